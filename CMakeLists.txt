@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(truevec VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Vector operations at memory speed, with one answer everywhere")
+
+option(TRUEVEC_BUILD_TOOLS "Build the command line, the lab programs and truevec-perf"
+  ${PROJECT_IS_TOP_LEVEL})
+option(TRUEVEC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+include(cmake/backends.cmake)
+
+if(TRUEVEC_BUILD_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+endif()
+
+add_subdirectory(core)
+add_subdirectory(backends)
+
+if(TRUEVEC_BUILD_TOOLS)
+  # Front ends.
+endif()
+
+if(TRUEVEC_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,31 @@
+# Looks for a CUDA Toolkit that can build the GPU backends, and enables the language.
+
+set(TRUEVEC_HAS_CUDA FALSE)
+set(TRUEVEC_CUDA_MISSING "no CUDA Toolkit 12.4 or later was found (put nvcc on PATH, or set CUDACXX)")
+
+if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
+  set(CMAKE_CUDA_COMPILER $ENV{CUDACXX})
+endif()
+if(CMAKE_CUDA_COMPILER AND NOT CUDAToolkit_ROOT)
+  get_filename_component(CUDAToolkit_ROOT "${CMAKE_CUDA_COMPILER}/../.." ABSOLUTE)
+endif()
+find_package(CUDAToolkit 12.4 QUIET)
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+# This machine's GPUs; without any, PTX that every supported GPU compiles on first use.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND ${CUDAToolkit_BIN_DIR}/__nvcc_device_query
+    RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
+  if(no_gpu)
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES native)
+  endif()
+endif()
+enable_language(CUDA)
+set(TRUEVEC_HAS_CUDA TRUE)

@@ -1,0 +1,19 @@
+#pragma once
+
+// What lets one function body be compiled for the host and for a GPU.
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define TRUEVEC_PORTABLE __host__ __device__ inline
+#else
+#define TRUEVEC_PORTABLE inline
+#endif
+
+namespace truevec::detail {
+
+/// std::bit_cast, which device code may not call.
+template <class To, class From>
+TRUEVEC_PORTABLE constexpr To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace truevec {
+
+enum class ErrorCode {
+  invalid_argument,   ///< The call breaks a rule of the interface. Nothing was written.
+  backend_not_built,  ///< This build has no backend of that name.
+  no_device,          ///< The backend is built, but has nothing to run on.
+  out_of_memory,      ///< An allocation failed. The context stays usable.
+  backend_failure,    ///< The device, its driver or its runtime reported an error.
+};
+
+/// What every failure in the library throws.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+
+  [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+ private:
+  ErrorCode code_;
+};
+
+}  // namespace truevec

@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole library, apart from the optional <truevec/kokkos.hpp> and <truevec/mpi.hpp>.
+
+#include "truevec/accumulator.hpp"
+#include "truevec/buffer.hpp"
+#include "truevec/context.hpp"
+#include "truevec/devices.hpp"
+#include "truevec/element.hpp"
+#include "truevec/elementwise.hpp"
+#include "truevec/error.hpp"
+#include "truevec/float16.hpp"
+#include "truevec/reductions.hpp"
+#include "truevec/version.hpp"
+#include "truevec/view.hpp"
