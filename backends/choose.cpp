@@ -1,0 +1,90 @@
+// The part of the interface that knows which backends were built.
+
+#include <charconv>
+#include <cstdlib>
+
+#include "backends/table.hpp"
+#include "core/checks.hpp"
+#include "truevec/error.hpp"
+
+namespace truevec {
+namespace {
+
+using detail::Backend;
+using detail::BackendEntry;
+
+std::optional<int> device_number(std::string_view id) {
+  const std::size_t colon = id.find(':');
+  if (colon == std::string_view::npos) return std::nullopt;
+  int number = -1;
+  const char* end = id.data() + id.size();
+  if (std::from_chars(id.data() + colon + 1, end, number).ptr != end || number < 0) {
+    throw Error(ErrorCode::invalid_argument, "'" + std::string(id) +
+                                                 "' needs a device number after the colon, as in "
+                                                 "'cuda:1'");
+  }
+  return number;
+}
+
+std::unique_ptr<Backend> create_named(std::string_view id, const ContextOptions& options) {
+  const std::string name(id.substr(0, id.find(':')));
+  const std::optional<int> device = device_number(id);
+  std::string built;
+  for (const BackendEntry& entry : detail::backend_table()) {
+    built += (built.empty() ? "" : ", ") + std::string(entry.name);
+    if (name != entry.name) continue;
+    try {
+      return entry.create(device, options);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::no_device) throw;
+      throw Error(error.code(),
+                  "backend '" + std::string(id) + "' has no device to run on: " + error.what());
+    }
+  }
+  throw Error(ErrorCode::backend_not_built,
+              "backend '" + name + "' was not built; this build has " + built);
+}
+
+std::unique_ptr<Backend> create_default(const ContextOptions& options) {
+  if (const char* id = std::getenv("TRUEVEC_BACKEND"); id != nullptr && *id != '\0') {
+    try {
+      return create_named(id, options);
+    } catch (const Error& error) {
+      throw Error(error.code(), std::string("TRUEVEC_BACKEND: ") + error.what());
+    }
+  }
+  for (const BackendEntry& entry : detail::backend_table()) {
+    try {
+      if (entry.exact && entry.needs_gpu) return entry.create(std::nullopt, options);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::no_device) throw;
+    }
+  }
+  return create_named("cpu", options);
+}
+
+std::unique_ptr<Backend> create(std::string_view id, const ContextOptions& options) {
+  detail::check(options);
+  return id.empty() ? create_default(options) : create_named(id, options);
+}
+
+}  // namespace
+
+Context::Context() : Context("") {}
+
+Context::Context(std::string_view backend, const ContextOptions& options)
+    : Context(create(backend, options), options) {}
+
+std::vector<Device> devices() {
+  std::vector<Device> all;
+  for (const BackendEntry& entry : detail::backend_table()) {
+    for (Device& device : entry.devices()) {
+      device.backend = entry.name;
+      device.exact = entry.exact;
+      all.push_back(std::move(device));
+    }
+  }
+  return all;
+}
+
+}  // namespace truevec

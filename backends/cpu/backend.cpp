@@ -1,0 +1,63 @@
+// The reference backend: OpenMP threads, each on one piece of the arrays.
+
+#include "core/backend.hpp"
+
+#include <omp.h>
+
+#include <mutex>
+
+#include "backends/cpu/map.hpp"
+#include "backends/cpu/threads.hpp"
+#include "core/host/memory.hpp"
+#include "core/host/reduce.hpp"
+#include "truevec/error.hpp"
+
+namespace truevec::detail {
+namespace {
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend() : Backend("cpu", true, Memory::host) {}
+
+  Allocation allocate(Placement /*placement*/, std::size_t bytes) override {
+    return allocate_pageable(bytes);
+  }
+
+  void map(Lane /*lane*/, const MapCall& call) override {
+    for_each_piece(call.out.size,
+                   [&](std::size_t first, std::size_t count) { map_on_host(call, first, count); });
+  }
+
+  void reduce(Lane /*lane*/, const ReduceCall& call) override {
+    Total total(call.op, call.type);
+    std::mutex merging;
+    const auto work = [&](std::size_t first, std::size_t count) {
+      const AnyPartial piece = reduce_on_host(call, first, count);
+      const std::lock_guard lock(merging);
+      total.merge(piece.bytes, first);
+    };
+    for_each_piece(call.x.size, std::ref(work));
+    total.write(call.finish, call.out.data);
+  }
+};
+
+std::vector<Device> cpu_devices() {
+  constexpr const char* vectors[] = {"", ", AVX2", ", AVX-512"};
+  Device device;
+  device.id = "cpu";
+  device.name = "OpenMP threads: " + std::to_string(omp_get_max_threads()) +
+                vectors[static_cast<int>(best_simd())];
+  device.usable = true;
+  return {device};
+}
+
+std::unique_ptr<Backend> create_cpu(std::optional<int> device, const ContextOptions& /*options*/) {
+  if (device.value_or(0) != 0) throw Error(ErrorCode::no_device, "it has device 0 only");
+  return std::make_unique<CpuBackend>();
+}
+
+}  // namespace
+
+BackendEntry cpu_backend() { return {"cpu", true, false, cpu_devices, create_cpu}; }
+
+}  // namespace truevec::detail

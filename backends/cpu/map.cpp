@@ -1,0 +1,72 @@
+#include "backends/cpu/map.hpp"
+
+#include <algorithm>
+
+#include "core/ops/map.hpp"
+#include "core/ops/strided.hpp"
+
+namespace truevec::detail {
+namespace {
+
+/// An output this large would leave the caches before it is read again.
+constexpr std::size_t streaming_bytes = std::size_t{64} << 20;
+
+/// `out` may be the very same array as an input, which `omp simd` allows and `restrict` would not.
+template <class Functor, class T>
+void map_contiguous(Functor functor, const Inputs<Functor>& in, std::size_t first,
+                    std::size_t count, T* out) {
+  const T* x = in.xs.data;
+  const T* y = in.ys.data;
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    out[i] =
+        functor(Functor::inputs > 0 ? x[first + i] : T{}, Functor::inputs > 1 ? y[first + i] : T{});
+  }
+}
+
+/// Writes whole cache lines past the caches, which saves reading them first. Returns how many
+/// elements it did.
+template <class Functor>
+std::size_t map_streaming([[maybe_unused]] const MapAt<Functor> at,
+                          [[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count) {
+  std::size_t done = 0;
+#ifdef __x86_64__
+  using T = typename Functor::Element;
+  constexpr std::size_t run = 256 / sizeof(T);
+  T* out = at.out.data + first;
+  for (; done < count && reinterpret_cast<std::uintptr_t>(out + done) % 64 != 0; ++done) {
+    at(first + done);
+  }
+  for (; done + run <= count; done += run) {
+    alignas(64) T results[run];
+    map_contiguous(at.functor, at.in, first + done, run, results);
+    for (std::size_t i = 0; i < run; i += 16 / sizeof(T)) {
+      _mm_stream_ps(reinterpret_cast<float*>(out + done + i),
+                    _mm_load_ps(reinterpret_cast<const float*>(results + i)));
+    }
+  }
+  _mm_sfence();
+#endif
+  return done;
+}
+
+}  // namespace
+
+void map_on_host(const MapCall& call, std::size_t first, std::size_t count, Simd simd) {
+  const bool in_place = call.out.data == call.x.data || call.out.data == call.y.data;
+  const bool streaming = !in_place && call.out.size >= streaming_bytes / size_of(call.type);
+  visit_map(call, [&](auto functor) {
+    run_vectorised(simd, [&] {
+      const MapAt at(functor, call);
+      const std::size_t end = first + count;
+      if (at.contiguous()) {
+        const std::size_t next = first + (streaming ? map_streaming(at, first, count) : 0);
+        map_contiguous(functor, at.in, next, end - next, at.out.data + next);
+      } else {
+        for (std::size_t i = first; i < end; ++i) at(i);
+      }
+    });
+  });
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+// What a backend provides. Core has checked every call that reaches it.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "truevec/context.hpp"
+#include "truevec/detail/allocation.hpp"
+#include "truevec/detail/calls.hpp"
+#include "truevec/devices.hpp"
+
+namespace truevec::detail {
+
+/// A queue whose work runs in order. Lane 0 is the context's own; the pipeline uses lanes 1 to
+/// `pipeline_lanes`. Different threads may use different lanes at once.
+using Lane = int;
+inline constexpr Lane main_lane = 0;
+inline constexpr int pipeline_lanes = 32;
+
+class Backend {
+ public:
+  Backend(std::string backend_name, bool is_exact, Memory home)
+      : name(std::move(backend_name)), exact(is_exact), memory(home) {}
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  /// Waits for queued work.
+  virtual ~Backend() = default;
+
+  const std::string name;
+  const bool exact;
+  /// Where it computes. On `host` it finishes each call before returning, gets only the main lane,
+  /// and is never asked to copy.
+  const Memory memory;
+
+  /// More than zero bytes, aligned to at least 64. Throws `out_of_memory`.
+  virtual Allocation allocate(Placement placement, std::size_t bytes) = 0;
+
+  /// Queue a kernel on views that it can reach. A map has at least one element; a sum may have
+  /// none.
+  virtual void map(Lane lane, const MapCall& call) = 0;
+  virtual void reduce(Lane lane, const ReduceCall& call) = 0;
+
+  /// Queues a copy between host and device memory.
+  virtual void copy(Lane /*lane*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
+
+  /// Returns when the lane is empty.
+  virtual void wait(Lane /*lane*/) {}
+
+  /// Where kernels see these bytes of host memory; null unless all of them are pinned.
+  virtual void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }
+
+  /// The main lane's native handle.
+  [[nodiscard]] virtual void* stream() const { return nullptr; }
+
+  /// Bracket a stage of the calling thread's work, for profilers.
+  virtual void begin_stage(const char* /*stage*/) {}
+  virtual void end_stage() {}
+};
+
+/// A backend's row in the build's table. `backends/<name>/` defines `<name>_backend()`.
+struct BackendEntry {
+  const char* name;
+  bool exact;
+  bool needs_gpu;
+  /// Its devices, or one that says why there is none. The table fills in `backend` and `exact`.
+  std::vector<Device> (*devices)();
+  /// Without a number, on its default device. Throws `no_device`.
+  std::unique_ptr<Backend> (*create)(std::optional<int> device, const ContextOptions& options);
+};
+
+}  // namespace truevec::detail

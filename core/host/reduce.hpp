@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/host/simd.hpp"
+#include "core/total.hpp"
+
+namespace truevec::detail {
+
+/// The exact partial state of `count` elements of a reduction, from index `first`, computed on the
+/// calling thread. Indices in it count from `first`, as Total::merge expects.
+AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t count,
+                          Simd simd = best_simd());
+
+}  // namespace truevec::detail

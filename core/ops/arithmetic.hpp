@@ -1,0 +1,84 @@
+#pragma once
+
+// The types that elements are computed in, and the way there and back.
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#include "truevec/detail/portable.hpp"
+#include "truevec/element.hpp"
+
+// Device code keeps an array in registers only if every loop over it is unrolled.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define TRUEVEC_UNROLL _Pragma("unroll")
+#else
+#define TRUEVEC_UNROLL
+#endif
+
+namespace truevec::detail {
+
+/// The unsigned integer as wide as `T`.
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t,
+                                std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint16_t>>;
+
+/// Integers compute unsigned, so that they wrap.
+template <class T>
+using Compute = std::conditional_t<std::is_integral_v<T>, Bits<T>,
+                                   std::conditional_t<sizeof(T) == 2, float, T>>;
+
+/// The layout of a real type. Device code may not call std::numeric_limits.
+template <Real T>
+struct Format {
+  static constexpr int digits = std::numeric_limits<T>::digits;
+  static constexpr int min_exponent = std::numeric_limits<T>::min_exponent - 1;
+  static constexpr int max_exponent = std::numeric_limits<T>::max_exponent - 1;
+  static constexpr Bits<T> sign = Bits<T>{1} << (8 * sizeof(T) - 1);
+  static constexpr Bits<T> infinity = bit_cast<Bits<T>>(std::numeric_limits<T>::infinity());
+  static constexpr Bits<T> quiet_nan = infinity | Bits<T>{1} << (digits - 2);
+};
+
+template <class T>
+TRUEVEC_PORTABLE Compute<T> widen(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float16>) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits()));
+    return wide;
+  }
+#endif
+  return static_cast<Compute<T>>(value);
+}
+
+template <class T>
+TRUEVEC_PORTABLE T narrow(Compute<T> value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (std::is_class_v<T>) {
+    std::uint16_t bits;
+    if constexpr (std::is_same_v<T, float16>) {
+      asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    } else {
+      asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    }
+    return T::from_bits(bits);
+  }
+#endif
+  return static_cast<T>(value);
+}
+
+/// a * b + c, rounded once.
+template <class V>
+TRUEVEC_PORTABLE V multiply_add(V a, V b, V c) {
+  if constexpr (std::is_integral_v<V>) {
+    return a * b + c;
+  } else {
+    return std::fma(a, b, c);
+  }
+}
+
+TRUEVEC_PORTABLE bool is_finite(double value) {
+  return (bit_cast<std::uint64_t>(value) >> 52 & 0x7ff) != 0x7ff;
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,135 @@
+#pragma once
+
+// The reducers that pick one element. See core/ops/reduce.hpp for what a reducer is.
+
+#include "core/ops/arithmetic.hpp"
+#include "truevec/detail/calls.hpp"
+
+namespace truevec::detail {
+
+/// Ranks elements as unsigned keys of which the greatest wins. That makes the choice associative
+/// and commutative, with NaN first and -0 below +0.
+template <class T, bool Greatest>
+struct Ranking {
+  using Key = Bits<Compute<T>>;
+
+  TRUEVEC_PORTABLE static Key key(T value) {
+    const Key bits = Key{bit_cast<Bits<T>>(value)} << padding;
+    if constexpr (Real<T>) {
+      const Key ordered = bits ^ (smear(bits) | top) ^ direction;
+      return (bits & ~top) > Key{Format<T>::infinity} << padding ? all : ordered;
+    } else {
+      return bits ^ top ^ direction;
+    }
+  }
+
+  template <int Count>
+  TRUEVEC_PORTABLE static Key best_key(const T* values) {
+    Key best = 0;
+    TRUEVEC_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      const Key next = key(values[i]);
+      best = next > best ? next : best;
+    }
+    return best;
+  }
+
+  TRUEVEC_PORTABLE static T value(Key key) {
+    const Key ordered = key ^ direction;
+    if constexpr (Real<T>) {
+      const auto bits = static_cast<Bits<T>>((ordered ^ (smear(~ordered) | top)) >> padding);
+      return bit_cast<T>(key == all ? Bits<T>{Format<T>::quiet_nan} : bits);
+    } else {
+      return bit_cast<T>(ordered ^ top);
+    }
+  }
+
+ private:
+  static constexpr int padding = 8 * (sizeof(Key) - sizeof(T));
+  static constexpr Key all = ~Key{0};
+  static constexpr Key top = ~(all >> 1);
+  static constexpr Key direction = Greatest ? 0 : all;
+
+  /// The top bit, in every position.
+  TRUEVEC_PORTABLE static Key smear(Key bits) {
+    return static_cast<std::make_signed_t<Key>>(bits) >> (8 * sizeof(Key) - 1);
+  }
+};
+
+template <class T, bool Greatest>
+struct Extreme {
+  using Element = T;
+  using Result = T;
+  using Partial = Extreme;
+  using Rank = Ranking<T, Greatest>;
+  static constexpr int inputs = 1;
+
+  typename Rank::Key key;
+
+  template <int Count>
+  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, std::int64_t /*first*/,
+                            std::int64_t /*step*/) {
+    merge({Rank::template best_key<Count>(x)});
+  }
+
+  TRUEVEC_PORTABLE void merge(const Extreme& other) { key = other.key > key ? other.key : key; }
+
+  TRUEVEC_PORTABLE void write(Finish finish, void* out) const {
+    if (finish == Finish::partial) {
+      *static_cast<Partial*>(out) = *this;
+    } else {
+      *static_cast<Result*>(out) = Rank::value(key);
+    }
+  }
+};
+
+template <class T, bool Greatest>
+struct ExtremeIndex {
+  using Element = T;
+  using Result = std::int64_t;
+  using Partial = ExtremeIndex;
+  using Rank = Ranking<T, Greatest>;
+  static constexpr int inputs = 1;
+
+  /// The index with its bits inverted, so that the lowest wins and the zero state loses to all.
+  std::uint64_t earliness;
+  typename Rank::Key key;
+
+  template <int Count>
+  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, std::int64_t first, std::int64_t step) {
+    const auto best = Rank::template best_key<Count>(x);
+    if (best < key || !loses_to({~static_cast<std::uint64_t>(first), best})) return;
+    int place = 0;
+    TRUEVEC_UNROLL
+    for (int i = Count - 1; i >= 0; --i) place = Rank::key(x[i]) == best ? i : place;
+    merge({~static_cast<std::uint64_t>(first + place * step), best});
+  }
+
+  TRUEVEC_PORTABLE void merge(const ExtremeIndex& other) {
+    if (loses_to(other)) *this = other;
+  }
+
+  /// For the state of a piece that starts at index `first` of a longer array.
+  void shift(std::int64_t first) { earliness -= first; }
+
+  TRUEVEC_PORTABLE void write(Finish finish, void* out) const {
+    if (finish == Finish::partial) {
+      *static_cast<Partial*>(out) = *this;
+    } else {
+      *static_cast<Result*>(out) = static_cast<Result>(~earliness);
+    }
+  }
+
+ private:
+  [[nodiscard]] TRUEVEC_PORTABLE bool loses_to(const ExtremeIndex& other) const {
+    return other.key > key || (other.key == key && other.earliness > earliness);
+  }
+};
+
+/// Whether a reducer's result depends on where its elements stand.
+template <class Reducer>
+inline constexpr bool is_positional = requires(Reducer state) {
+  state.shift(0);
+};
+
+}  // namespace truevec::detail

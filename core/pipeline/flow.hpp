@@ -1,0 +1,34 @@
+#pragma once
+
+// Moves the chunks of one call through their lanes.
+
+#include <functional>
+
+#include "core/pipeline/plan.hpp"
+
+namespace truevec::detail {
+
+/// One chunk, as kernels see it.
+struct Chunk {
+  Lane lane = main_lane;
+  std::size_t first = 0;
+  RawView x;
+  RawView y;
+  RawView out;
+};
+
+/// Both are called from several threads at once.
+struct ChunkWork {
+  /// Queues the chunk's kernel on its lane.
+  std::function<void(const Chunk&)> launch;
+  /// If set, is told when that kernel has run.
+  std::function<void(const Chunk&)> finished;
+};
+
+/// Runs after what the context has queued. Whether it returns or throws, its lanes are empty.
+void run_flow(Workspace& workspace, const Plan& plan, const ChunkWork& work);
+
+/// Waits for a lane on the way out of a failed call, whose first error is the one to report.
+void drain(Backend& backend, Lane lane) noexcept;
+
+}  // namespace truevec::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/pipeline/workspace.hpp"
+#include "core/shape.hpp"
+
+namespace truevec::detail {
+
+/// Runs the calls that touch host memory on a backend that computes in device memory. Each runs
+/// after what the context has queued, and has finished when it returns or throws.
+class Pipeline {
+ public:
+  Pipeline(Backend& backend, const ContextOptions& options)
+      : options_(options), workspace_(backend) {}
+
+  void run(const MapCall& call, const Shape& shape);
+  void run(const ReduceCall& call, const Shape& shape);
+
+  [[nodiscard]] Transfers transfers() const { return {workspace_.to_device, workspace_.to_host}; }
+
+ private:
+  /// Makes a copy between device and pinned memory one transfer; false if it is no such copy.
+  bool copy_whole(const MapCall& call, const Shape& shape);
+  /// Writes the result to the main lane's place in the mailbox.
+  void reduce_in_chunks(const ReduceCall& call, const Shape& shape);
+
+  ContextOptions options_;
+  Workspace workspace_;
+  Mailbox mailbox_{workspace_};
+};
+
+}  // namespace truevec::detail

@@ -1,0 +1,121 @@
+#include "core/pipeline/plan.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "truevec/error.hpp"
+
+namespace truevec::detail {
+namespace {
+
+constexpr std::size_t kib = 1024;
+
+// Sizes are bytes of one array.
+/// Smaller chunks spend more on launches than overlap saves.
+constexpr std::size_t least_chunk = 64 * kib;
+/// Staged chunks stay in the processor's caches between being written and being read.
+constexpr std::size_t staged_chunk = 1024 * kib;
+/// Copies of this size run at the link's speed.
+constexpr std::size_t pinned_chunk = 16384 * kib;
+/// Less than this does not repay starting a thread.
+constexpr std::size_t bytes_per_worker = 2048 * kib;
+/// While the device works on one lane, its thread fills the other.
+constexpr int lanes_per_worker = 2;
+
+std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
+
+Route find_route(Backend& backend, const RawView& view, std::size_t element_size) {
+  Route route{view};
+  if (!route.on_host()) return route;
+  void* mapped =
+      backend.device_address(view.data, (view.stride == 1 ? view.size : 1) * element_size);
+  route.staged = mapped == nullptr || view.stride != 1;
+  route.mapped = route.staged ? nullptr : mapped;
+  return route;
+}
+
+void route_through_device(Plan& plan) {
+  for (Route* route : {&plan.in[0], &plan.in[1], &plan.out}) route->copied = route->on_host();
+}
+
+/// Numbers the slots of the routes that take `step`, and returns how many a lane needs.
+int assign_slots(Plan& plan, bool Route::*step, int Route::*slot) {
+  int slots = 0;
+  for (Route& route : plan.in) {
+    if (route.*step) route.*slot = slots++;
+  }
+  return std::max(slots, plan.out.*step ? 1 : 0);
+}
+
+/// Chooses lanes, threads and the chunk for the routes as they stand.
+void divide(Plan& plan, int streams, std::size_t budget) {
+  plan.staging_slots = assign_slots(plan, &Route::staged, &Route::staging_slot);
+  plan.device_slots = assign_slots(plan, &Route::copied, &Route::device_slot);
+  const bool staged = plan.staging_slots > 0;
+
+  static const std::size_t most_workers = std::clamp<std::size_t>(
+      std::thread::hardware_concurrency(), 1, pipeline_lanes / lanes_per_worker);
+  const auto elements = [&](std::size_t bytes) { return bytes / plan.element_size; };
+  const std::size_t workers =
+      staged ? std::clamp<std::size_t>(plan.size / elements(bytes_per_worker), 1, most_workers) : 1;
+
+  plan.segmented = streams > 0;
+  std::size_t lanes = plan.segmented ? streams : workers * lanes_per_worker;
+  if (plan.segmented) {
+    plan.chunk = divide_up(plan.size, lanes);
+  } else if (staged || plan.device_slots > 0) {
+    plan.chunk = std::clamp(plan.size / 4, elements(least_chunk), elements(pinned_chunk));
+  } else {
+    plan.chunk = plan.size;
+  }
+  if (staged) plan.chunk = std::min(plan.chunk, elements(staged_chunk));
+  // Slots that start on a 256-byte line suit both copies and kernels.
+  const std::size_t line = elements(256);
+  plan.chunk = divide_up(std::min(plan.chunk, plan.size), line) * line;
+  lanes = std::min(lanes, plan.segmented ? plan.size : divide_up(plan.size, plan.chunk));
+
+  if (plan.device_slots > 0) {
+    const std::size_t affordable = elements(budget) / plan.device_slots;
+    lanes = std::min(lanes, affordable);
+    const std::size_t most = affordable / lanes;
+    plan.chunk = std::min(plan.chunk, most < line ? most : most / line * line);
+  }
+  plan.lanes = static_cast<int>(lanes);
+  plan.workers = static_cast<int>(std::min(workers, lanes));
+}
+
+}  // namespace
+
+Plan make_plan(Workspace& workspace, const ContextOptions& options, std::size_t element_size,
+               const RawView& x, const RawView& y, const RawView& out) {
+  Plan plan;
+  plan.size = std::max(x.size, out.size);
+  plan.element_size = element_size;
+  plan.in = {find_route(workspace.backend, x, element_size),
+             find_route(workspace.backend, y, element_size)};
+  plan.out = find_route(workspace.backend, out, element_size);
+
+  // One kernel on host memory uses both directions of the link at once, with one launch. But a
+  // reduction may read its input twice, and a stream count asks for the classic pipeline.
+  if (options.pipeline_streams > 0 || out.data == nullptr) route_through_device(plan);
+
+  for (std::size_t budget = options.memory_budget;;) {
+    divide(plan, options.pipeline_streams, budget);
+    const std::size_t slot_bytes = plan.lanes * plan.chunk * element_size;
+    workspace.staging.reserve(plan.staging_slots * slot_bytes);
+    if (plan.device_slots == 0 && plan.staging_slots > 0 && workspace.staging.mapped() == nullptr) {
+      route_through_device(plan);
+      continue;
+    }
+    try {
+      workspace.device.reserve(plan.device_slots * slot_bytes);
+      return plan;
+    } catch (const Error& error) {
+      // A nearly full device still has room for smaller chunks.
+      budget = plan.device_slots * slot_bytes / 2;
+      if (error.code() != ErrorCode::out_of_memory || budget < least_chunk) throw;
+    }
+  }
+}
+
+}  // namespace truevec::detail
