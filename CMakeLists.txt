@@ -24,6 +24,7 @@ add_subdirectory(backends)
 
 if(TRUEVEC_BUILD_TOOLS)
   # Front ends.
+  add_subdirectory(perf)
 endif()
 
 if(TRUEVEC_BUILD_TESTS)

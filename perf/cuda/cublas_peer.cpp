@@ -1,0 +1,80 @@
+#include <dlfcn.h>
+
+#include "perf/cuda/peers.hpp"
+
+namespace truevec::perf {
+namespace {
+
+using Index = std::int64_t;
+
+/// The cuBLAS function `name`, made to throw when it fails.
+template <class... Arguments>
+auto cublas_function(const std::string& name) {
+  const std::string file = "libcublas.so." + std::to_string(CUDART_VERSION / 1000);
+  void* library = dlopen(file.c_str(), RTLD_LAZY);
+  void* symbol = library != nullptr ? dlsym(library, name.c_str()) : nullptr;
+  if (symbol == nullptr) throw std::runtime_error(std::string("loading cuBLAS: ") + dlerror());
+  return [name, symbol](Arguments... arguments) {
+    const int status = reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...);
+    if (status != 0)
+      throw std::runtime_error(name + " failed with status " + std::to_string(status));
+  };
+}
+
+}  // namespace
+
+template <class T>
+Call Cublas::typed_call(const Operands& a, const std::string& prefix) {
+  // BLAS takes the lowest address, whichever way the stride runs.
+  const Index n = static_cast<Index>(a.size);
+  const Index lowest = a.stride < 0 ? (n - 1) * a.stride : 0;
+  const T* x = static_cast<const T*>(a.x) + lowest;
+  const T* y = static_cast<const T*>(a.y) + lowest;
+  T* out = static_cast<T*>(a.out);
+  const Index stride = a.stride;
+  void* handle = handle_.get();
+
+  // A scalar on the host saves axpy a load; a result on the device saves a reduction the wait.
+  const auto set_scalars_on_device = cublas_function<void*, int>("cublasSetPointerMode_v2");
+  if (a.op == Op::axpy) {
+    const auto axpy =
+        cublas_function<void*, Index, const T*, const T*, Index, T*, Index>(prefix + "axpy_v2_64");
+    return [=, factor = T{alpha}] {
+      set_scalars_on_device(handle, 0);
+      axpy(handle, n, &factor, x, stride, out + lowest, stride);
+    };
+  }
+  if (a.op == Op::dot) {
+    const auto dot =
+        cublas_function<void*, Index, const T*, Index, const T*, Index, T*>(prefix + "dot_v2_64");
+    return [=] {
+      set_scalars_on_device(handle, 1);
+      dot(handle, n, x, stride, y, stride, out);
+    };
+  }
+  const auto nrm2 = cublas_function<void*, Index, const T*, Index, T*>(prefix + "nrm2_v2_64");
+  return [=] {
+    set_scalars_on_device(handle, 1);
+    nrm2(handle, n, x, std::abs(stride), out);
+  };
+}
+
+Call Cublas::call(const Operands& a) {
+  if (a.op != Op::axpy && a.op != Op::dot && a.op != Op::norm) return {};
+  if (!is_float_or_double(a.type)) return {};
+  if (!handle_) {
+    void* handle = nullptr;
+    cublas_function<void**>("cublasCreate_v2")(&handle);
+    handle_ = {
+        handle, [destroy = cublas_function<void*>("cublasDestroy_v2")](void* dying) {
+          try {
+            destroy(dying);
+          } catch (const std::runtime_error&) {  // The GPU has failed, and that was reported.
+          }
+        }};
+    cublas_function<void*, cudaStream_t>("cublasSetStream_v2")(handle, stream_);
+  }
+  return a.type == Type::f32 ? typed_call<float>(a, "cublasS") : typed_call<double>(a, "cublasD");
+}
+
+}  // namespace truevec::perf

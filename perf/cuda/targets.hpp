@@ -1,0 +1,12 @@
+#pragma once
+
+// The groups of targets that need CUDA's own interface.
+
+#include "perf/scorecard.hpp"
+
+namespace truevec::perf {
+
+/// The host's time to queue one call, against a bare kernel launch.
+void overhead_targets(Scorecard& card);
+
+}  // namespace truevec::perf

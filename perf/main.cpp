@@ -1,0 +1,150 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "perf/arguments.hpp"
+#include "perf/ops.hpp"
+#include "perf/output.hpp"
+#include "perf/system.hpp"
+#include "perf/targets.hpp"
+#include "truevec/version.hpp"
+
+namespace truevec::perf {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr std::array format_names{"markdown", "csv", "json"};
+
+struct Options {
+  Format format = Format::markdown;
+  std::string output;
+  int repeats = 0;
+  OpsOptions ops;
+  TargetOptions targets;
+};
+
+/// An option that takes a comma-separated list.
+void add_list(CLI::App& command, const std::string& flag, const std::string& help,
+              const std::function<void(const Words&)>& take) {
+  const auto checked = [flag, take](const Words& words) {
+    try {
+      take(words);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError(flag, error.what());
+    }
+  };
+  command.add_option_function<Words>(flag, checked, help)->delimiter(',')->type_name("LIST");
+}
+
+template <class Enum>
+void add_choices(CLI::App& command, const std::string& flag, std::vector<Enum>& chosen,
+                 std::span<const char* const> names) {
+  std::string defaults;
+  for (const Enum value : chosen) defaults += (defaults.empty() ? "" : ",") + name(value);
+  add_list(command, flag, "all, or any of " + listed(names) + " [" + defaults + "]",
+           [&chosen, names](const Words& words) {
+             chosen.clear();
+             for (const int k : parse_choices(words, names)) chosen.push_back(static_cast<Enum>(k));
+           });
+}
+
+void add_sizes(CLI::App& command, std::vector<std::size_t>& sizes, const std::string& help) {
+  add_list(command, "--sizes", help, [&sizes](const Words& words) { sizes = parse_sizes(words); });
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
+                      Options& options) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command
+      .add_option_function<std::string>(
+          "--format",
+          [&](const std::string& word) {
+            options.format = static_cast<Format>(parse_choices({word}, format_names).front());
+          },
+          "How to write the table [markdown]")
+      ->check(CLI::IsMember(Words(format_names.begin(), format_names.end())));
+  command.add_option("-o,--output", options.output, "Write the table to this file, not to stdout");
+  command
+      .add_option("--repeats", options.repeats, "Timed runs of each call [more for short calls]")
+      ->check(CLI::Range(1, 100'000));
+  return command;
+}
+
+CLI::App& add_ops(CLI::App& app, Options& options) {
+  OpsOptions& ops = options.ops;
+  CLI::App& command = add_command(app, "ops", "Time operations beside their peers", options);
+  add_choices(command, "--ops", ops.ops, op_names);
+  add_list(command, "--backends", "Backends to time [all that can run]",
+           [&](const Words& words) { ops.backends = words; });
+  add_choices(command, "--types", ops.types, type_names);
+  add_sizes(command, ops.sizes,
+            "Element counts, such as 96000, 1e6 or 2^20; 1e3..2^30 sweeps that range, odd sizes "
+            "too [96000,2^20,2^24]");
+  add_list(command, "--strides", "Strides of all the arrays, in elements [1]",
+           [&](const Words& words) { ops.strides = parse_strides(words); });
+  add_list(command, "--offsets",
+           "Elements by which the arrays miss alignment: one number, or x:y:out [0]",
+           [&](const Words& words) { ops.offsets = parse_offsets(words); });
+  add_choices(command, "--data", ops.data, data_names);
+  command.add_flag("!--no-gpu-peers", ops.gpu_peers, "Leave out CUB, cuBLAS and the plain kernels");
+  command.add_flag("--native-loop", ops.native_loop,
+                   "Compare the CPU with an OpenMP loop built for the build machine's processor");
+  return command;
+}
+
+CLI::App& add_targets(CLI::App& app, Options& options) {
+  TargetOptions& targets = options.targets;
+  CLI::App& command = add_command(app, "targets", "Judge the project's speed targets", options);
+  Words groups;
+  for (const TargetGroup& group : target_groups(targets.backend)) groups.push_back(group.name);
+  command.add_option("groups", targets.groups, "Groups of targets [all that can run]")
+      ->delimiter(',')
+      ->check(CLI::IsMember(groups));
+  command.add_option("--backend", targets.backend, "What the GPU groups measure [cuda]");
+  add_sizes(command, targets.sizes, "Element counts to use in place of each target's own");
+  add_list(command, "--only", "Run the rows whose name contains one of these, such as 'sum f32'",
+           [&](const Words& words) { targets.only = words; });
+  command.add_flag("--compact", targets.compact,
+                   "Print only our time in us and the ratio, with * on a miss; -o gets the table");
+  return command;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Measures truevec beside its peers, and checks every timed result.", "truevec-perf");
+  app.footer("Exit status: 0 done, 1 a wrong result, 2 an error. A missed target is neither.");
+  app.set_version_flag("--version", std::string(version()));
+  app.require_subcommand(1);
+  Options options;
+  const CLI::App& ops = add_ops(app, options);
+  add_targets(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  Bench bench(options.repeats);
+  const Table table =
+      ops ? measure_ops(bench, options.ops) : measure_targets(bench, options.targets);
+  const std::string text = render(options.format, describe_system(bench), table);
+  if (options.targets.compact) {
+    std::cout << table.note << '\n';
+  } else if (options.output.empty()) {
+    std::cout << text;
+  }
+  if (!options.output.empty()) write_file(options.output, text);
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  return bench.exit_status();
+}
+
+}  // namespace
+}  // namespace truevec::perf
+
+int main(int argc, char** argv) {
+  try {
+    return truevec::perf::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "truevec-perf: " << error.what() << '\n';
+    return 2;
+  }
+}

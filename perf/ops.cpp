@@ -1,0 +1,89 @@
+#include "perf/ops.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace truevec::perf {
+namespace {
+
+/// In the order that lets neighbours share their data.
+std::vector<Case> list_cases(const OpsOptions& options) {
+  std::vector<Case> cases;
+  std::string objection;
+  for (const Type type : options.types)
+    for (const Data data : options.data)
+      for (const std::ptrdiff_t stride : options.strides)
+        for (const Offsets& offsets : options.offsets)
+          for (const std::size_t size : options.sizes)
+            for (const Op op : options.ops) {
+              const Case work{op, type, size, stride, offsets, data};
+              objection = work.objection();
+              if (objection.empty()) cases.push_back(work);
+            }
+  if (cases.empty()) throw std::invalid_argument("nothing to time: " + objection);
+  return cases;
+}
+
+/// Times `backends`, which share one site, and the peers there.
+void measure(Bench& bench, const OpsOptions& options, const Case& work,
+             const std::vector<std::string>& backends, Table& table) {
+  Site& site = bench.site(backends.front());
+  const Problem problem = bench.pose(work, site);
+  std::vector<Contender> contenders;
+  bool with_cub = site.is_device() && options.gpu_peers && bench.objection("cub").empty();
+  for (const std::string& backend : backends) {
+    with_cub |= backend == "cub";
+    if (backend != "cub") contenders.push_back(problem.contender(bench.context(backend)));
+  }
+  const std::size_t first_peer = contenders.size();
+  if (with_cub) contenders.push_back(problem.contender(bench.context("cub")));
+  for (const Peer peer : {Peer::cub_direct, Peer::per_thread, Peer::cublas, Peer::native_loop}) {
+    if (!(peer == Peer::native_loop ? options.native_loop : options.gpu_peers)) continue;
+    if (Contender contender = problem.contender(peer); contender.run)
+      contenders.push_back(contender);
+  }
+
+  const auto timings = bench.race(work.label() + " " + size_text(work.size), site, contenders);
+  const auto best_peer =
+      std::min_element(timings.begin() + first_peer, timings.end(),
+                       [](const Timing& a, const Timing& b) { return a.seconds < b.seconds; });
+  const GpuProperties* gpu = bench.gpu(backends.front());
+  for (std::size_t k = 0; k < timings.size(); ++k) {
+    const Timing& timing = timings[k];
+    const double rate = work.bytes() / timing.seconds;
+    const bool compared = k < first_peer && best_peer != timings.end();
+    table.rows.push_back(
+        {name(work.op), name(work.type), work.size, work.stride, offsets_text(work.offsets),
+         name(work.data), timing.name, timing.microseconds(), percent(timing.noise), rate / 1e9,
+         gpu ? percent(rate / gpu->peak_bandwidth) : Cell(), compared ? best_peer->name : Cell(),
+         compared ? timing.seconds / best_peer->seconds : Cell(),
+         timing.wrong.empty() ? "ok" : "WRONG"});
+  }
+}
+
+}  // namespace
+
+Table measure_ops(Bench& bench, const OpsOptions& options) {
+  Table table{"Operations",
+              "Times are medians, and noise is the interquartile range. GPU calls are timed by "
+              "CUDA events on an emptied L2 cache; CPU calls by the wall clock, on warm caches. "
+              "The ratio is our time over the fastest peer's.",
+              {"op", "type", "n", "stride", "offset", "data", "backend", "time (us)", "noise (%)",
+               "GB/s", "of peak (%)", "peer", "ratio", "check"}};
+  const std::vector<Case> cases = list_cases(options);
+  std::vector<std::string> by_site[2];
+  for (const auto& backend :
+       options.backends.empty() ? bench.usable_backends() : options.backends) {
+    by_site[bench.site(backend).is_device() ? 0 : 1].push_back(backend);
+  }
+  for (const Case& work : cases) {
+    for (const auto& backends : by_site) {
+      if (backends.empty()) continue;
+      bench.attempt(work.label() + " " + size_text(work.size),
+                    [&] { measure(bench, options, work, backends, table); });
+    }
+  }
+  return table;
+}
+
+}  // namespace truevec::perf

@@ -1,0 +1,69 @@
+#include "perf/problem.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "perf/table.hpp"
+#include "truevec/context.hpp"
+
+namespace truevec::perf {
+
+Problem::Problem(const Case& work, const Reference& reference, Site& site, int first_slot)
+    : site_(&site),
+      operands_{work.op, work.type, work.size, work.stride, site.is_device()},
+      bits_(reference.bits),
+      tolerance_(reference.tolerance),
+      overflows_ordinary_arithmetic_(work.data == Data::wide || work.data == Data::worst) {
+  const auto layout = [&](int k) {
+    return Layout{work.type, work.size, work.stride, work.offsets[k]};
+  };
+  operands_.x = site.input(first_slot, layout(0), reference.x);
+  operands_.y =
+      input_count(work.op) == 2 ? site.input(first_slot + 1, layout(1), reference.y) : operands_.x;
+  operands_.out =
+      site.output(first_slot + 2, is_reduction(work.op) ? Layout{Type::i64, 1} : layout(2));
+}
+
+Contender Problem::contender(std::string name, Call run, bool exact) const {
+  return {std::move(name), std::move(run), [*this] { poison(); },
+          [*this, exact] { return check(exact); }};
+}
+
+Contender Problem::contender(Context& context) const {
+  return contender(context.backend(), library_call(context, operands_), context.is_exact());
+}
+
+Contender Problem::contender(Peer peer) const {
+  return contender(name(peer), site_->peer(peer, operands_), false);
+}
+
+void Problem::poison() const {
+  if (!is_reduction(operands_.op)) return site_->poison(operands_);
+  const std::uint64_t spoiled = ~bits_;
+  site_->copy_bytes(operands_.out, &spoiled, sizeof spoiled);
+}
+
+std::string Problem::check(bool exact) const {
+  if (!is_reduction(operands_.op)) {
+    const std::size_t wrong = site_->count_wrong(operands_);
+    if (wrong == 0) return {};
+    return std::to_string(wrong) + " of " + std::to_string(operands_.size) + " elements differ";
+  }
+
+  const Type type = result_type(operands_.op, operands_.type);
+  std::uint64_t bits = 0;
+  std::uint64_t spoiled = ~bits_;
+  site_->copy_bytes(&bits, operands_.out, size_of(type));
+  if (bits == bits_) return {};
+  if (std::memcmp(&bits, &spoiled, size_of(type)) == 0) return "no result was written";
+
+  const double got = value_of(type, bits);
+  const double expected = value_of(type, bits_);
+  if (!exact && is_summation(operands_.op) && !is_integer(type)) {
+    if (std::abs(got - expected) <= tolerance_) return {};
+    if (overflows_ordinary_arithmetic_ && !std::isfinite(got)) return {};
+  }
+  return "got " + shortest_text(got) + ", expected " + shortest_text(expected);
+}
+
+}  // namespace truevec::perf

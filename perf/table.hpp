@@ -1,0 +1,44 @@
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace truevec::perf {
+
+/// Text, a number, or nothing.
+struct Cell {
+  Cell() = default;
+  Cell(std::string words) : text(std::move(words)) {}
+  Cell(const char* words) : text(words) {}
+  /// Shown to four significant digits, or to the unit.
+  Cell(double value);
+  Cell(std::integral auto value) : text(std::to_string(value)), number(value) {}
+
+  std::string text;
+  std::optional<double> number;
+};
+
+struct Table {
+  std::string title;
+  /// What a reader needs in order to understand the figures.
+  std::string note;
+  std::vector<std::string> columns;
+  std::vector<std::vector<Cell>> rows = {};
+
+  /// Whether the column holds numbers, and so is aligned to the right.
+  [[nodiscard]] bool is_numeric(std::size_t column) const;
+};
+
+/// A fraction as a percentage, to one decimal.
+Cell percent(double fraction);
+
+/// The fewest digits that read back as `value`.
+std::string shortest_text(double value);
+
+std::string to_markdown(const Table& table);
+std::string to_csv(const Table& table);
+
+}  // namespace truevec::perf
