@@ -5,12 +5,15 @@ project(truevec VERSION 0.1.0 LANGUAGES CXX
 option(TRUEVEC_BUILD_TOOLS "Build the command line, the lab programs and truevec-perf"
   ${PROJECT_IS_TOP_LEVEL})
 option(TRUEVEC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TRUEVEC_INSTALL "Give `cmake --install` something to install" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-include(GNUInstallDirs)
+if(TRUEVEC_INSTALL)
+  include(GNUInstallDirs)
+endif()
 include(cmake/targets.cmake)
 include(cmake/backends.cmake)
 
@@ -21,6 +24,7 @@ endif()
 
 add_subdirectory(core)
 add_subdirectory(backends)
+add_subdirectory(mpi)
 
 if(TRUEVEC_BUILD_TOOLS)
   # Front ends.
@@ -29,4 +33,8 @@ endif()
 
 if(TRUEVEC_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+
+if(TRUEVEC_INSTALL)
+  include(cmake/install.cmake)
 endif()

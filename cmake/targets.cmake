@@ -29,7 +29,9 @@ function(truevec_add_program target name)
     OUTPUT_NAME ${name}
     RUNTIME_OUTPUT_DIRECTORY ${truevec_BINARY_DIR}/bin
     INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
-  install(TARGETS ${target})
+  if(TRUEVEC_INSTALL)
+    install(TARGETS ${target})
+  endif()
 endfunction()
 
 # A GoogleTest program. CTest runs it as one test, because a GPU takes a second to start.

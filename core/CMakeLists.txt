@@ -5,8 +5,7 @@ add_library(truevec_core
 add_library(truevec::core ALIAS truevec_core)
 truevec_target_defaults(truevec_core)
 target_include_directories(truevec_core PUBLIC
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_source_files_properties(context.cpp PROPERTIES
   COMPILE_DEFINITIONS TRUEVEC_VERSION="${truevec_VERSION}")
 # The `omp simd` pragma alone, which needs no OpenMP library.
