@@ -7,15 +7,17 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Everything but the command line, so that tests can reach it.
 add_library(truevec_perf_lib STATIC
-  arguments.cpp bench.cpp case.cpp host_site.cpp native_loop.cpp operation.cpp ops.cpp output.cpp
-  problem.cpp race.cpp reference.cpp scorecard.cpp site.cpp system.cpp table.cpp targets.cpp)
+  accuracy.cpp arguments.cpp bench.cpp case.cpp host_site.cpp native_loop.cpp operation.cpp ops.cpp
+  output.cpp pipeline.cpp problem.cpp race.cpp reference.cpp scorecard.cpp sequential.cpp site.cpp
+  system.cpp table.cpp targets.cpp)
 truevec_target_defaults(truevec_perf_lib)
 target_link_libraries(truevec_perf_lib
   PUBLIC truevec::truevec
   PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
 # Only these files hold loops over whole arrays or timed code; optimising the rest costs build time.
-set(hot_sources host_site.cpp native_loop.cpp operation.cpp reference.cpp)
+set(hot_sources
+  accuracy.cpp host_site.cpp native_loop.cpp operation.cpp reference.cpp sequential.cpp)
 
 separate_arguments(native_flags NATIVE_COMMAND "${TRUEVEC_PERF_NATIVE_FLAGS}")
 set_source_files_properties(native_loop.cpp PROPERTIES
@@ -33,8 +35,9 @@ set_property(SOURCE main.cpp ${cold_sources} PROPERTY COMPILE_OPTIONS -O0)
 
 if(TRUEVEC_HAS_CUDA)
   target_sources(truevec_perf_lib PRIVATE
-    cuda/cub_peer.cu cuda/cublas_peer.cpp cuda/device_site.cu cuda/overhead.cpp
-    cuda/plain_kernels.cu)
+    cuda/cub_peer.cu cuda/cublas_peer.cpp cuda/device_site.cu cuda/host_methods.cpp
+    cuda/host_targets.cpp cuda/overhead.cpp cuda/plain_kernels.cu)
+  set_property(SOURCE cuda/host_targets.cpp PROPERTY COMPILE_OPTIONS -O0)
   target_compile_definitions(truevec_perf_lib PRIVATE TRUEVEC_PERF_CUDA)
   target_link_libraries(truevec_perf_lib PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   # Where cuBLAS is loaded from.

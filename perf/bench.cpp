@@ -19,7 +19,9 @@ const Device* Bench::find(const std::string& backend) const {
   return nullptr;
 }
 
-std::vector<std::string> Bench::usable_backends() const {
+std::vector<std::string> Bench::choose_backends(const std::vector<std::string>& wanted) const {
+  for (const std::string& backend : wanted) require(backend);
+  if (!wanted.empty()) return wanted;
   std::vector<std::string> names;
   for (const Device& device : devices_) {
     if (device.usable && find(device.backend) == &device) names.push_back(device.backend);
@@ -33,6 +35,10 @@ std::string Bench::objection(const std::string& backend) const {
   return device->usable ? "" : "the " + backend + " backend cannot run: " + device->reason;
 }
 
+void Bench::require(const std::string& backend) const {
+  if (const std::string why = objection(backend); !why.empty()) throw std::runtime_error(why);
+}
+
 const GpuProperties* Bench::gpu(const std::string& backend) const {
   const Device* device = find(backend);
   return device != nullptr && device->usable && device->gpu ? &*device->gpu : nullptr;
@@ -40,7 +46,7 @@ const GpuProperties* Bench::gpu(const std::string& backend) const {
 
 Context& Bench::context(const std::string& backend) {
   if (const auto found = contexts_.find(backend); found != contexts_.end()) return found->second;
-  if (const std::string why = objection(backend); !why.empty()) throw std::runtime_error(why);
+  require(backend);
   ContextOptions options;
   if (gpu(backend) != nullptr) options.stream = stream();
   return contexts_.try_emplace(backend, backend, options).first->second;

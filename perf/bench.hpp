@@ -19,7 +19,9 @@ class Bench {
   explicit Bench(int repeats = 0);
 
   [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
-  [[nodiscard]] std::vector<std::string> usable_backends() const;
+  /// `wanted`, or if that is empty, all that are usable. Throws if one cannot run.
+  [[nodiscard]] std::vector<std::string> choose_backends(
+      const std::vector<std::string>& wanted) const;
   /// Why `backend` cannot run; empty if it can.
   [[nodiscard]] std::string objection(const std::string& backend) const;
   /// Null unless `backend` runs on a GPU.
@@ -54,6 +56,7 @@ class Bench {
 
  private:
   [[nodiscard]] const Device* find(const std::string& backend) const;
+  void require(const std::string& backend) const;
   void open_gpu();
 
   int repeats_;

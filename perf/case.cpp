@@ -29,6 +29,8 @@ std::string Case::label() const {
   return text;
 }
 
+std::string Case::title() const { return label() + " " + size_text(size); }
+
 std::string offsets_text(const Offsets& offsets) {
   const auto [x, y, out] = offsets;
   if (x == y && y == out) return std::to_string(x);

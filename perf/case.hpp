@@ -26,6 +26,8 @@ struct Case {
   [[nodiscard]] double bytes() const;
   /// All but the size, in words: "add f32 stride 2".
   [[nodiscard]] std::string label() const;
+  /// The label and the size.
+  [[nodiscard]] std::string title() const;
 };
 
 /// "1:2:3".

@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "perf/accuracy.hpp"
 #include "perf/arguments.hpp"
 #include "perf/ops.hpp"
 #include "perf/output.hpp"
+#include "perf/pipeline.hpp"
 #include "perf/system.hpp"
 #include "perf/targets.hpp"
 #include "truevec/version.hpp"
@@ -21,11 +23,13 @@ struct Options {
   int repeats = 0;
   OpsOptions ops;
   TargetOptions targets;
+  PipelineOptions pipeline;
+  AccuracyOptions accuracy;
 };
 
 /// An option that takes a comma-separated list.
-void add_list(CLI::App& command, const std::string& flag, const std::string& help,
-              const std::function<void(const Words&)>& take) {
+CLI::Option* add_list(CLI::App& command, const std::string& flag, const std::string& help,
+                      const std::function<void(const Words&)>& take) {
   const auto checked = [flag, take](const Words& words) {
     try {
       take(words);
@@ -33,7 +37,7 @@ void add_list(CLI::App& command, const std::string& flag, const std::string& hel
       throw CLI::ValidationError(flag, error.what());
     }
   };
-  command.add_option_function<Words>(flag, checked, help)->delimiter(',')->type_name("LIST");
+  return command.add_option_function<Words>(flag, checked, help)->delimiter(',')->type_name("LIST");
 }
 
 template <class Enum>
@@ -50,6 +54,21 @@ void add_choices(CLI::App& command, const std::string& flag, std::vector<Enum>& 
 
 void add_sizes(CLI::App& command, std::vector<std::size_t>& sizes, const std::string& help) {
   add_list(command, "--sizes", help, [&sizes](const Words& words) { sizes = parse_sizes(words); });
+}
+
+void add_size(CLI::App& command, const std::string& flag, std::size_t& size,
+              const std::string& help) {
+  add_list(command, flag, help, [&size](const Words& words) {
+    const auto sizes = parse_sizes(words);
+    if (sizes.size() != 1 || sizes[0] < 64)
+      throw std::invalid_argument("give one size, of 64 or more");
+    size = sizes[0];
+  })->type_name("N");
+}
+
+void add_backends(CLI::App& command, Words& backends) {
+  add_list(command, "--backends", "Backends to time [all that can run]",
+           [&backends](const Words& words) { backends = words; });
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
@@ -74,8 +93,7 @@ CLI::App& add_ops(CLI::App& app, Options& options) {
   OpsOptions& ops = options.ops;
   CLI::App& command = add_command(app, "ops", "Time operations beside their peers", options);
   add_choices(command, "--ops", ops.ops, op_names);
-  add_list(command, "--backends", "Backends to time [all that can run]",
-           [&](const Words& words) { ops.backends = words; });
+  add_backends(command, ops.backends);
   add_choices(command, "--types", ops.types, type_names);
   add_sizes(command, ops.sizes,
             "Element counts, such as 96000, 1e6 or 2^20; 1e3..2^30 sweeps that range, odd sizes "
@@ -109,6 +127,28 @@ CLI::App& add_targets(CLI::App& app, Options& options) {
   return command;
 }
 
+CLI::App& add_pipeline(CLI::App& app, Options& options) {
+  PipelineOptions& pipeline = options.pipeline;
+  CLI::App& command = add_command(
+      app, "pipeline",
+      "Time host arrays through the GPU, beside hand-written pipelines and the CPU", options);
+  command.add_option("--backend", pipeline.backend, "The GPU backend [cuda]");
+  add_choices(command, "--ops", pipeline.ops, op_names);
+  add_sizes(command, pipeline.sizes, "Element counts [96000,2^26]");
+  command.add_option("--streams", pipeline.streams, "Numbers of streams [1,2,4,8,16,32]")
+      ->delimiter(',')
+      ->check(CLI::Range(1, 32));
+  return command;
+}
+
+CLI::App& add_accuracy(CLI::App& app, Options& options) {
+  CLI::App& command = add_command(
+      app, "accuracy", "Show error and time against the input's condition number", options);
+  add_backends(command, options.accuracy.backends);
+  add_size(command, "--size", options.accuracy.size, "Element count [2^22]");
+  return command;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Measures truevec beside its peers, and checks every timed result.", "truevec-perf");
   app.footer("Exit status: 0 done, 1 a wrong result, 2 an error. A missed target is neither.");
@@ -116,7 +156,9 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   Options options;
   const CLI::App& ops = add_ops(app, options);
-  add_targets(app, options);
+  const CLI::App& targets = add_targets(app, options);
+  const CLI::App& pipeline = add_pipeline(app, options);
+  add_accuracy(app, options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -124,8 +166,10 @@ int run(int argc, char** argv) {
   }
 
   Bench bench(options.repeats);
-  const Table table =
-      ops ? measure_ops(bench, options.ops) : measure_targets(bench, options.targets);
+  const Table table = ops        ? measure_ops(bench, options.ops)
+                      : targets  ? measure_targets(bench, options.targets)
+                      : pipeline ? measure_pipeline(bench, options.pipeline)
+                                 : measure_accuracy(bench, options.accuracy);
   const std::string text = render(options.format, describe_system(bench), table);
   if (options.targets.compact) {
     std::cout << table.note << '\n';

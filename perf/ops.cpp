@@ -43,10 +43,8 @@ void measure(Bench& bench, const OpsOptions& options, const Case& work,
       contenders.push_back(contender);
   }
 
-  const auto timings = bench.race(work.label() + " " + size_text(work.size), site, contenders);
-  const auto best_peer =
-      std::min_element(timings.begin() + first_peer, timings.end(),
-                       [](const Timing& a, const Timing& b) { return a.seconds < b.seconds; });
+  const auto timings = bench.race(work.title(), site, contenders);
+  const auto best_peer = std::min_element(timings.begin() + first_peer, timings.end(), is_faster);
   const GpuProperties* gpu = bench.gpu(backends.front());
   for (std::size_t k = 0; k < timings.size(); ++k) {
     const Timing& timing = timings[k];
@@ -56,8 +54,7 @@ void measure(Bench& bench, const OpsOptions& options, const Case& work,
         {name(work.op), name(work.type), work.size, work.stride, offsets_text(work.offsets),
          name(work.data), timing.name, timing.microseconds(), percent(timing.noise), rate / 1e9,
          gpu ? percent(rate / gpu->peak_bandwidth) : Cell(), compared ? best_peer->name : Cell(),
-         compared ? timing.seconds / best_peer->seconds : Cell(),
-         timing.wrong.empty() ? "ok" : "WRONG"});
+         compared ? timing.seconds / best_peer->seconds : Cell(), timing.verdict()});
   }
 }
 
@@ -72,15 +69,13 @@ Table measure_ops(Bench& bench, const OpsOptions& options) {
                "GB/s", "of peak (%)", "peer", "ratio", "check"}};
   const std::vector<Case> cases = list_cases(options);
   std::vector<std::string> by_site[2];
-  for (const auto& backend :
-       options.backends.empty() ? bench.usable_backends() : options.backends) {
+  for (const auto& backend : bench.choose_backends(options.backends)) {
     by_site[bench.site(backend).is_device() ? 0 : 1].push_back(backend);
   }
   for (const Case& work : cases) {
     for (const auto& backends : by_site) {
       if (backends.empty()) continue;
-      bench.attempt(work.label() + " " + size_text(work.size),
-                    [&] { measure(bench, options, work, backends, table); });
+      bench.attempt(work.title(), [&] { measure(bench, options, work, backends, table); });
     }
   }
   return table;

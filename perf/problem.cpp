@@ -37,6 +37,19 @@ Contender Problem::contender(Peer peer) const {
   return contender(name(peer), site_->peer(peer, operands_), false);
 }
 
+std::uint64_t Problem::written_bits() const {
+  std::uint64_t bits = 0;
+  site_->copy_bytes(&bits, operands_.out, size_of(result_type(operands_.op, operands_.type)));
+  return bits;
+}
+
+double Problem::error_in_ulps() const {
+  const Type type = result_type(operands_.op, operands_.type);
+  const double right = value_of(type, bits_);
+  const double ulp = std::abs(value_of(type, bits_ + 1) - right);
+  return std::abs(value_of(type, written_bits()) - right) / ulp;
+}
+
 void Problem::poison() const {
   if (!is_reduction(operands_.op)) return site_->poison(operands_);
   const std::uint64_t spoiled = ~bits_;
@@ -51,9 +64,8 @@ std::string Problem::check(bool exact) const {
   }
 
   const Type type = result_type(operands_.op, operands_.type);
-  std::uint64_t bits = 0;
-  std::uint64_t spoiled = ~bits_;
-  site_->copy_bytes(&bits, operands_.out, size_of(type));
+  const std::uint64_t bits = written_bits();
+  const std::uint64_t spoiled = ~bits_;
   if (bits == bits_) return {};
   if (std::memcmp(&bits, &spoiled, size_of(type)) == 0) return "no result was written";
 

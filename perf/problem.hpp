@@ -22,7 +22,11 @@ class Problem {
   /// Its `run` is empty if the peer cannot do this work.
   [[nodiscard]] Contender contender(Peer peer) const;
 
+  /// How far the last result of a summation of reals is from the right one.
+  [[nodiscard]] double error_in_ulps() const;
+
  private:
+  [[nodiscard]] std::uint64_t written_bits() const;
   void poison() const;
   [[nodiscard]] std::string check(bool exact) const;
 

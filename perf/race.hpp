@@ -28,7 +28,10 @@ struct Timing {
   std::string wrong;
 
   [[nodiscard]] double microseconds() const { return seconds * 1e6; }
+  [[nodiscard]] const char* verdict() const { return wrong.empty() ? "ok" : "WRONG"; }
 };
+
+inline bool is_faster(const Timing& a, const Timing& b) { return a.seconds < b.seconds; }
 
 /// Runs a call once and says how many seconds it took.
 using Clock = std::function<double(const Call&)>;

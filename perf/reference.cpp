@@ -206,7 +206,7 @@ Reference make(const Case& work, Context& cpu, Site& host) {
     if (first > 0) add_head(work, cpu, total, reference);
   }
   reference.bits = to_bits(total.result());
-  if constexpr (Real<T>) reference.tolerance = tolerance<T>(work, reference, total.result());
+  reference.tolerance = ordinary_tolerance(work, reference);
   return reference;
 }
 
@@ -214,6 +214,11 @@ Reference make(const Case& work, Context& cpu, Site& host) {
 
 Reference make_reference(const Case& work, Context& cpu, Site& host) {
   return with_type(work.type, [&]<class T>(T) { return make<T>(work, cpu, host); });
+}
+
+double ordinary_tolerance(const Case& work, const Reference& reference) {
+  const double result = value_of(result_type(work.op, work.type), reference.bits);
+  return with_type(work.type, [&]<class T>(T) { return tolerance<T>(work, reference, result); });
 }
 
 double value_of(Type type, std::uint64_t bits) {

@@ -18,6 +18,9 @@ struct Reference {
 /// should give a tie does not.
 Reference make_reference(const Case& work, Context& cpu, Site& host);
 
+/// The `tolerance` that suits the inputs and the result of a summation of reals.
+double ordinary_tolerance(const Case& work, const Reference& reference);
+
 /// The number of type `type` in the low bytes of `bits`.
 double value_of(Type type, std::uint64_t bits);
 

@@ -64,10 +64,8 @@ void Scorecard::judge(const Case& work, const std::string& backend, const Limit&
       if (peer.run) contenders.push_back(peer);
     }
     if (contenders.size() == 1) throw std::runtime_error("no peer runs beside " + backend);
-    auto timings =
-        bench_.race(work.label() + " " + size_text(work.size), problem.site(), contenders);
-    std::sort(timings.begin() + 1, timings.end(),
-              [](const Timing& a, const Timing& b) { return a.seconds < b.seconds; });
+    auto timings = bench_.race(work.title(), problem.site(), contenders);
+    std::sort(timings.begin() + 1, timings.end(), is_faster);
     return Outcome{timings[0], timings[1],
                    timings.size() > 2 ? std::optional(timings[2]) : std::nullopt};
   });

@@ -42,7 +42,7 @@ struct Sequence {
   /// The exponents of `wide` and `worst`. One below the normal range gives subnormals.
   int lowest_exponent = -60;
   int highest_exponent = 60;
-  /// The second half of the random values repeats the first, negated in x.
+  /// The second half of the random values mirrors the first, negated in x.
   bool cancels = false;
   std::size_t head_size = 0;
   double head[head_capacity] = {};
@@ -56,7 +56,7 @@ struct Sequence {
     if (!cancels) return random<T>(i);
     const std::size_t half = (size - head_size) / 2;
     if (i >= 2 * half) return T{};
-    const T value = random<T>(i < half ? i : i - half);
+    const T value = random<T>(i < half ? i : 2 * half - 1 - i);
     return i >= half && operand == 0 ? static_cast<T>(-value) : value;
   }
 

@@ -70,9 +70,9 @@ Outcome race_reduction(Scorecard& card, const Case& work) {
     if (Contender contender = problem.contender(peer); contender.run)
       contenders.push_back(contender);
   }
-  auto timings = bench.race(work.label() + " " + size_text(work.size), problem.site(), contenders);
+  auto timings = bench.race(work.title(), problem.site(), contenders);
   if (timings.size() == 2) return {timings[0], timings[1]};
-  if (timings[2].name == name(Peer::cub_direct) && timings[2].seconds < timings[1].seconds) {
+  if (timings[2].name == name(Peer::cub_direct) && is_faster(timings[2], timings[1])) {
     std::swap(timings[1], timings[2]);
   }
   return {timings[0], timings[1], timings[2]};
@@ -104,7 +104,7 @@ Outcome race_against_uniform(Scorecard& card, const Case& work) {
   Contender uniform = bench.pose({work.op, work.type, work.size}, site, 1).contender(context);
   uniform.name = "uniform data";
   const Contender ours = bench.pose(work, site).contender(context);
-  const auto timings = bench.race(work.label() + " " + size_text(work.size), site, {ours, uniform});
+  const auto timings = bench.race(work.title(), site, {ours, uniform});
   return {timings[0], timings[1]};
 }
 
@@ -151,8 +151,10 @@ std::vector<TargetGroup> target_groups(const std::string& backend) {
       {"data", {backend}, data_targets},
 #ifdef TRUEVEC_PERF_CUDA
       {"overhead", {backend, "cuda"}, overhead_targets},
+      {"host", {backend, "cuda"}, host_targets},
 #else
       {"overhead", {"cuda"}, nullptr},
+      {"host", {"cuda"}, nullptr},
 #endif
       {"cpu", {"cpu"}, cpu_targets},
   };

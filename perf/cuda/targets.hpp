@@ -9,4 +9,7 @@ namespace truevec::perf {
 /// The host's time to queue one call, against a bare kernel launch.
 void overhead_targets(Scorecard& card);
 
+/// Arrays in host memory, against hand-written pipelines.
+void host_targets(Scorecard& card);
+
 }  // namespace truevec::perf
