@@ -1,7 +1,7 @@
 # Looks for a CUDA Toolkit that can build the GPU backends, and enables the language.
 
 set(TRUEVEC_HAS_CUDA FALSE)
-set(TRUEVEC_CUDA_MISSING "no CUDA Toolkit 12.4 or later was found (put nvcc on PATH, or set CUDACXX)")
+set(TRUEVEC_CUDA_MISSING "no CUDA Toolkit 12.5 or later was found (put nvcc on PATH, or set CUDACXX)")
 
 if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER $ENV{CUDACXX})
@@ -9,7 +9,7 @@ endif()
 if(CMAKE_CUDA_COMPILER AND NOT CUDAToolkit_ROOT)
   get_filename_component(CUDAToolkit_ROOT "${CMAKE_CUDA_COMPILER}/../.." ABSOLUTE)
 endif()
-find_package(CUDAToolkit 12.4 QUIET)
+find_package(CUDAToolkit 12.5 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   return()
 endif()
@@ -28,4 +28,9 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   endif()
 endif()
 enable_language(CUDA)
+# CMake knows nvcc's C++20 flag from 3.25.2 on; Debian 12 has 3.25.1.
+if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+endif()
 set(TRUEVEC_HAS_CUDA TRUE)

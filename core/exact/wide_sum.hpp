@@ -47,6 +47,7 @@ struct WideSum {
   /// Multiplies by `sign` and brings every digit but the last into [0, 2^32).
   TRUEVEC_PORTABLE void carry(std::int64_t sign = 1) {
     std::int64_t carried = 0;
+    TRUEVEC_UNROLL_PARTLY
     for (int i = 0; i < digits - 1; ++i) {
       carried += sign * word[i];
       word[i] = carried & 0xffffffff;
@@ -59,7 +60,8 @@ struct WideSum {
   TRUEVEC_PORTABLE void write(Finish finish, void* out) {
     carry();
     if (finish == Finish::partial) {
-      *static_cast<WideSum*>(out) = *this;
+      TRUEVEC_UNROLL_PARTLY
+      for (int i = 0; i < size; ++i) static_cast<WideSum*>(out)->word[i] = word[i];
     } else {
       *static_cast<Result*>(out) = bit_cast<Result>(round(finish == Finish::root));
     }
@@ -78,6 +80,7 @@ struct WideSum {
     if (negative) carry(-1);
     int top = -1;
     int bottom = digits;
+    TRUEVEC_UNROLL_PARTLY
     for (int i = 0; i < digits; ++i) {
       top = word[i] != 0 ? i : top;
       bottom = word[i] != 0 && i < bottom ? i : bottom;

@@ -9,11 +9,14 @@
 #include "truevec/detail/portable.hpp"
 #include "truevec/element.hpp"
 
-// Device code keeps an array in registers only if every loop over it is unrolled.
+// Device code keeps an array in registers only if every loop over it is unrolled. A long loop
+// over memory would run out of them.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define TRUEVEC_UNROLL _Pragma("unroll")
+#define TRUEVEC_UNROLL_PARTLY _Pragma("unroll 8")
 #else
 #define TRUEVEC_UNROLL
+#define TRUEVEC_UNROLL_PARTLY
 #endif
 
 namespace truevec::detail {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "truevec/devices.hpp"
+
+namespace truevec::detail::cuda {
+
+/// The CUDA devices under the name of `backend`, or one entry that says why there are none.
+std::vector<Device> list_devices(const std::string& backend);
+
+/// That device, or else this thread's current one. Throws `no_device` unless it can run this
+/// build's kernels.
+int choose_device(std::optional<int> wanted);
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "backends/cuda/runtime.hpp"
+
+namespace truevec::detail::cuda {
+
+constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// Unlike <<<>>>, it reports this launch's status and not an error that someone left uncleared.
+template <class... Parameters>
+void launch_kernel(const Launch& launch, void (*kernel)(Parameters...), std::int64_t blocks,
+                   int threads, std::type_identity_t<Parameters>... arguments) {
+  void* pointers[] = {&arguments...};
+  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), static_cast<unsigned>(blocks),
+                         threads, pointers, 0, launch.stream),
+        "launch a kernel");
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,164 @@
+#include "backends/cuda/runtime.hpp"
+
+#include <cuda.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <array>
+
+namespace truevec::detail::cuda {
+namespace {
+
+// Releasing cannot throw, and fails harmlessly once the CUDA runtime has shut down at exit.
+void release_on(int device, const auto& release) noexcept {
+  try {
+    const OnDevice current(device);
+    failed(release());
+  } catch (const Error&) {
+    return;
+  }
+}
+
+/// The end of the one pinned allocation or registration that holds `address`. Only the driver
+/// tells, and it is looked up at run time so that programs start without one.
+std::uintptr_t end_of_pinned_range(const void* address) {
+  static const auto get_attribute = [] {
+    void* function = nullptr;
+    check(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &function, 12000,
+                                           cudaEnableDefault, nullptr),
+          "find cuPointerGetAttribute");
+    return reinterpret_cast<decltype(&cuPointerGetAttribute)>(function);
+  }();
+  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
+  CUdeviceptr start = 0;
+  std::size_t size = 0;
+  const bool known =
+      get_attribute != nullptr &&
+      get_attribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer) == CUDA_SUCCESS &&
+      get_attribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, pointer) == CUDA_SUCCESS;
+  return known ? start + size : 0;
+}
+
+/// A lane: a stream with its own scratch memory.
+class Queue {
+ public:
+  /// Without a stream to borrow, it makes one that does not wait for CUDA's default stream.
+  Queue(int device, std::optional<void*> borrowed, Allocation scratch)
+      : device_(device), owned_(!borrowed), scratch_(std::move(scratch)) {
+    if (borrowed) {
+      stream_ = static_cast<cudaStream_t>(*borrowed);
+    } else {
+      check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "create a CUDA stream");
+    }
+  }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+  ~Queue() {
+    if (owned_) release_on(device_, [&] { return cudaStreamDestroy(stream_); });
+  }
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] void* scratch() const { return scratch_.get(); }
+
+ private:
+  int device_;
+  bool owned_;
+  cudaStream_t stream_ = nullptr;
+  /// Freeing it waits for the stream's work.
+  Allocation scratch_;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Kernels& kernels, int device, std::optional<void*> borrowed)
+      : Backend(kernels.name, kernels.exact, Memory::device), kernels_(kernels), device_(device) {
+    const OnDevice current(device);
+    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
+          "count the GPU's multiprocessors");
+    scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
+    open(main_lane, borrowed);
+  }
+
+  Allocation allocate(Placement placement, std::size_t bytes) override {
+    const OnDevice current(device_);
+    const bool pinned = placement == Placement::pinned;
+    const std::string action = "allocate " + std::to_string(bytes) + " bytes of " +
+                               (pinned ? "pinned" : "GPU") + " memory";
+    void* data = nullptr;
+    check(pinned ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
+                 : cudaMalloc(&data, bytes),
+          action.c_str());
+    // Both ways of freeing wait for the work queued on the device.
+    return {data, [pinned, device = device_](void* owned) {
+              release_on(device, [&] { return pinned ? cudaFreeHost(owned) : cudaFree(owned); });
+            }};
+  }
+
+  void map(Lane lane, const MapCall& call) override {
+    const OnDevice current(device_);
+    kernels_.map(launch_on(lane), call);
+  }
+
+  void reduce(Lane lane, const ReduceCall& call) override {
+    const OnDevice current(device_);
+    kernels_.reduce(launch_on(lane), call);
+  }
+
+  void copy(Lane lane, void* to, const void* from, std::size_t bytes) override {
+    const OnDevice current(device_);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, launch_on(lane).stream),
+          "copy between host and GPU");
+  }
+
+  void wait(Lane lane) override {
+    if (!queues_[lane]) return;
+    const OnDevice current(device_);
+    check(cudaStreamSynchronize(queues_[lane]->stream()), "finish the work queued on the GPU");
+  }
+
+  void* device_address(const void* host, std::size_t bytes) override {
+    const OnDevice current(device_);
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, host), "find out where an array lives");
+    if (attributes.type == cudaMemoryTypeDevice) {
+      throw Error(ErrorCode::invalid_argument,
+                  "an array given as host memory is in GPU memory; view it with Memory::device");
+    }
+    void* mapped = attributes.type == cudaMemoryTypeHost ? attributes.devicePointer : nullptr;
+    const std::uintptr_t end = reinterpret_cast<std::uintptr_t>(mapped) + bytes;
+    return mapped != nullptr && end <= end_of_pinned_range(mapped) ? mapped : nullptr;
+  }
+
+  [[nodiscard]] void* stream() const override { return queues_[main_lane]->stream(); }
+
+  void begin_stage(const char* stage) override { nvtxRangePushA(stage); }
+  void end_stage() override { nvtxRangePop(); }
+
+ private:
+  void open(Lane lane, std::optional<void*> borrowed) {
+    auto queue =
+        std::make_unique<Queue>(device_, borrowed, allocate(Placement::compute, scratch_bytes_));
+    check(cudaMemsetAsync(queue->scratch(), 0, scratch_bytes_, queue->stream()),
+          "clear scratch memory");
+    queues_[lane] = std::move(queue);
+  }
+
+  Launch launch_on(Lane lane) {
+    if (!queues_[lane]) open(lane, std::nullopt);
+    return {queues_[lane]->stream(), queues_[lane]->scratch(), scratch_bytes_, multiprocessors_};
+  }
+
+  Kernels kernels_;
+  int device_;
+  int multiprocessors_ = 0;
+  std::size_t scratch_bytes_ = 0;
+  std::array<std::unique_ptr<Queue>, 1 + pipeline_lanes> queues_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
+                                        const ContextOptions& options) {
+  return std::make_unique<CudaBackend>(kernels, choose_device(device), options.stream);
+}
+
+}  // namespace truevec::detail::cuda

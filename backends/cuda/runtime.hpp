@@ -1,0 +1,40 @@
+#pragma once
+
+// The CUDA runtime layer: all of a backend but its kernels.
+
+#include "backends/cuda/devices.hpp"
+#include "backends/cuda/status.hpp"
+#include "core/backend.hpp"
+
+namespace truevec::detail::cuda {
+
+/// Where a kernel is launched. Its device is current.
+struct Launch {
+  cudaStream_t stream;
+  /// Device memory that only this stream's kernels use. It starts as zeros.
+  void* scratch;
+  std::size_t scratch_bytes;
+  int multiprocessors;
+};
+
+struct Kernels {
+  const char* name;
+  bool exact;
+  std::size_t (*scratch_bytes)(int multiprocessors);
+  void (*map)(const Launch& launch, const MapCall& call);
+  void (*reduce)(const Launch& launch, const ReduceCall& call);
+};
+
+/// Throws `no_device`.
+std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
+                                        const ContextOptions& options);
+
+template <const Kernels& Chosen>
+BackendEntry entry_for() {
+  return {Chosen.name, Chosen.exact, true, [] { return list_devices(Chosen.name); },
+          [](std::optional<int> device, const ContextOptions& options) {
+            return create_backend(Chosen, device, options);
+          }};
+}
+
+}  // namespace truevec::detail::cuda
