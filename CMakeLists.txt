@@ -28,6 +28,8 @@ add_subdirectory(mpi)
 
 if(TRUEVEC_BUILD_TOOLS)
   # Front ends.
+  add_subdirectory(io)
+  add_subdirectory(cli)
   add_subdirectory(perf)
 endif()
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cli/job.hpp"
+#include "io/reader.hpp"
+
+namespace truevec::cli {
+
+/// How much of each array is in memory at a time.
+inline constexpr std::size_t piece_bytes = std::size_t{32} << 20;
+
+/// A job's input files, which agree in element type and shape.
+struct Inputs {
+  explicit Inputs(const Job& job);
+
+  std::vector<io::Reader> files;
+  /// Its order is the one in which to go through the elements.
+  io::Layout layout;
+};
+
+/// Opens a file, and tells the user on stderr if it had a heading.
+io::Reader open_array(const std::string& path, io::Type text_type);
+
+}  // namespace truevec::cli

@@ -1,0 +1,162 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <csignal>
+#include <iostream>
+
+#include "cli/devices.hpp"
+#include "cli/job.hpp"
+#include "io/error.hpp"
+#include "io/file.hpp"
+#include "truevec/version.hpp"
+
+namespace truevec::cli {
+namespace {
+
+enum ExitStatus { done = 0, mismatch = 1, error = 2 };
+
+struct Command {
+  const char* name;
+  Operation operation;
+  std::size_t inputs;
+  const char* summary;
+};
+
+constexpr std::array<Command, 10> commands{{
+    {"add", Operation::add, 2, "Add two arrays, element by element"},
+    {"sum", Operation::sum, 1, "The sum of an array's elements"},
+    {"dot", Operation::dot, 2, "The dot product of two arrays"},
+    {"norm", Operation::norm, 1, "The Euclidean norm of an array"},
+    {"squared-distance", Operation::squared_distance, 2,
+     "The sum of two arrays' squared differences"},
+    {"distance", Operation::distance, 2, "The Euclidean distance between two arrays"},
+    {"min", Operation::min, 1, "The least element"},
+    {"max", Operation::max, 1, "The greatest element"},
+    {"argmin", Operation::argmin, 1, "The first index of the least element, from 0, row by row"},
+    {"argmax", Operation::argmax, 1, "The first index of the greatest element, from 0, row by row"},
+}};
+
+/// Reads every argument into its own fields, then runs the one command that was named.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", io::concat("truevec ", version()),
+                          "Print the version and exit");
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Example: truevec add -i a.raw,b.raw -o sum.raw\n"
+        "'truevec SUBCOMMAND --help' lists a subcommand's options.\n"
+        "Exit status: 0 done, 1 not the expected result, 2 error.");
+    for (const Command& command : commands) add_operation(command);
+    add_devices();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& mistake) {
+      const auto named = app_.get_subcommands();
+      if (named.empty() && argv[1][0] != '-') {
+        io::fail("there is no subcommand ", io::excerpt(argv[1]), "; see 'truevec --help'");
+      }
+      io::fail(mistake.what(), "; see 'truevec ",
+               named.empty() ? "" : named.front()->get_name() + " ", "--help'");
+    }
+    if (app_.get_subcommands().empty()) {
+      std::cerr << app_.help();
+      return error;
+    }
+    return correct_ ? done : mismatch;
+  }
+
+ private:
+  void add_operation(const Command& command) {
+    CLI::App& sub = *app_.add_subcommand(command.name, command.summary);
+    sub.footer(
+        "Files are .raw or .dat (a count, then the values), .csv, .tsv or .npy.\n"
+        "With neither -o nor -e, the result goes to stdout.");
+    sub.add_option("-i,--input", job_.inputs,
+                   command.inputs == 1 ? "The input file" : "The two input files")
+        ->option_text(command.inputs == 1 ? "FILE" : "FILE,FILE")
+        ->required();
+    sub.add_option("-o,--output", job_.output, "Write the result to this file")
+        ->option_text("FILE");
+    sub.add_option("-e,--expected", job_.expected, "Compare the result with this file")
+        ->option_text("FILE");
+    add_tolerance(sub, job_.tolerance);
+    sub.add_option_function<std::string>(
+           "--type", [this](const std::string& name) { job_.type = type_named(name); },
+           "Read text as f16, f32 (default), f64, i32 or i64")
+        ->option_text("TYPE");
+    sub.add_option("--backend", job_.backend, "One of 'truevec devices' (default: a GPU, else cpu)")
+        ->option_text("NAME");
+    sub.add_option("--streams", job_.streams, "Use N GPU streams, 1 to 32 (default: automatic)")
+        ->option_text("N")
+        ->check(CLI::Range(1, 32));
+    sub.add_flag("--stats", job_.stats, "Report times and bytes moved on stderr");
+    sub.add_option("-t", "Accepted as in the CUDA labs; files give the shape")
+        ->option_text("vector|matrix")
+        ->check(CLI::IsMember({"vector", "matrix"}, CLI::ignore_case));
+    sub.callback([this, &command] { run_operation(command); });
+  }
+
+  void run_operation(const Command& command) {
+    job_.operation = command.operation;
+    if (job_.inputs.size() == 1) job_.inputs = io::split_paths(job_.inputs.front());
+    if (job_.inputs.size() != command.inputs) {
+      io::fail(command.name, " takes ",
+               command.inputs == 1 ? "one input file" : "two input files, as in -i a.raw,b.raw",
+               ", but got ", job_.inputs.size());
+    }
+    correct_ = cli::run(job_);
+  }
+
+  void add_devices() {
+    CLI::App& sub = *app_.add_subcommand("devices", "List the backends and what each can run on");
+    const CLI::Option* json = sub.add_flag("--json")->description("Print the list as JSON");
+    sub.callback([json] { (*json ? print_devices_as_json : print_devices)(std::cout, devices()); });
+  }
+
+  static void add_tolerance(CLI::App& sub, double& tolerance) {
+    const auto set = [&tolerance](double value) {
+      if (!std::isfinite(value) || value < 0) io::fail("--tolerance must be finite, and 0 or more");
+      tolerance = value;
+    };
+    sub.add_option_function<double>("--tolerance", set,
+                                    "The largest difference that passes (default: 0.2)")
+        ->option_text("X");
+  }
+
+  static io::Type type_named(const std::string& name) {
+    const auto* const found = std::ranges::find(io::type_names, name);
+    if (found == io::type_names.end()) {
+      io::fail("--type must be f16, f32, f64, i32 or i64, not ", io::excerpt(name));
+    }
+    return static_cast<io::Type>(found - io::type_names.begin());
+  }
+
+  CLI::App app_{"Vector operations on array files, with exactly rounded reductions.", "truevec"};
+  Job job_;
+  bool correct_ = true;
+};
+
+}  // namespace
+}  // namespace truevec::cli
+
+int main(int argc, char** argv) {
+  // A limit on file size is then a failed write, with a message, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = truevec::cli::CommandLine().run(argc, argv);
+    if (!std::cout.flush()) truevec::io::fail("cannot write to standard output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "truevec: out of memory\n";
+  } catch (const std::exception& failure) {
+    std::cerr << "truevec: " << failure.what() << '\n';
+  }
+  return truevec::cli::error;
+}

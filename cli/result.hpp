@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "cli/job.hpp"
+#include "io/comparison.hpp"
+#include "io/reader.hpp"
+#include "io/writer.hpp"
+
+namespace truevec::cli {
+
+/// Where a job's result goes: to the -o file and the -e check, or with neither to stdout. It is
+/// made before the work starts, so that a mistake in those files is reported at once.
+class Result {
+ public:
+  Result(const Job& job, const io::Layout& layout);
+
+  /// The next `count` elements.
+  void take(const void* values, std::size_t count);
+  /// Puts the output in place and prints the verdict. Returns false for a mismatch.
+  bool finish();
+
+ private:
+  void print_verdict(const io::Comparison& comparison, const io::Reader& expected) const;
+
+  io::Layout layout_;
+  double tolerance_;
+  std::optional<io::Reader> expected_;
+  std::optional<io::Comparison> comparison_;
+  std::optional<io::Writer> writer_;
+};
+
+}  // namespace truevec::cli

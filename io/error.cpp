@@ -1,0 +1,24 @@
+#include "io/error.hpp"
+
+#include <cstddef>
+
+namespace truevec::io {
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 48;
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string shown = "'";
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte == '\t') {
+      shown += "\\t";
+    } else if (byte < ' ' || byte > '~') {
+      shown += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
+    } else {
+      shown += c;
+    }
+  }
+  return shown + (text.size() > longest ? "...'" : "'");
+}
+
+}  // namespace truevec::io

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace truevec::io {
+
+enum class Format { raw, csv, tsv, npy };
+
+/// The format that the path's extension names, in any case. A device such as /dev/stdout is `raw`.
+/// Throws for any other path.
+Format format_of(const std::string& path);
+
+/// The text with its ASCII letters in lower case.
+std::string lower_case(std::string text);
+
+}  // namespace truevec::io

@@ -1,0 +1,176 @@
+#include "io/npy.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <set>
+#include <string_view>
+
+#include "io/error.hpp"
+
+namespace truevec::io {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+/// In the order of Type.
+constexpr std::array<std::string_view, 5> type_codes{"f4", "f8", "i4", "i8", "f2"};
+constexpr std::string_view supported_types = "float16, float32, float64, int32 or int64";
+constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+constexpr std::size_t longest_header = 1 << 20;
+constexpr std::size_t most_axes = 64;  // as in NumPy
+
+/// Reads the header's text, a Python literal:
+/// {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
+class HeaderParser {
+ public:
+  HeaderParser(std::string_view text, const std::string& path) : rest_(text), path_(path) {}
+
+  NpyHeader parse() {
+    std::set<std::string_view> keys;
+    list("{", "}", [&] {
+      const std::string_view key = string();
+      expect(keys.insert(key).second && take(":"));
+      if (key == "descr") {
+        element_type();
+      } else if (key == "fortran_order") {
+        if (take("True")) {
+          header_.layout.order = Order::fortran;
+        } else {
+          expect(take("False"));
+        }
+      } else {
+        expect(key == "shape");
+        list("(", ")", [&] { axis(); });
+      }
+    });
+    skip_space();
+    expect(keys.size() == 3 && rest_.empty());
+    return header_;
+  }
+
+ private:
+  void element_type() {
+    if (take("[")) fail(path_, ": unsupported dtype (structured); save it as ", supported_types);
+    const std::string_view descr = string();
+    const bool has_order = descr.find_first_of("<>=|") == 0;
+    const auto* const code = std::ranges::find(type_codes, descr.substr(has_order ? 1 : 0));
+    if (code == type_codes.end()) {
+      fail(path_, ": unsupported dtype ", excerpt(descr), "; save it as ", supported_types);
+    }
+    header_.layout.type = static_cast<Type>(code - type_codes.begin());
+    header_.swapped = descr.find_first_of("<>") == 0 && descr[0] != native_order;
+  }
+
+  void axis() {
+    skip_space();
+    std::size_t length = 0;
+    const auto [stop, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), length);
+    expect(error == std::errc{} && header_.layout.shape.size() < most_axes);
+    rest_.remove_prefix(stop - rest_.data());
+    take("L");  // Python 2's long integers
+    header_.layout.shape.push_back(length);
+  }
+
+  void list(std::string_view open, std::string_view close, auto item) {
+    expect(take(open));
+    while (!take(close)) {
+      item();
+      if (!take(",")) return expect(take(close));
+    }
+  }
+
+  std::string_view string() {
+    const char quote = take("\"") ? '"' : '\'';
+    expect((quote == '"' || take("'")) && rest_.find(quote) != std::string_view::npos);
+    const std::string_view text = rest_.substr(0, rest_.find(quote));
+    rest_.remove_prefix(text.size() + 1);
+    return text;
+  }
+
+  bool take(std::string_view token) {
+    skip_space();
+    const bool found = rest_.starts_with(token);
+    if (found) rest_.remove_prefix(token.size());
+    return found;
+  }
+
+  void skip_space() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+  }
+
+  void expect(bool well_formed) const {
+    if (well_formed) return;
+    fail(path_, ": the .npy header is damaged", rest_.empty() ? "" : " at " + excerpt(rest_));
+  }
+
+  std::string_view rest_;
+  const std::string& path_;
+  NpyHeader header_;
+};
+
+}  // namespace
+
+NpyHeader read_npy_header(const InputFile& file) {
+  const std::string& path = file.path();
+  const std::size_t size = file.size();
+  std::size_t offset = 0;
+  const auto next = [&](std::size_t bytes) {
+    if (bytes > size - offset) fail(path, ": the file is truncated: it ends inside its header");
+    std::string text(bytes, '\0');
+    file.read(std::exchange(offset, offset + bytes), bytes, text.data());
+    return text;
+  };
+  const auto next_integer = [&](std::size_t bytes) {
+    std::size_t value = 0;
+    for (std::size_t i = 0; i < bytes; ++i) {
+      value |= std::size_t{static_cast<unsigned char>(next(1)[0])} << 8 * i;
+    }
+    return value;
+  };
+
+  if (size == 0) fail(path, ": the file is empty");
+  if (!magic.starts_with(next(std::min(size, magic.size())))) {
+    fail(path, ": not a .npy file: it does not start as those from numpy.save do");
+  }
+  const std::size_t major = next_integer(1);
+  const std::size_t minor = next_integer(1);
+  if (major < 1 || major > 3 || minor != 0) {
+    fail(path, ": .npy format version ", major, '.', minor, " is not supported; 1.0 to 3.0 are");
+  }
+  const std::size_t length = next_integer(major == 1 ? 2 : 4);
+  if (length > longest_header) {
+    fail(path, ": the .npy header claims ", length, " bytes; the limit is ", longest_header);
+  }
+  NpyHeader header = HeaderParser(next(length), path).parse();
+  header.offset = offset;
+
+  const Layout& layout = header.layout;
+  Shape in_bytes = layout.shape;
+  in_bytes.push_back(size_of(layout.type));
+  const std::size_t needed = checked_count(in_bytes).value_or(SIZE_MAX);
+  if (const std::size_t held = size - offset; held != needed) {
+    fail(path, held < needed ? ": the file is truncated" : ": the file has data after its array",
+         ": its header gives shape ", describe(layout.shape), " of ", name(layout.type), ", but ",
+         held, " bytes follow");
+  }
+  return header;
+}
+
+std::string npy_header(const Layout& layout) {
+  std::string axes;
+  for (const std::size_t length : layout.shape) axes += concat(axes.empty() ? "" : ", ", length);
+  std::string text =
+      concat("{'descr': '", native_order, type_codes[static_cast<std::size_t>(layout.type)],
+             "', 'fortran_order': ", layout.order == Order::fortran ? "True" : "False",
+             ", 'shape': (", axes, layout.shape.size() == 1 ? "," : "", "), }");
+
+  // Padding puts the values at a multiple of 64 bytes.
+  constexpr std::size_t prefix = magic.size() + 4;
+  text.append(63 - (prefix + text.size()) % 64, ' ');
+  text += '\n';
+  return concat(magic, '\1', '\0', static_cast<char>(text.size() % 256),
+                static_cast<char>(text.size() / 256), text);
+}
+
+}  // namespace truevec::io

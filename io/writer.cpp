@@ -1,0 +1,64 @@
+#include "io/writer.hpp"
+
+#include <array>
+
+#include "io/error.hpp"
+#include "io/npy.hpp"
+
+namespace truevec::io {
+namespace {
+
+std::size_t text_columns(const std::string& path, const Shape& shape) {
+  if (shape.size() > 2) {
+    fail(path, ": text holds a vector or a matrix, but the result's shape is ", describe(shape),
+         "; write it to a .npy file");
+  }
+  return shape.size() == 2 ? shape[1] : 1;
+}
+
+}  // namespace
+
+Writer::Writer(const std::string& path, const Layout& layout, Digits digits)
+    : format_(format_of(path)),
+      type_(layout.type),
+      digits_(digits),
+      columns_(format_ == Format::npy ? 0 : text_columns(path, layout.shape)),
+      file_(path) {
+  if (format_ == Format::npy) file_.write(npy_header(layout));
+  if (format_ == Format::raw) {
+    file_.write(columns_ == 1 ? concat(count(layout.shape), '\n')
+                              : concat(layout.shape[0], ' ', columns_, '\n'));
+  }
+}
+
+void Writer::write(const void* values, std::size_t count) {
+  if (format_ == Format::npy) {
+    file_.write({static_cast<const char*>(values), count * size_of(type_)});
+  } else {
+    with_type(type_, [&]<class T>(T) { write_text(static_cast<const T*>(values), count); });
+  }
+}
+
+template <class T>
+void Writer::write_text(const T* values, std::size_t count) {
+  const char separator = format_ == Format::raw ? ' ' : format_ == Format::csv ? ',' : '\t';
+  std::array<char, 1 << 16> block;
+  const char* const nearly_full = block.data() + block.size() - longest_number;
+  for (std::size_t i = 0; i < count;) {
+    char* out = block.data();
+    for (; i < count && out < nearly_full; ++i) {
+      out = write_number(out, values[i], digits_);
+      if (++column_ == columns_) column_ = 0;
+      *out++ = column_ == 0 ? '\n' : separator;
+    }
+    file_.write({block.data(), out});
+  }
+}
+
+void write_array(const std::string& path, const Layout& layout, const void* values, Digits digits) {
+  Writer writer(path, layout, digits);
+  writer.write(values, count(layout.shape));
+  writer.commit();
+}
+
+}  // namespace truevec::io

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "io/file.hpp"
+#include "io/format.hpp"
+#include "io/layout.hpp"
+#include "io/number.hpp"
+
+namespace truevec::io {
+
+/// Writes an array piece by piece, in the format that the path names. Like an OutputFile, it
+/// changes nothing until `commit`. Text takes C order and at most two axes.
+class Writer {
+ public:
+  Writer(const std::string& path, const Layout& layout, Digits digits = Digits::shortest);
+
+  /// The next `count` elements.
+  void write(const void* values, std::size_t count);
+  void commit() { file_.commit(); }
+
+ private:
+  template <class T>
+  void write_text(const T* values, std::size_t count);
+
+  Format format_;
+  Type type_;
+  Digits digits_;
+  std::size_t columns_;
+  std::size_t column_ = 0;
+  OutputFile file_;
+};
+
+/// Writes a whole array at once.
+void write_array(const std::string& path, const Layout& layout, const void* values,
+                 Digits digits = Digits::shortest);
+
+}  // namespace truevec::io
