@@ -42,9 +42,11 @@ char* write_number(char* out, float16 value, Digits digits) {
   const double exact = static_cast<float>(value);
   // A whole number is no shorter with its last digits made zeros.
   if (digits == Digits::shortest && exact != std::trunc(exact)) {
+    // Ties go away from zero, where a power of two has more room.
+    const double nudged = std::nextafter(exact, 2 * exact);
     for (int kept = 1; kept <= std::numeric_limits<float16>::max_digits10; ++kept) {
       const auto written =
-          std::to_chars(out, out + longest_number, exact, std::chars_format::general, kept);
+          std::to_chars(out, out + longest_number, nudged, std::chars_format::general, kept);
       double rounded = 0;
       std::from_chars(out, written.ptr, rounded);
       if (float16(rounded).bits() == value.bits()) return write_number(out, rounded, digits);

@@ -19,6 +19,7 @@ struct Place {
 };
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 class TextParser {
  public:
@@ -38,9 +39,7 @@ class TextParser {
     values.reserve(std::min(declared_count_, body.size() / 2 + 1));
     for (; at_ != end_; next_line()) {
       std::size_t cells = 0;
-      for (std::string_view cell; next_cell(cells, cell); ++cells) {
-        values.push_back(number<T>(cell));
-      }
+      for (; find_cell(cells); ++cells) values.push_back(take_number<T>());
       if (cells != 0) end_row(cells, values.size());
     }
 
@@ -102,9 +101,10 @@ class TextParser {
     header_ = {trimmed(current_line()), line_};
     Shape shape;
     bool valid = true;
-    for (std::string_view cell; valid && next_cell(shape.size(), cell);) {
+    while (valid && find_cell(shape.size())) {
+      const std::string_view cell = take_cell();
       std::size_t length = 0;
-      valid = shape.size() < 2 && cell.find_first_not_of("0123456789") == npos;
+      valid = shape.size() < 2 && std::ranges::all_of(cell, is_digit);
       if (valid && parse_number(cell, length) != Parsed::ok) fail_too_large();
       shape.push_back(length);
     }
@@ -132,8 +132,8 @@ class TextParser {
     return c == separator_ || is_line_end(c) || (c == '\t' && separator_ == ' ');
   }
 
-  /// Finds the line's next cell, if it has one. Empty cells are allowed at its end alone.
-  bool next_cell(std::size_t column, std::string_view& cell) {
+  /// Moves to the line's next cell, if it has one. Empty cells are allowed at its end alone.
+  bool find_cell(std::size_t column) {
     std::size_t separators = 0;
     for (; at_ != end_ && (is_blank(*at_) || *at_ == separator_); ++at_) {
       separators += is_blank(*at_) ? 0 : 1;
@@ -141,27 +141,38 @@ class TextParser {
     if (at_ == end_ || is_line_end(*at_)) return false;
     if (separators > (column == 0 ? 0 : 1)) fail_at(line_, "column ", column + 1, " is empty");
 
+    if (column == 1 && at_[-1] == ',' && at_[0] == '0' && end_ - at_ > 1 && is_digit(at_[1])) {
+      zero_padded_ = {{at_, std::find_if_not(at_, end_, is_digit)}, line_};
+    }
+    return true;
+  }
+
+  std::string_view take_cell() {
     const char* const start = at_;
     if (*start == '"') {
       at_ = std::find_if(start + 1, end_, [](char c) { return c == '"' || is_line_end(c); });
     }
     while (at_ != end_ && !ends_cell(*at_)) ++at_;
-    const char* stop = at_;
-    while (is_blank(stop[-1])) --stop;
-    cell = {start, stop};
+    return trimmed({start, at_});
+  }
 
-    if (column == 1 && cell.size() > 1 && cell[0] == '0' && start[-1] == ',' &&
-        cell.find_first_not_of("0123456789") == npos) {
-      zero_padded_ = {cell, line_};
+  template <class T>
+  T take_number() {
+    // A plain number shows where its cell ends, which saves a pass over nearly every character.
+    if constexpr (std::is_arithmetic_v<T>) {
+      T value{};
+      const auto [stop, error] = std::from_chars(at_, end_, value);
+      if (error == std::errc{} && (stop == end_ || ends_cell(*stop))) {
+        at_ = stop;
+        return value;
+      }
     }
-    return true;
+    return number<T>(take_cell());
   }
 
   template <class T>
   T number(std::string_view cell) {
     T value{};
-    if (parse_number(cell, value) == Parsed::ok) return value;
-
     const Parsed parsed = parse_number(respelled(cell), value);
     constexpr std::string_view type = name(type_of<T>);
     if (parsed == Parsed::ok) return value;
@@ -202,19 +213,20 @@ class TextParser {
 
   void end_row(std::size_t cells, std::size_t total) {
     if (!declared_ && !columns_) columns_ = cells;
-    if (columns_ && cells != *columns_) {
-      fail_at(line_, "this row has ", cells, cells == 1 ? " value" : " values", ", but ",
-              declared_ ? "the header gives " : "the first row has ", *columns_,
-              separator_ == ',' ? " (a comma separates values; it cannot be in a number)" : "");
-    }
+    if (columns_ && cells != *columns_) fail_ragged(cells, *columns_);
     if (declared_ && surplus_line_ == 0 && total > declared_count_) surplus_line_ = line_;
+  }
+
+  [[noreturn]] void fail_ragged(std::size_t cells, std::size_t columns) const {
+    fail_at(line_, "this row has ", cells, cells == 1 ? " value" : " values", ", but ",
+            declared_ ? "the header gives " : "the first row has ", columns,
+            separator_ == ',' ? " (a comma separates values; it cannot be in a number)" : "");
   }
 
   [[nodiscard]] Shape declared_shape(std::size_t total) const {
     if (total != declared_count_) {
-      fail_at(surplus_line_ != 0 ? surplus_line_ : header_.line, "the header ",
-              excerpt(header_.text), " gives ", declared_count_, " values, but the file has ",
-              total);
+      fail_at(surplus_line_ != 0 ? surplus_line_ : header_.line, "the header gives a count of ",
+              declared_count_, ", but the file has ", total, total == 1 ? " value" : " values");
     }
     return *declared_;
   }

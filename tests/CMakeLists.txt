@@ -1,0 +1,5 @@
+if(TRUEVEC_BUILD_TOOLS)
+  add_subdirectory(io)
+  add_subdirectory(fuzz)
+  add_subdirectory(cli)
+endif()

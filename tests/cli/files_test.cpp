@@ -1,0 +1,134 @@
+// What the command line does with files, good and bad.
+
+#include "tests/cli/shell.hpp"
+
+namespace truevec::tests {
+namespace {
+
+#if defined(__SANITIZE_ADDRESS__)
+constexpr bool sanitized = true;
+#elif defined(__has_feature)
+constexpr bool sanitized = __has_feature(address_sanitizer);
+#else
+constexpr bool sanitized = false;
+#endif
+
+class Files : public InScratchFolder {
+ protected:
+  void SetUp() override {
+    InScratchFolder::SetUp();
+    save("a.raw", "3\n1\n2\n3");
+    save("c.npy", npy_start("<i4", "2, 3") + bytes_of<int>({1, 2, 9, 9, 5, 6}));
+    save("f.npy", npy_start("<i4", "2, 3", true) + bytes_of<int>({1, 9, 2, 5, 9, 6}));
+  }
+
+  /// Zeros that take no room on disk, and then a 7.
+  static void save_sparse(const std::string& path, const std::string& shape, std::size_t count,
+                          bool fortran = false) {
+    save(path, npy_start("<f8", shape, fortran));
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) + (count - 1) * 8);
+    std::ofstream(path, std::ios::app) << bytes_of<double>({7});
+  }
+};
+
+TEST_F(Files, MayDifferInFormatAndOrder) {
+  save("m.csv", "1,2,9\n9,5,6");
+  for (const std::string inputs : {"c.npy,f.npy", "f.npy,c.npy", "f.npy,f.npy", "m.csv,f.npy"}) {
+    EXPECT_EQ(shell("truevec add -i " + inputs), prints("2 3\n2 4 18\n18 10 12\n"));
+    EXPECT_EQ(shell("truevec dot -i " + inputs), prints("228\n"));
+  }
+  EXPECT_EQ(shell("truevec argmax -i f.npy"), prints("2\n"));
+  EXPECT_EQ(shell("truevec add -i f.npy,f.npy -o out.npy"), prints(""));
+  EXPECT_EQ(load("out.npy"),
+            npy_start("<i4", "2, 3", true) + bytes_of<int>({2, 18, 4, 10, 18, 12}));
+}
+
+TEST_F(Files, MayHaveAnyName) {
+  save("my data, 2.CSV", "speed\n1\n2");
+  EXPECT_EQ(
+      shell("truevec sum -i 'my data, 2.CSV'"),
+      (Outcome{0, "3\n", "truevec: note: my data, 2.CSV: line 1: skipped the heading 'speed'\n"}));
+  EXPECT_EQ(shell("truevec dot -i 'my data, 2.CSV' -i 'my data, 2.CSV'").out, "5\n");
+  EXPECT_EQ(shell("cat a.raw | truevec sum -i /dev/stdin"), prints("6\n"));
+}
+
+TEST_F(Files, MayBeEmptyArrays) {
+  save("none.raw", "0");
+  EXPECT_EQ(shell("truevec add -i none.raw,none.raw"), prints("0\n"));
+  EXPECT_EQ(shell("truevec sum -i none.raw"), prints("0\n"));
+  EXPECT_TRUE(refuses("truevec min -i none.raw", "none.raw: the array is empty"));
+}
+
+TEST_F(Files, AnErrorLeavesTheOutputAsItWas) {
+  save("out.raw", "old");
+  save("short.raw", "2\n1\n2");
+  save("word.raw", "3\n1\ntwo\n3");
+  save("t.npy", npy_start("<i4", "3, 2") + std::string(24, '\0'));
+  save("cube.npy", npy_start("<f8", "2, 2, 2") + std::string(64, '\0'));
+  const std::set<std::string> before = files_here();
+  for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
+           {"add -i a.raw,no.raw", "no.raw: the file does not exist"},
+           {"add -i a.raw,word.raw", "word.raw: line 3: 'two' is not a number"},
+           {"add -i a.raw,short.raw", "a.raw has 3 values, and short.raw has 2"},
+           {"add -i c.npy,t.npy", "c.npy has 2 x 3 values, and t.npy has 3 x 2"},
+           {"add -i c.npy,cube.npy", "cube.npy holds f64, but c.npy holds i32"},
+           {"add -i cube.npy,cube.npy", "write it to a .npy file"},
+           {"add -i a.raw,a.raw -e no.raw", "no.raw: the file does not exist"},
+           {"sum -i c.npy --type f32", "c.npy holds i32, but --type is f32"},
+           {"norm -i c.npy", "need a real element type"}}) {
+    EXPECT_TRUE(refuses("truevec " + arguments + " -o out.raw", message));
+  }
+  EXPECT_EQ(load("out.raw"), "old");
+  EXPECT_EQ(files_here(), before);
+}
+
+TEST_F(Files, AFailedWriteLeavesNothingBehind) {
+  save_sparse("big.npy", "100000,", 100'000);
+  save("out.npy", "old");
+  const std::set<std::string> before = files_here();
+  EXPECT_TRUE(refuses("ulimit -f 64; truevec add -i big.npy,big.npy -o out.npy",
+                      "out.npy: cannot write: File too large"));
+  EXPECT_EQ(load("out.npy"), "old");
+  EXPECT_EQ(files_here(), before);
+  EXPECT_TRUE(refuses("truevec add -i a.raw,a.raw >/dev/full", "No space left"));
+  EXPECT_TRUE(refuses("truevec sum -i a.raw >/dev/full", "cannot write"));
+}
+
+TEST_F(Files, AnInputMayBeTheOutput) {
+  EXPECT_EQ(shell("truevec add -i a.raw,a.raw -o a.raw"), prints(""));
+  EXPECT_EQ(load("a.raw"), "3\n2\n4\n6\n");
+}
+
+TEST_F(Files, StdoutMayBeTheOutput) {
+  EXPECT_EQ(shell("echo before; truevec sum -i a.raw -o /dev/stdout; echo after"),
+            prints("before\n1\n6\nafter\n"));
+}
+
+TEST_F(Files, MayBeLargerThanMemory) {
+  if (sanitized) GTEST_SKIP() << "AddressSanitizer cannot start under a memory limit";
+  const std::string limited = "ulimit -d 200000; OMP_NUM_THREADS=2 truevec ";
+  save_sparse("c.npy", "4096, 8192", 4096 * 8192);
+  save_sparse("f.npy", "4096, 8192", 4096 * 8192, true);
+  EXPECT_EQ(shell(limited + "dot -i c.npy,f.npy"), prints("49\n"));
+  EXPECT_EQ(shell("ln -s /dev/null null.npy; " + limited + "add -i c.npy,c.npy -o null.npy"),
+            prints(""));
+
+  save("huge.raw", "1000000000000000000\n1");
+  save("huge.npy", npy_start("<f4", "1000000000000000000,") + "abcd");
+  EXPECT_TRUE(refuses(limited + "sum -i huge.raw", "but the file has 1"));
+  EXPECT_TRUE(refuses(limited + "sum -i huge.npy", "truncated"));
+}
+
+TEST_F(Files, LongWorkShowsProgressOnATerminal) {
+  if (shell("script -qec true /dev/null").status != 0) {
+    GTEST_SKIP() << "script(1) cannot make a terminal here";
+  }
+  save_sparse("big.npy", "16777216,", 1 << 24);
+  const Outcome outcome = shell("script -qec 'truevec max -i big.npy' /dev/null");
+  EXPECT_TRUE(contains(outcome.out, " 50% of 128 MiB"));
+  EXPECT_TRUE(contains(outcome.out, "\r\033[K7\r\n"));
+  EXPECT_EQ(shell("script -qec 'truevec max -i a.raw' /dev/null"), prints("3\r\n"));
+}
+
+}  // namespace
+}  // namespace truevec::tests
