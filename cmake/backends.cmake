@@ -5,8 +5,8 @@ set(TRUEVEC_BACKENDS "" CACHE STRING
 
 # Each backend but cpu, and the toolkit that it needs. cmake/toolkit_<name>.cmake looks for one and
 # sets TRUEVEC_HAS_<NAME>.
-set(known_backends cuda cub)
-set(backend_toolkits cuda cuda)
+set(known_backends cuda cub kokkos)
+set(backend_toolkits cuda cuda kokkos)
 
 set(wanted ${TRUEVEC_BACKENDS})
 if(NOT wanted)

@@ -29,6 +29,9 @@ install(FILES
   ${truevec_BINARY_DIR}/truevec-config.cmake
   ${truevec_BINARY_DIR}/truevec-config-version.cmake
   DESTINATION ${package_dir})
+if(TRUEVEC_HAS_KOKKOS)
+  install(FILES cmake/toolkit_kokkos.cmake cmake/debian_kokkos.cmake DESTINATION ${package_dir})
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)

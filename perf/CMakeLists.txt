@@ -44,3 +44,8 @@ if(TRUEVEC_HAS_CUDA)
   set_property(TARGET truevec_perf APPEND PROPERTY BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
   set_property(TARGET truevec_perf APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 endif()
+
+if(TRUEVEC_HAS_KOKKOS)
+  truevec_kokkos_sources(truevec_perf_lib kokkos_peer.cpp)
+  target_compile_definitions(truevec_perf_lib PRIVATE TRUEVEC_PERF_KOKKOS)
+endif()

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "perf/cuda/targets.hpp"
+#include "perf/kokkos_peer.hpp"
 
 namespace truevec::perf {
 namespace {
@@ -134,6 +135,24 @@ void cpu_targets(Scorecard& card) {
   }
 }
 
+#ifdef TRUEVEC_PERF_KOKKOS
+void kokkos_targets(Scorecard& card) {
+  const auto plain = [&](const Problem& problem) {
+    const Call call = plain_kokkos_call(card.bench().context("kokkos"), problem.operands());
+    return std::vector{problem.contender("plain Kokkos", call, false)};
+  };
+  for (const Type type : {Type::f64, Type::f32}) {
+    for (const std::size_t size : card.sizes({large})) {
+      for (const Op op : {Op::add, Op::sum}) {
+        card.judge({op, type, size}, "kokkos", {op == Op::add ? 1.03 : 1.5}, plain);
+      }
+    }
+  }
+}
+#else
+constexpr auto kokkos_targets = nullptr;
+#endif
+
 std::string objection(const Bench& bench, const TargetGroup& group) {
   for (const std::string& backend : group.needs) {
     if (std::string why = bench.objection(backend); !why.empty()) return why;
@@ -157,6 +176,7 @@ std::vector<TargetGroup> target_groups(const std::string& backend) {
       {"host", {"cuda"}, nullptr},
 #endif
       {"cpu", {"cpu"}, cpu_targets},
+      {"kokkos", {"kokkos"}, kokkos_targets},
   };
 }
 

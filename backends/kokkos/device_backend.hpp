@@ -1,0 +1,132 @@
+#pragma once
+
+// The backend on an execution space with memory of its own. It works on a host space too, which is
+// how it is tested without a GPU.
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "backends/kokkos/device_reduce.hpp"
+#include "backends/kokkos/runtime.hpp"
+#include "backends/kokkos/vendor.hpp"
+#include "core/backend.hpp"
+
+namespace truevec::detail::kokkos {
+
+template <class Space>
+inline constexpr bool is_host_space =
+    Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
+
+/// Runs a destructor's calls to Kokkos. After Kokkos is finalised or its device has failed, what
+/// they would free is left to the end of the process.
+void clean_up(const auto& work) noexcept {
+  try {
+    if (Kokkos::is_initialized()) work();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+template <class MemorySpace>
+Allocation allocate_in(std::size_t bytes) {
+  static constexpr const char* label = "truevec";
+  void* memory =
+      guarded(ErrorCode::out_of_memory, [&] { return MemorySpace().allocate(label, bytes); });
+  return {memory, [bytes](void* owned) {
+            clean_up([&] {
+              Kokkos::fence();
+              MemorySpace().deallocate(label, owned, bytes);
+            });
+          }};
+}
+
+template <class Space>
+class DeviceBackend final : public Backend {
+ public:
+  /// The main lane is Kokkos's default instance, so that calls run in order with the host
+  /// program's own kernels.
+  explicit DeviceBackend(std::optional<void*> stream) : Backend("kokkos", true, Memory::device) {
+    start();
+    scratch_ = allocate_in<DeviceSpace>(lanes_.size() * sizeof(Scratch));
+    dispatch([&] { lanes_[main_lane] = Instance(new Space(Vendor<Space>::instance(stream))); });
+    stream_ = Vendor<Space>::stream(*lanes_[main_lane]);
+  }
+
+  Allocation allocate(Placement placement, std::size_t bytes) override {
+    return placement == Placement::pinned ? allocate_in<PinnedSpace>(bytes)
+                                          : allocate_in<DeviceSpace>(bytes);
+  }
+
+  void map(Lane lane, const MapCall& call) override {
+    queue(lane, [&](const Space& space) { queue_map(space, call); });
+  }
+
+  void reduce(Lane lane, const ReduceCall& call) override {
+    Scratch* scratch = static_cast<Scratch*>(scratch_.get()) + lane;
+    queue(lane, [&](const Space& space) { queue_reduce(space, call, scratch); });
+  }
+
+  /// Each GPU runtime that Kokkos uses tells the direction from the addresses.
+  void copy(Lane lane, void* to, const void* from, std::size_t bytes) override {
+    queue(lane, [&](const Space& space) {
+      Kokkos::deep_copy(space, Bytes<char>(static_cast<char*>(to), bytes),
+                        Bytes<const char>(static_cast<const char*>(from), bytes));
+    });
+  }
+
+  void wait(Lane lane) override {
+    if (lanes_[lane]) guarded(ErrorCode::backend_failure, [&] { lanes_[lane]->fence(); });
+  }
+
+  void* device_address(const void* host, std::size_t bytes) override {
+    return Vendor<Space>::device_address(host, bytes);
+  }
+
+  [[nodiscard]] void* stream() const override { return stream_; }
+
+ private:
+  using DeviceSpace = typename Space::memory_space;
+#ifdef KOKKOS_HAS_SHARED_HOST_PINNED_SPACE
+  using PinnedSpace = Kokkos::SharedHostPinnedSpace;
+#else
+  using PinnedSpace = Kokkos::HostSpace;
+#endif
+  template <class Char>
+  using Bytes = Kokkos::View<Char*, DeviceSpace, Kokkos::MemoryUnmanaged>;
+
+  struct Retire {
+    void operator()(Space* space) const {
+      clean_up([&] {
+        space->fence();
+        delete space;
+      });
+    }
+  };
+  using Instance = std::unique_ptr<Space, Retire>;
+
+  /// An instance with a queue of its own.
+  static Space independent_instance() {
+#if KOKKOS_VERSION >= 40000
+    if constexpr (!is_host_space<Space>) {
+      std::vector<int> one_part{1};
+      return Kokkos::Experimental::partition_space(Space(), one_part)[0];
+    }
+#endif
+    return Space();
+  }
+
+  /// An instance takes a while to make, so a lane gets its own on first use.
+  void queue(Lane lane, const auto& launch) {
+    dispatch([&] {
+      if (!lanes_[lane]) lanes_[lane] = Instance(new Space(independent_instance()));
+      Vendor<Space>::check_launches([&] { launch(*lanes_[lane]); });
+    });
+  }
+
+  Allocation scratch_;
+  std::array<Instance, 1 + pipeline_lanes> lanes_;
+  void* stream_ = nullptr;
+};
+
+}  // namespace truevec::detail::kokkos

@@ -1,0 +1,118 @@
+#pragma once
+
+// What Kokkos has no portable call for. A space works without a specialisation, less fully.
+
+#include <Kokkos_Core.hpp>
+#include <optional>
+#include <string>
+
+#include "truevec/devices.hpp"
+#include "truevec/error.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cuda.h>
+
+#include "backends/cuda/status.hpp"
+#endif
+
+namespace truevec::detail::kokkos {
+
+template <class Space>
+struct Vendor {
+  /// The space's device, or why it has none. It does not start Kokkos.
+  static Device describe() {
+    Device device;
+    device.name = std::string("Kokkos ") + Space::name();
+    device.usable = true;
+    return device;
+  }
+
+  /// The instance that queues work on `stream`, which is CUDA's if it is given.
+  static Space instance(std::optional<void*> /*stream*/) { return Space(); }
+  static void* stream(const Space& /*instance*/) { return nullptr; }
+
+  /// As Backend::device_address.
+  static void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }
+
+  /// Runs `launch`, and throws if a kernel of it was refused.
+  static void check_launches(const auto& launch) { launch(); }
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+/// Compiled for the GPUs that Kokkos was. On any other, Kokkos::initialize would abort.
+template <class = void>
+__global__ void probe() {}
+
+template <>
+struct Vendor<Kokkos::Cuda> {
+  static Device describe() {
+    const int number = Kokkos::is_initialized() ? Kokkos::Cuda().cuda_device() : 0;
+    Device device;
+    cudaDeviceProp gpu{};
+    cudaFuncAttributes attributes{};
+    cudaError_t status = cudaGetDeviceProperties(&gpu, number);
+    if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe<>);
+    if (cuda::failed(status)) {
+      device.reason = std::string("Kokkos was built for CUDA: ") + cudaGetErrorString(status);
+      return device;
+    }
+    int kilohertz = 0;
+    cuda::failed(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrMemoryClockRate, number));
+    device.name = std::string("Kokkos Cuda: ") + gpu.name;
+    device.usable = true;
+    device.gpu = GpuProperties{gpu.major,
+                               gpu.minor,
+                               gpu.multiProcessorCount,
+                               gpu.totalGlobalMem,
+                               gpu.totalConstMem,
+                               gpu.sharedMemPerBlock,
+                               gpu.warpSize,
+                               gpu.maxThreadsPerBlock,
+                               std::to_array(gpu.maxThreadsDim),
+                               std::to_array(gpu.maxGridSize),
+                               2e3 * kilohertz * gpu.memoryBusWidth / 8};
+    return device;
+  }
+
+  static Kokkos::Cuda instance(std::optional<void*> stream) {
+    const Kokkos::Cuda common;
+    if (!stream) return common;
+    // The default stream is that of the calling thread's device.
+    cuda::check(cudaSetDevice(common.cuda_device()), "select Kokkos's GPU");
+    const Kokkos::Cuda borrowed(static_cast<cudaStream_t>(*stream));
+    if (borrowed.cuda_device() != common.cuda_device()) {
+      throw Error(ErrorCode::invalid_argument, "the stream is not on the GPU that Kokkos uses");
+    }
+    return borrowed;
+  }
+
+  static void* stream(const Kokkos::Cuda& instance) { return instance.cuda_stream(); }
+
+  static void* device_address(const void* host, std::size_t bytes) {
+    cudaPointerAttributes attributes{};
+    cuda::check(cudaPointerGetAttributes(&attributes, host), "find out where an array lives");
+    if (attributes.type == cudaMemoryTypeDevice) {
+      throw Error(ErrorCode::invalid_argument,
+                  "an array given as host memory is in GPU memory; view it with Memory::device");
+    }
+    if (attributes.type != cudaMemoryTypeHost) return nullptr;
+    // The pinned range may end before the array does.
+    const auto address = reinterpret_cast<CUdeviceptr>(attributes.devicePointer);
+    CUdeviceptr start = 0;
+    std::size_t size = 0;
+    cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address);
+    cuPointerGetAttribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address);
+    return address >= start && address + bytes <= start + size ? attributes.devicePointer : nullptr;
+  }
+
+  /// Kokkos does not look. An error that the caller left is neither ours to report nor to clear.
+  static void check_launches(const auto& launch) {
+    const cudaError_t before = cudaPeekAtLastError();
+    launch();
+    const cudaError_t after = cudaPeekAtLastError();
+    if (after != before) cuda::check(after, "start a Kokkos kernel");
+  }
+};
+#endif
+
+}  // namespace truevec::detail::kokkos
