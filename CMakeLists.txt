@@ -12,7 +12,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 if(TRUEVEC_INSTALL)
-  include(GNUInstallDirs)
+  if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(python/defaults.cmake)
+endif()
+
+include(GNUInstallDirs)
 endif()
 include(cmake/targets.cmake)
 include(cmake/backends.cmake)
@@ -24,6 +28,10 @@ endif()
 
 add_subdirectory(core)
 add_subdirectory(backends)
+
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+endif()
 add_subdirectory(mpi)
 
 if(TRUEVEC_BUILD_TOOLS)

@@ -1,0 +1,35 @@
+#pragma once
+
+// Element types by name, and single elements to and from Python.
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "truevec/detail/calls.hpp"
+
+namespace truevec::python {
+
+namespace nb = nanobind;
+using detail::Type;
+
+/// As NumPy spells it.
+std::string name_of(Type type);
+/// Raises TypeError, saying that `subject` has this dtype, unless it is one of ours.
+Type type_named(std::string_view dtype, std::string_view subject);
+
+std::ptrdiff_t size_of(Type type);
+bool is_real(Type type);
+/// The type of `Sum<T>`.
+Type sum_type(Type type);
+/// The size of `Accumulator<T>`.
+std::size_t accumulator_size(Type type);
+
+/// Reals are rounded to the type. Integers must fit it.
+detail::Scalar to_scalar(Type type, nb::handle number);
+/// A `float` or an `int` with exactly this element's value.
+nb::object to_number(Type type, const void* element);
+
+}  // namespace truevec::python

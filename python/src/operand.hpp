@@ -1,0 +1,80 @@
+#pragma once
+
+// One array argument, read through the buffer protocol or DLPack. What differs between array
+// libraries is in truevec/_libraries.py.
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <string>
+
+#include "python/src/contexts.hpp"
+#include "python/src/elements.hpp"
+#include "python/src/layout.hpp"
+
+namespace truevec::python {
+
+enum class Access {
+  read,
+  write,
+  /// To an array made for this call, which may be written whatever its library says.
+  initialise,
+};
+
+/// Keeps the memory alive while it exists. Every member needs the GIL.
+class Operand {
+ public:
+  /// Raises if the array cannot be used so. `name` is the argument's.
+  Operand(const char* name, nb::handle array, Access access);
+
+  [[nodiscard]] const char* name() const { return name_; }
+  /// The argument as it was given.
+  [[nodiscard]] const nb::object& array() const { return array_; }
+  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+
+  /// The CUDA device's number; none for host memory.
+  [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
+  /// "cpu" or "cuda:0".
+  [[nodiscard]] std::string device_text() const;
+  /// On a GPU, the stream on which the elements are ready.
+  [[nodiscard]] const std::optional<Stream>& stream() const { return stream_; }
+  /// Whether its library will go on to use it on some stream that we cannot know.
+  [[nodiscard]] bool needs_wait() const { return needs_wait_; }
+
+  /// The elements in that order, unless that takes a copy.
+  [[nodiscard]] std::optional<detail::RawView> view(const Order& order) const;
+  /// From here on, stands for a copy of the array that is contiguous in C order.
+  void use_copy();
+  /// Assigns that copy, if there is one, to the array.
+  void write_back() const;
+
+  /// A new array of the same library, shape, dtype and device.
+  [[nodiscard]] nb::object empty_like() const;
+
+ private:
+  void read(nb::handle array, Access access);
+  void read_numpy();
+  void read_dlpack();
+  void find_stream(nb::handle library);
+
+  const char* name_;
+  nb::object array_;
+  nb::object copy_;
+  /// A NumPy array or a DLPack capsule.
+  nb::object exported_;
+
+  void* data_ = nullptr;
+  Type type_{};
+  Layout layout_;
+  bool swapped_ = false;
+  bool writable_ = true;
+  std::optional<int> gpu_;
+  std::optional<Stream> stream_;
+  bool needs_wait_ = false;
+};
+
+/// Call once, when the module loads.
+void import_libraries();
+
+}  // namespace truevec::python

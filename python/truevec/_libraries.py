@@ -1,0 +1,199 @@
+"""What differs between array libraries. The compiled module asks `library_of` for each argument.
+
+PyTorch, CuPy and JAX are never imported to recognise an array: whoever made it has done that.
+"""
+
+import array
+import functools
+import importlib
+import importlib.util
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+DLPACK_VERSION = (1, 0)
+DLPACK_GPUS = (2, 13)  # CUDA, and CUDA managed memory
+DEFAULT_STREAM = 1
+NO_ORDERING = -1
+
+
+def is_a(kind: type, module: str, name: str) -> bool:
+    return issubclass(kind, getattr(sys.modules.get(module), name, ()))
+
+
+def is_masked(kind: type) -> bool:
+    return is_a(kind, "numpy.ma", "MaskedArray") or is_a(kind, "torch.masked", "MaskedTensor")
+
+
+def holds_mask(x: Any) -> bool:
+    if not isinstance(x, list | tuple):
+        return is_masked(type(x))
+    return not set(map(type, x)) <= {float, int} and any(map(holds_mask, x))
+
+
+class Library:
+    """NumPy, and what it can read: buffers, lists and objects with `__array__`."""
+
+    def export(self, x: Any, name: str) -> Any:
+        """A plain NumPy array or a DLPack capsule with the elements of `x`."""
+        if holds_mask(x):
+            raise TypeError(
+                f"{name} is masked, and truevec would count the masked elements; "
+                "fill or remove them first"
+            )
+        return np.asarray(x)
+
+    def export_output(self, out: Any, name: str) -> Any:
+        """As `export`, but never a copy."""
+        try:
+            shared = out if isinstance(out, np.ndarray) else memoryview(out)
+        except TypeError:
+            raise TypeError(
+                f"{name} must be an array with DLPack or the buffer protocol, "
+                f"not {type(out).__name__}"
+            ) from None
+        return self.export(shared, name)
+
+    def current_stream(self, device: int) -> tuple[int, Any] | None:
+        """The handle of the stream that orders this library's work, and what keeps it alive.
+
+        None if that is unknown. Exported arrays are then ready on CUDA's default stream.
+        """
+        return None
+
+    def empty_like(self, x: Any, exported: Any) -> Any:
+        """A new array like `x`, for which `export` gave `exported`."""
+        if isinstance(x, array.array):
+            return array.array(x.typecode, [0]) * len(x)
+        return np.empty_like(exported, dtype=exported.dtype.newbyteorder("="))
+
+    def contiguous_copy(self, x: Any) -> Any:
+        """In C order, aligned, in the machine's byte order, and on the same device."""
+        source = np.asarray(x)
+        return source.astype(source.dtype.newbyteorder("="), order="C")
+
+    def assign(self, out: Any, source: Any) -> None:
+        np.asarray(out)[...] = source
+
+
+class PyTorch(Library):
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+        # Several times quicker than `__dlpack__`, and leaves streams alone.
+        self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
+
+    def export(self, x: Any, name: str) -> Any:
+        if x.requires_grad:
+            raise ValueError(
+                f"{name} requires gradients, which truevec does not compute; pass {name}.detach()"
+            )
+        if x.layout is not self.torch.strided:
+            raise TypeError(f"{name} has layout {x.layout}; truevec takes dense tensors")
+        return self.to_dlpack(x.resolve_neg() if x.is_neg() else x)
+
+    def export_output(self, out: Any, name: str) -> Any:
+        if out.is_neg():
+            raise ValueError(f"{name} is a negated view, whose memory holds the opposite values")
+        capsule = self.export(out, name)
+        # Lets autograd notice if a tensor that it saved is overwritten.
+        self.torch.autograd.graph.increment_version(out)
+        return capsule
+
+    def current_stream(self, device: int) -> tuple[int, Any]:
+        # As Triton does: `torch.cuda.current_stream` takes microseconds.
+        return self.torch._C._cuda_getCurrentRawStream(device), None
+
+    def empty_like(self, x: Any, exported: Any) -> Any:
+        return self.torch.empty_like(x)
+
+    def contiguous_copy(self, x: Any) -> Any:
+        return x.clone(memory_format=self.torch.contiguous_format)
+
+    def assign(self, out: Any, source: Any) -> None:
+        out.copy_(source)
+
+
+class CuPy(Library):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def export(self, x: Any, name: str) -> Any:
+        if math.gcd(*x.strides) % x.itemsize:
+            raise ValueError(f"{name} has strides {x.strides}, which misalign its elements")
+        return x.__dlpack__(stream=NO_ORDERING)
+
+    def export_output(self, out: Any, name: str) -> Any:
+        return self.export(out, name)
+
+    def current_stream(self, device: int) -> tuple[int, Any]:
+        stream = self.cupy.cuda.get_current_stream(device)
+        return stream.ptr, stream if type(stream) is self.cupy.cuda.Stream else None
+
+    def empty_like(self, x: Any, exported: Any) -> Any:
+        with x.device:
+            return self.cupy.empty_like(x)
+
+    def contiguous_copy(self, x: Any) -> Any:
+        with x.device:
+            return x.copy(order="C")
+
+    def assign(self, out: Any, source: Any) -> None:
+        with out.device:
+            self.cupy.copyto(out, source)
+
+
+class DLPack(Library):
+    """Any other producer. NumPy or CuPy does for it what DLPack cannot: allocate and copy."""
+
+    def export(self, x: Any, name: str) -> Any:
+        options = {"stream": DEFAULT_STREAM} if self.on_gpu(x) else {}
+        try:
+            return x.__dlpack__(max_version=DLPACK_VERSION, **options)
+        except TypeError:  # From before DLPack 1.0.
+            return x.__dlpack__(**options)
+
+    def export_output(self, out: Any, name: str) -> Any:
+        if isinstance(out, getattr(sys.modules.get("jax"), "Array", ())):
+            raise ValueError(f"{name} is read-only, as every JAX array is")
+        return self.export(out, name)
+
+    def empty_like(self, x: Any, exported: Any) -> Any:
+        if hasattr(x, "__array_namespace__"):
+            return x.__array_namespace__().empty_like(x)
+        library, view = self.adopt(x)
+        return library.empty_like(view, view)
+
+    def contiguous_copy(self, x: Any) -> Any:
+        library, view = self.adopt(x)
+        return library.contiguous_copy(view)
+
+    def assign(self, out: Any, source: Any) -> None:
+        library, view = self.adopt(out)
+        library.assign(view, source)
+
+    def on_gpu(self, x: Any) -> bool:
+        return x.__dlpack_device__()[0] in DLPACK_GPUS
+
+    def adopt(self, x: Any) -> tuple[Library, Any]:
+        if not self.on_gpu(x):
+            return Library(), np.from_dlpack(x)
+        if importlib.util.find_spec("cupy") is None:
+            raise TypeError(
+                f"making a GPU array like this {type(x).__name__} takes CuPy; "
+                "install it, or pass contiguous arrays and out="
+            )
+        cupy = importlib.import_module("cupy")
+        return CuPy(), cupy.from_dlpack(x)
+
+
+@functools.lru_cache(maxsize=256)
+def library_of(kind: type) -> Library:
+    if is_masked(kind) or issubclass(kind, np.ndarray):
+        return Library()
+    if is_a(kind, "torch", "Tensor"):
+        return PyTorch()
+    if is_a(kind, "cupy", "ndarray"):
+        return CuPy()
+    return DLPack() if hasattr(kind, "__dlpack__") else Library()

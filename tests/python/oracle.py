@@ -1,0 +1,72 @@
+"""Exact answers from rational arithmetic, and seeded data that ordinary sums get wrong."""
+
+import math
+from fractions import Fraction
+
+import ml_dtypes
+import numpy as np
+
+REALS = ["float32", "float64", "float16", "bfloat16"]
+INTEGERS = ["int32", "int64"]
+DTYPES = REALS + INTEGERS
+SUMS = {"sum": 1, "dot": 2, "norm": 1, "squared_distance": 2, "distance": 2}
+
+
+def sample(dtype, shape, seed=0):
+    rng = np.random.default_rng(seed)
+    if dtype in INTEGERS:
+        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
+    spread = 6 if dtype == "float16" else 30
+    values = rng.uniform(-1, 1, shape) * 2.0 ** rng.integers(-spread, spread, shape)
+    return np.asarray(values).astype(dtype)
+
+
+def fractions(x):
+    exact = x if x.dtype.name in INTEGERS else x.astype("float64")
+    return [Fraction(value) for value in exact.ravel().tolist()]
+
+
+def rounded(value, dtype):
+    """The nearest value of the dtype, ties to even. Integers wrap."""
+    if dtype in INTEGERS:
+        half = 2 ** (np.iinfo(dtype).bits - 1)
+        return (int(value) + half) % (2 * half) - half
+    if value == 0:
+        return 0.0
+    info = ml_dtypes.finfo(dtype)
+    exponent = value.numerator.bit_length() - value.denominator.bit_length()
+    exponent -= abs(value) < Fraction(2) ** exponent
+    unit = Fraction(2) ** (max(exponent, int(info.minexp)) - int(info.nmant))
+    nearest = abs(round(value / unit) * unit)
+    size = math.inf if nearest >= 2 ** int(info.maxexp) else float(nearest)
+    return size if value > 0 else -size
+
+
+def root(value):
+    """A number that rounds as the square root does."""
+    scale = 2**1200
+    floor = math.isqrt(int(value * scale**2))
+    return Fraction(2 * floor + (floor**2 != value * scale**2), 2 * scale)
+
+
+def result_dtype(dtype):
+    return "int64" if dtype in INTEGERS else "float64" if dtype == "float64" else "float32"
+
+
+def exact(operation, x, y=None):
+    xs = fractions(x)
+    ys = xs if y is None else fractions(y)
+    if operation == "sum":
+        total = sum(xs)
+    elif operation in ("dot", "norm"):
+        total = sum(a * b for a, b in zip(xs, ys, strict=True))
+    else:
+        total = sum((a - b) ** 2 for a, b in zip(xs, ys, strict=True))
+    if operation in ("norm", "distance"):
+        total = root(total)
+    return rounded(Fraction(total), result_dtype(x.dtype.name))
+
+
+def assert_same(actual, expected):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    assert actual.tobytes() == expected.tobytes()

@@ -1,0 +1,146 @@
+"""Arrays in host memory, from wherever they come."""
+
+import array
+import ctypes
+import math
+import sys
+
+import numpy as np
+import pytest
+
+import truevec
+from libraries import OnlyDLPack
+from oracle import assert_same, exact, sample
+
+VALUES = [1e100, 1.0, -1e100, 0.5]
+
+
+class BeforeVersions(OnlyDLPack):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__(stream=stream)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        VALUES,
+        tuple(VALUES),
+        [VALUES[:2], VALUES[2:]],
+        array.array("d", VALUES),
+        memoryview(array.array("d", VALUES).tobytes()).cast("d"),
+        (ctypes.c_double * 4)(*VALUES),
+        (ctypes.c_double.__ctype_be__ * 4)(*VALUES),
+        OnlyDLPack(np.array(VALUES)),
+        OnlyDLPack(np.array(VALUES)[::-1]),
+        BeforeVersions(np.array(VALUES)),
+    ],
+    ids=lambda x: type(x).__name__,
+)
+def test_inputs(x):
+    assert truevec.sum(x) == math.fsum(VALUES)
+    assert truevec.sum(truevec.add(x, x)) == 2 * math.fsum(VALUES)
+
+
+def test_a_list_of_integers_is_int64():
+    assert repr(truevec.sum([2**60, 1])) == repr(2**60 + 1)
+
+
+def test_a_standard_array_gives_another():
+    x = array.array("i", [1, 2])
+    assert truevec.add(x, x) == array.array("i", [2, 4])
+    truevec.fill(7, memoryview(x)[1:])
+    assert x.tolist() == [1, 7]
+
+
+def test_a_memory_mapped_file(tmp_path):
+    x = sample("float32", 1000)
+    np.save(tmp_path / "x.npy", x)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    assert truevec.norm(mapped) == exact("norm", x)
+    with pytest.raises(ValueError, match="out is read-only"):
+        truevec.fill(0, mapped)
+    truevec.add(x, x, out=np.load(tmp_path / "x.npy", mmap_mode="r+"))
+    assert_same(np.load(tmp_path / "x.npy"), x + x)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, memoryview, OnlyDLPack])
+def test_read_only_arrays_are_inputs_only(wrap):
+    x = np.frombuffer(np.array(VALUES).tobytes())
+    assert truevec.sum(wrap(x)) == 1.5
+    with pytest.raises(ValueError, match="out is read-only"):
+        truevec.fill(0, wrap(x))
+
+
+def test_an_irregular_dlpack_array():
+    x = np.arange(12.0).reshape(3, 4)
+    block = OnlyDLPack(x[:2, :2])
+    assert truevec.scale(-1, block, out=block) is block
+    assert x.tolist() == [[0, -1, 2, 3], [-4, -5, 6, 7], [8, 9, 10, 11]]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, memoryview, OnlyDLPack, BeforeVersions])
+def test_no_reference_is_kept(wrap):
+    x = np.ones(4)
+    before = sys.getrefcount(x)
+    truevec.add(wrap(x), wrap(x), out=wrap(x))
+    with pytest.raises(ValueError, match="shape"):
+        truevec.dot(wrap(x), np.ones(5))
+    assert sys.getrefcount(x) == before
+
+
+def test_jax():
+    jnp = pytest.importorskip("jax.numpy", reason="jax is not installed")
+    x = sample("float32", (5, 7))
+    theirs = jnp.asarray(x)
+    assert truevec.sum(theirs) == exact("sum", x)
+    doubled, squared = truevec.add(theirs, theirs), truevec.multiply(theirs, theirs)
+    assert (type(doubled), doubled.device) == (type(theirs), theirs.device)
+    assert_same(np.asarray(doubled), x + x)
+    assert_same(np.asarray(squared), x * x)
+    with pytest.raises(ValueError, match="read-only"):
+        truevec.fill(0, theirs)
+
+
+def test_numpy_and_pytorch_in_one_call(torch):
+    assert truevec.add(torch.ones(2), np.ones(2, "float32")).equal(torch.full((2,), 2.0))
+
+
+def test_a_tensor_that_requires_gradients_is_refused(torch):
+    x = torch.nn.Parameter(torch.ones(3))
+    with pytest.raises(ValueError, match=r"x requires gradients.*detach"):
+        truevec.sum(x)
+    with pytest.raises(ValueError, match="out requires gradients"):
+        truevec.fill(0, x)
+    assert truevec.sum(x.detach()) == 3
+
+
+def test_autograd_notices_an_overwritten_tensor(torch):
+    weight, saved = torch.ones(3, requires_grad=True), torch.ones(3)
+    loss = (weight * saved).sum()
+    truevec.fill(2, saved)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_inference_mode(torch):
+    with torch.inference_mode():
+        assert truevec.fill(2, torch.ones(3)).tolist() == [2, 2, 2]
+
+
+def test_a_lazily_negated_tensor(torch):
+    x = torch.tensor([1 + 2j, 3 + 4j]).conj().imag
+    assert x.is_neg()
+    assert truevec.sum(x) == -6
+    assert truevec.copy(x).tolist() == [-2, -4]
+    with pytest.raises(ValueError, match="negated view"):
+        truevec.fill(1, x)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_tensors_that_are_not_plain_memory_are_refused(torch):
+    with pytest.raises(TypeError, match="sparse"):
+        truevec.sum(torch.eye(3).to_sparse())
+    with pytest.raises(TypeError, match="masked"):
+        truevec.sum(torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False])))
+    with pytest.raises(TypeError, match="x has dtype complex64"):
+        truevec.sum(torch.ones(2, dtype=torch.complex64))

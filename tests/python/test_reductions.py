@@ -1,0 +1,92 @@
+import math
+
+import numpy as np
+import pytest
+
+import truevec
+from oracle import DTYPES, INTEGERS, SUMS, exact, result_dtype, sample
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_sums_are_exact(library, dtype):
+    for operation, inputs in SUMS.items():
+        if dtype in INTEGERS and operation in ("norm", "distance"):
+            continue
+        arrays = [sample(dtype, 301, seed) for seed in range(inputs)]
+        expected = exact(operation, *arrays)
+        theirs = [library.put(array) for array in arrays]
+
+        result = getattr(truevec, operation)(*theirs)
+        assert (type(result), result) == (type(expected), expected), operation
+
+        out = library.put(np.zeros(1, result_dtype(dtype)))
+        assert getattr(truevec, operation)(*theirs, out=out) is out
+        assert library.get(out).item() == expected, operation
+
+
+def test_a_long_sum_is_fsum(library):
+    x = sample("float64", 300_001)
+    x = np.concatenate([x, [1e-20], -x[::-1][1:]])
+    assert truevec.sum(library.put(x)) == math.fsum(x.tolist()) != x.sum()
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_extremes(library, dtype):
+    x = np.tile(sample(dtype, 500), 2)
+    values = x.tolist()
+    theirs = library.put(x)
+    assert truevec.min(theirs) == min(values)
+    assert truevec.max(theirs) == max(values)
+    assert truevec.argmin(theirs) == values.index(min(values))
+    assert truevec.argmax(theirs) == values.index(max(values))
+
+    least, index = library.put(np.zeros((), dtype)), library.put(np.zeros((1, 1), "int64"))
+    assert library.get(truevec.min(theirs, out=least)).item() == min(values)
+    assert library.get(truevec.argmax(theirs, out=index)).item() == values.index(max(values))
+
+
+@pytest.mark.parametrize(
+    ("operation", "dtype", "arrays", "expected"),
+    [
+        ("sum", "float32", [[2.0**100, 1, -(2.0**100)]], 1.0),
+        ("sum", "float32", [[2.0**24, 1]], 16777216.0),
+        ("sum", "float32", [[2.0**24, 1, 2.0**-100]], 16777218.0),
+        ("sum", "float32", [[3e38, 3e38]], math.inf),
+        ("sum", "float64", [[math.inf, -math.inf]], math.nan),
+        ("sum", "float16", [[32000] * 4 + [-32000] * 4], 0.0),
+        ("sum", "int32", [[2**30] * 4], 2**32),
+        ("dot", "float32", [[2.0**-100], [-(2.0**-100)]], -0.0),
+        ("dot", "float32", [[2.0**-79] * 1024] * 2, 2.0**-148),
+        ("norm", "float64", [[3 * 2.0**700, 4 * 2.0**700]], 5 * 2.0**700),
+        ("distance", "float32", [[512695], [512804]], 109.0),
+        ("max", "float32", [[1, math.nan, math.inf]], math.nan),
+        ("argmax", "float32", [[1, math.nan, math.inf, math.nan]], 1),
+        ("min", "float64", [[0.0, -0.0]], -0.0),
+    ],
+)
+def test_hard_cases(library, operation, dtype, arrays, expected):
+    theirs = [library.put(np.array(values, dtype)) for values in arrays]
+    assert repr(getattr(truevec, operation)(*theirs)) == repr(expected)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_every_16_bit_value_comes_back_exactly(dtype):
+    x = np.arange(2**16, dtype="uint16").view(dtype)
+    rows = x[:, None]
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal([truevec.max(row) for row in rows], x.astype("float64"))
+
+
+@pytest.mark.parametrize("shape", [(0,), (3, 0)])
+def test_empty(library, shape):
+    x = library.put(np.zeros(shape, "float32"))
+    assert repr(truevec.sum(x)) == repr(truevec.distance(x, x)) == "0.0"
+    assert tuple(truevec.add(x, x).shape) == shape
+    with pytest.raises(ValueError, match="empty"):
+        truevec.argmin(x)
+
+
+def test_zero_dimensions(library):
+    x = library.put(np.array(-2.5))
+    assert (truevec.norm(x), truevec.argmax(x)) == (2.5, 0)
+    assert library.get(truevec.add(x, x)).tolist() == -5
