@@ -11,12 +11,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-if(TRUEVEC_INSTALL)
-  if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   include(python/defaults.cmake)
 endif()
 
-include(GNUInstallDirs)
+if(TRUEVEC_INSTALL)
+  include(GNUInstallDirs)
 endif()
 include(cmake/targets.cmake)
 include(cmake/backends.cmake)
@@ -28,11 +28,11 @@ endif()
 
 add_subdirectory(core)
 add_subdirectory(backends)
+add_subdirectory(mpi)
 
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   add_subdirectory(python)
 endif()
-add_subdirectory(mpi)
 
 if(TRUEVEC_BUILD_TOOLS)
   # Front ends.
