@@ -1,3 +1,8 @@
+# Tests take longer to compile than to run.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+add_subdirectory(support)
+add_subdirectory(operations)
 if(TRUEVEC_BUILD_TOOLS)
   add_subdirectory(io)
   add_subdirectory(fuzz)
