@@ -2,6 +2,7 @@
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
 add_subdirectory(support)
+add_subdirectory(core)
 add_subdirectory(operations)
 if(TRUEVEC_BUILD_TOOLS)
   add_subdirectory(io)

@@ -1,6 +1,6 @@
 #pragma once
 
-// Merges the reducer states of a block's threads: warp shuffles, then shared memory.
+// Merges the reducer states of a block's threads: through shared memory and warp shuffles.
 
 #include <cstring>
 
@@ -27,34 +27,49 @@ struct Words {
   }
 };
 
-/// Lane 0 gets the merged states of the first `count` lanes. Later lanes must be empty.
+/// One warp for each of a multiprocessor's four schedulers. More would queue for the same shuffle
+/// and double-precision units.
+constexpr int leaders = 4 * warp_size;
+constexpr int max_threads = 1024;
+
+/// Thread 0 gets the merged states of the leaders. Every thread must call it, and pass a barrier
+/// before calling it again.
 template <class State>
-__device__ void warp_merge(State& state, int count = warp_size) {
+__device__ void merge_leaders(State& state) {
+  __shared__ State of_warp[leaders / warp_size];
+  if (threadIdx.x < leaders) {
 #pragma unroll
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    if (distance >= count) break;
-    auto words = Words<State, unsigned>::of(state);
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      auto words = Words<State, unsigned>::of(state);
 #pragma unroll
-    for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
-    state.merge(words.state());
+      for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
+      state.merge(words.state());
+    }
+    if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = state;
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    State other_half = of_warp[2];
+    other_half.merge(of_warp[3]);
+    state.merge(of_warp[1]);
+    state.merge(other_half);
   }
 }
 
-/// Thread 0 gets the merged states of the first `warps` warps. Every thread must call it, and pass
-/// a barrier before calling it again.
+/// Thread 0 gets the merged states of all threads, whose number is a multiple of `leaders`.
 template <class State>
-__device__ void block_merge(State& state, int warps) {
-  __shared__ State of_warp[warp_size];
-  const int warp = threadIdx.x / warp_size;
-  if (warp < warps) {
-    warp_merge(state);
-    if (threadIdx.x % warp_size == 0) of_warp[warp] = state;
-  }
+__device__ void block_merge(State& state) {
+  __shared__ State of_follower[max_threads - leaders];
+  if (threadIdx.x >= leaders) of_follower[threadIdx.x - leaders] = state;
   __syncthreads();
-  if (warp == 0) {
-    state = threadIdx.x < warps ? of_warp[threadIdx.x] : State{};
-    warp_merge(state, warps);
+  if (threadIdx.x < leaders) {
+#pragma unroll
+    for (int first = 0; first < max_threads - leaders; first += leaders) {
+      if (first + leaders >= blockDim.x) break;
+      state.merge(of_follower[first + threadIdx.x]);
+    }
   }
+  merge_leaders(state);
 }
 
 }  // namespace truevec::detail::cuda

@@ -80,21 +80,28 @@ class Board {
 /// start, it holds up no other.
 __device__ inline bool is_finisher() { return blockIdx.x == gridDim.x - 1; }
 
-/// Gives thread 0 the merged posts of all blocks, of which there are at most `blockDim.x`. Any
-/// block but the finisher gives up and returns false once it has waited longer than it worked: its
-/// place may be what the missing blocks are waiting for.
+/// Gives thread 0 the merged posts of all blocks. Any block but the finisher gives up and returns
+/// false once it has waited longer than it worked: its place may be what the missing blocks are
+/// waiting for.
 template <class State>
 __device__ bool gather(const Board& board, Epoch epoch, long long started, State& state) {
   constexpr long long least_patience = 50'000;  // cycles, some 25 microseconds
   const long long deadline = 2 * clock64() - started + least_patience;
   state = State{};
-  bool missing = threadIdx.x < gridDim.x;
-  while (missing) {
-    missing = !board.read(threadIdx.x, epoch, state);
-    if (!is_finisher() && clock64() > deadline) break;
+  bool gave_up = false;
+  for (int block = threadIdx.x; threadIdx.x < leaders && block < gridDim.x; block += leaders) {
+    State posted;
+    while (!board.read(block, epoch, posted) && !gave_up) {
+      gave_up = !is_finisher() && clock64() > deadline;
+    }
+    if (block < leaders) {
+      state = posted;
+    } else {
+      state.merge(posted);
+    }
   }
-  if (__syncthreads_or(missing)) return false;
-  block_merge(state, (gridDim.x + warp_size - 1) / warp_size);
+  if (__syncthreads_or(gave_up)) return false;
+  merge_leaders(state);
   return true;
 }
 

@@ -14,9 +14,12 @@ void launch_reduce(const Launch& launch, const ReduceCall& call) {
     const Source<Reducer> source(call);
     const std::int64_t packs = divide_up(source.size, Pack<typename Reducer::Element>::size);
     const std::int64_t busy = divide_up(packs, loads);
-    int threads = 256;
-    while (threads < 1024 && threads * launch.multiprocessors < busy) threads *= 2;
-    const int most_blocks = std::min({launch.multiprocessors, threads, Board::max_blocks});
+    const int threads = busy <= 128 * 128       ? 128
+                        : busy <= 256 * 128     ? 256
+                        : busy <= 4 * 512 * 128 ? 512
+                                                : 1024;
+    const int most_blocks =
+        threads < 1024 ? std::min(launch.multiprocessors, 128) : launch.multiprocessors;
     launch_kernel(launch, reduce<Reducer, loads>,
                   std::clamp<std::int64_t>(divide_up(busy, threads), 1, most_blocks), threads,
                   source, call.finish, call.out.data, static_cast<ReduceScratch*>(launch.scratch));

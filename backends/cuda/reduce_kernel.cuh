@@ -36,9 +36,8 @@ __device__ __noinline__ void finish_exactly(Reducer state, Source<Reducer> sourc
   }
 }
 
-/// Blocks have at least 128 threads, and no fewer than there are blocks.
-template <class Reducer, int Loads, int MaxThreads = 1024, int MinBlocks = 1>
-__global__ void __launch_bounds__(MaxThreads, MinBlocks)
+template <class Reducer, int Loads>
+__global__ void __launch_bounds__(max_threads, 1)
     reduce(Source<Reducer> source, Finish finish, void* out, ReduceScratch* scratch) {
   __shared__ Epoch epoch;
   const long long started = clock64();
@@ -49,7 +48,7 @@ __global__ void __launch_bounds__(MaxThreads, MinBlocks)
   }
   Reducer state = first_pass<Loads>(source);
   if (threadIdx.x == 0) epoch = last_epoch + 1;
-  block_merge(state, blockDim.x / warp_size);
+  block_merge(state);
 
   if (gridDim.x > 1) {
     if (threadIdx.x == 0) scratch->board.post(state, epoch);

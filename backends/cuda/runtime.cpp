@@ -18,24 +18,35 @@ void release_on(int device, const auto& release) noexcept {
   }
 }
 
-/// The end of the one pinned allocation or registration that holds `address`. Only the driver
-/// tells, and it is looked up at run time so that programs start without one.
-std::uintptr_t end_of_pinned_range(const void* address) {
-  static const auto get_attribute = [] {
+/// What the driver knows of an address. All is zero for pageable memory.
+struct PointerFacts {
+  CUmemorytype type{};
+  unsigned managed = 0;
+  CUdeviceptr mapped = 0;
+  /// The one allocation or registration that holds it, which the runtime does not tell.
+  CUdeviceptr range_start = 0;
+  std::size_t range_size = 0;
+};
+
+PointerFacts look_up(const void* address) {
+  // Found at run time, so that programs start without a driver.
+  static const auto get_attributes = [] {
     void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &function, 12000,
+    check(cudaGetDriverEntryPointByVersion("cuPointerGetAttributes", &function, 12000,
                                            cudaEnableDefault, nullptr),
-          "find cuPointerGetAttribute");
-    return reinterpret_cast<decltype(&cuPointerGetAttribute)>(function);
+          "find cuPointerGetAttributes");
+    return reinterpret_cast<decltype(&cuPointerGetAttributes)>(function);
   }();
-  const auto pointer = reinterpret_cast<CUdeviceptr>(address);
-  CUdeviceptr start = 0;
-  std::size_t size = 0;
-  const bool known =
-      get_attribute != nullptr &&
-      get_attribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer) == CUDA_SUCCESS &&
-      get_attribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, pointer) == CUDA_SUCCESS;
-  return known ? start + size : 0;
+  CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                  CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                  CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  PointerFacts facts;
+  void* places[] = {&facts.type, &facts.managed, &facts.mapped, &facts.range_start,
+                    &facts.range_size};
+  const CUresult status =
+      get_attributes(std::size(wanted), wanted, places, reinterpret_cast<CUdeviceptr>(address));
+  return status == CUDA_SUCCESS ? facts : PointerFacts{};
 }
 
 /// A lane: a stream with its own scratch memory.
@@ -117,15 +128,16 @@ class CudaBackend final : public Backend {
 
   void* device_address(const void* host, std::size_t bytes) override {
     const OnDevice current(device_);
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, host), "find out where an array lives");
-    if (attributes.type == cudaMemoryTypeDevice) {
+    // A driver call needs the device bound to this thread, which only a runtime call does.
+    check(cudaSetDevice(device_), "select the CUDA device");
+    const PointerFacts facts = look_up(host);
+    if (facts.type == CU_MEMORYTYPE_DEVICE && facts.managed == 0) {
       throw Error(ErrorCode::invalid_argument,
                   "an array given as host memory is in GPU memory; view it with Memory::device");
     }
-    void* mapped = attributes.type == cudaMemoryTypeHost ? attributes.devicePointer : nullptr;
-    const std::uintptr_t end = reinterpret_cast<std::uintptr_t>(mapped) + bytes;
-    return mapped != nullptr && end <= end_of_pinned_range(mapped) ? mapped : nullptr;
+    const bool pinned = facts.type == CU_MEMORYTYPE_HOST && facts.managed == 0 &&
+                        facts.mapped - facts.range_start + bytes <= facts.range_size;
+    return pinned ? reinterpret_cast<void*>(facts.mapped) : nullptr;
   }
 
   [[nodiscard]] void* stream() const override { return queues_[main_lane]->stream(); }

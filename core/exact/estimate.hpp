@@ -43,36 +43,40 @@ struct Estimate {
   }
 
   /// Sets `result` to the exactly rounded sum or its root; false if the bounds leave it in doubt.
-  TRUEVEC_PORTABLE bool round(bool root, double& result) const {
-    if (!root || (head == 0 && tail.lower == 0 && tail.upper == 0)) {
-      return agree(head + tail.lower, head + tail.upper, result);
-    }
-    return agree(root_bound(tail.lower, -1), root_bound(tail.upper, +1), result);
-  }
-
-  TRUEVEC_PORTABLE bool round(bool root, float& result) const {
-    // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.
-    Interval sum{Down::add(head, tail.lower) + 0.0, Up::add(head, tail.upper)};
-    if (root) sum = {Down::sqrt(sum.lower), Up::sqrt(sum.upper)};
-    return agree(static_cast<float>(sum.lower), static_cast<float>(sum.upper), result);
+  template <class Result>
+  TRUEVEC_PORTABLE bool round(bool root, Result& result) const {
+    const Interval bounds = sizeof(Result) == sizeof(double) ? nearest(root) : enclosing(root);
+    result = static_cast<Result>(bounds.lower);
+    const auto other = static_cast<Result>(bounds.upper);
+    return bit_cast<Bits<Result>>(result) == bit_cast<Bits<Result>>(other) &&
+           is_finite(bounds.lower) && is_finite(bounds.upper);
   }
 
  private:
-  template <class Result>
-  TRUEVEC_PORTABLE static bool agree(Result lower, Result upper, Result& result) {
-    result = lower;
-    return bit_cast<Bits<Result>>(lower) == bit_cast<Bits<Result>>(upper) && is_finite(lower);
+  /// Doubles on either side of the sum or its root.
+  [[nodiscard]] TRUEVEC_PORTABLE Interval enclosing(bool root) const {
+    // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.
+    const Interval sum{Down::add(head, tail.lower) + 0.0, Up::add(head, tail.upper)};
+    return root ? Interval{Down::sqrt(sum.lower), Up::sqrt(sum.upper)} : sum;
   }
 
-  /// A bound on the rounded root of `head + rest`, or NaN. One Newton step gives the correction to
-  /// a relative 2^-51, and it is pushed outward by 2^-48.
-  [[nodiscard]] TRUEVEC_PORTABLE double root_bound(double rest, double direction) const {
-    const Split sum = two_sum(head, rest);
-    const double root = std::sqrt(sum.rounded);
-    const double correction = (std::fma(-root, root, sum.rounded) + sum.error) / (2 * root);
-    const double bound = root + (correction + direction * 0x1p-48 * std::fabs(correction));
-    // Nearer to underflow, the residual above is not exact.
-    return sum.rounded > 0x1p-900 ? bound : bit_cast<double>(+Format<double>::quiet_nan);
+  /// Bounds on the double nearest to the sum or its root.
+  [[nodiscard]] TRUEVEC_PORTABLE Interval nearest(bool root) const {
+    if (!root || (head == 0 && tail.lower == 0 && tail.upper == 0)) {
+      return {head + tail.lower, head + tail.upper};
+    }
+    const Split low = two_sum(head, tail.lower);
+    // Nearer to underflow, the residual of a root is not exact.
+    if (!(low.rounded > 0x1p-900)) return {0, 1};
+
+    // One Newton step corrects the guess to a relative 2^-50 of the step, and never falls short of
+    // the root of a larger sum.
+    const double guess = std::sqrt(low.rounded);
+    const double slope = 0.5 / guess;
+    const double step = (std::fma(-guess, guess, low.rounded) + low.error) * slope;
+    const double width = (tail.upper - tail.lower) * slope;
+    const double margin = 0x1p-48 * (std::fabs(step) + width);
+    return {guess + (step - margin), guess + (step + width + margin)};
   }
 };
 

@@ -4,6 +4,7 @@
 // in a window of 53 places that leaves room for carries. So a block of terms is cut into such
 // windows from the top (Rump, Ogita and Oishi's ExtractVector), and each is summed plainly.
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -43,6 +44,32 @@ struct Lanes {
   }
 };
 
+/// Prefetches a later block of each input at an even pace through all passes over this one, so
+/// that memory works while the processor does.
+class Lookahead {
+ public:
+  /// Call before each block. The last block's length in ticks sets the pace.
+  void aim(const void* x, const void* y, std::uintptr_t block_bytes) {
+    const std::uintptr_t ticks = done_ / pace_ + 1;
+    pace_ = std::min<std::uintptr_t>(block_bytes / ticks + 1, 64);
+    done_ = 0;
+    x_ = reinterpret_cast<std::uintptr_t>(x) + 2 * block_bytes;
+    y_ = reinterpret_cast<std::uintptr_t>(y) + 2 * block_bytes;
+  }
+
+  void tick() {
+    __builtin_prefetch(reinterpret_cast<const void*>(x_ + done_), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void*>(y_ + done_), 0, 2);
+    done_ += pace_;
+  }
+
+ private:
+  std::uintptr_t x_ = 0;
+  std::uintptr_t y_ = 0;
+  std::uintptr_t done_ = 0;
+  std::uintptr_t pace_ = 64;
+};
+
 /// Lowers `least` to just under `magnitude`. One step below zero is a NaN, which is passed over.
 inline void track_least_nonzero(double& least, double magnitude) {
   const auto below = bit_cast<double>(bit_cast<std::uint64_t>(magnitude) - 1);
@@ -50,9 +77,10 @@ inline void track_least_nonzero(double& least, double magnitude) {
 }
 
 /// At most the least magnitude that is not zero; infinity if all are.
-inline double least_nonzero(const double* values, int count) {
+inline double least_nonzero(const double* values, int count, Lookahead& lookahead) {
   Lanes least(std::numeric_limits<double>::infinity());
   for (int first = 0; first < count; first += block_lanes) {
+    lookahead.tick();
 #pragma omp simd
     for (int i = 0; i < block_lanes; ++i) {
       track_least_nonzero(least.lane[i], std::fabs(values[first + i]));
@@ -65,13 +93,13 @@ inline double least_nonzero(const double* values, int count) {
 template <int Precision>
 class TermBlock {
  public:
-  /// Takes `term(i)` for each i below `count`, and calls `prefetch(i)` along the way.
-  TermBlock(int count, const auto& term, const auto& prefetch) : count_(count) {
+  /// Takes `term(i)` for each i below `count`.
+  TermBlock(int count, Lookahead& lookahead, const auto& term) : count_(count) {
     Lanes sum(0);
     Lanes greatest(0);
     Lanes least(std::numeric_limits<double>::infinity());
     for (int first = 0; first < count; first += block_lanes) {
-      prefetch(first);
+      lookahead.tick();
 #pragma omp simd
       for (int i = 0; i < block_lanes; ++i) {
         const double value = term(first + i);
@@ -94,8 +122,8 @@ class TermBlock {
   }
 
   /// For a tame block.
-  void add_to(auto& sink) {
-    for (; high_ - low_ > window; high_ -= window) add_value(sink, extract_window());
+  void add_to(auto& sink, Lookahead& lookahead) {
+    for (; high_ - low_ > window; high_ -= window) add_value(sink, extract_window(lookahead));
     add_value(sink, rest_);
   }
 
@@ -105,13 +133,14 @@ class TermBlock {
   static_assert(block_size <= 1 << carry_bits);
 
   /// Takes the top window out of every term, and returns its sum.
-  double extract_window() {
+  double extract_window(Lookahead& lookahead) {
     // 1.5 * 2^(high + carry_bits): adding it rounds a term to the window's last place.
     const auto pivot = bit_cast<double>(
         static_cast<std::uint64_t>(high_ + carry_bits + 1023) << 52 | std::uint64_t{1} << 51);
     Lanes top(0);
     Lanes rest(0);
     for (int first = 0; first < count_; first += block_lanes) {
+      lookahead.tick();
 #pragma omp simd
       for (int i = 0; i < block_lanes; ++i) {
         const double part = (terms_[first + i] + pivot) - pivot;

@@ -34,104 +34,110 @@ class BlockReader {
   alignas(64) T copy_[block_size];
 };
 
-/// Asks for the lanes one block ahead, so that memory stays busy during the passes over this one.
-template <class T>
-void prefetch_next_block(const T* lanes) {
-  const auto ahead = reinterpret_cast<std::uintptr_t>(lanes) + block_size * sizeof(T);
-  for (std::size_t byte = 0; byte < block_lanes * sizeof(T); byte += 64) {
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead + byte));
-  }
-}
-
-/// The `emit` of a formula's expansion, for a block at a time. It passes over non-finite operands.
-template <class T>
-class BlockAdder {
+/// Takes the blocks of a reduction that involves no rounding.
+template <class Reducer>
+class BlockTaker {
  public:
-  BlockAdder(WideSum<Sum<T>>& sum, int count, Simd simd) : sum_(sum), count_(count), simd_(simd) {}
+  using T = typename Reducer::Element;
 
-  void operator()(const T* x) const {
-    bool added = false;
+  explicit BlockTaker(Simd simd) : simd_(simd) {}
+
+  void take(const T* x, const T* y, std::int64_t first, int count) {
     run_vectorised(simd_, [&] {
-      TermBlock<digits> values(
-          count_, [=](int i) { return double{widen(x[i])}; },
-          [=](int i) { prefetch_next_block(x + i); });
-      if ((added = values.is_tame())) values.add_to(sum_);
+      constexpr int run = 128;
+      Reducer state = partial;
+      int i = 0;
+      for (; i + run <= count; i += run) state.template add<run>(x + i, y + i, first + i, 1);
+      for (; i < count; ++i) state.template add<1>(x + i, y + i, first + i, 1);
+      partial = state;
     });
-    if (!added) add_one_by_one(x, nullptr, 1);
   }
 
-  void operator()(const T* x, const T* y, int factor) const {
-    bool added = false;
-    run_vectorised(simd_, [&] { added = add_products(x, y, factor); });
-    if (!added) add_one_by_one(x, y, factor);
+  Reducer partial{};
+
+ private:
+  Simd simd_;
+};
+
+/// Takes the blocks of an exact sum.
+template <class Terms, class T>
+class BlockTaker<RealSum<Terms, T>> {
+ public:
+  explicit BlockTaker(Simd simd) : simd_(simd) {}
+
+  void take(const T* x, const T* y, std::int64_t first, int count) {
+    count_ = BlockReader<T>::padded(count);
+    lookahead_.aim(x, y, block_size * sizeof(T));
+    bool tame = true;
+    Terms::expand(x, y, [&](auto... operands) {
+      bool added = false;
+      run_vectorised(simd_, [&] { added = add_vectorised(operands...); });
+      if (!added) add_finite_one_by_one(operands...);
+      tame = tame && added;
+    });
+    for (int i = 0; !tame && i < count; ++i) {
+      const double a = widen(x[i]);
+      const double b = widen(y[i]);
+      if (!is_finite(a) || !is_finite(b)) partial.add_non_finite(Terms::term(a, b));
+    }
+    if (first % (block_size << 16) == 0) partial.carry();
   }
 
-  /// Whether some block may have held a non-finite operand.
-  [[nodiscard]] bool was_wild() const { return wild_; }
+  WideSum<Sum<T>> partial{};
 
  private:
   static constexpr int digits = Format<T>::digits;
 
-  bool add_products(const T* x, const T* y, double factor) const {
-    TermBlock<std::min(2 * digits, 53)> products(
-        count_, [=](int i) { return factor * widen(x[i]) * widen(y[i]); },
-        [=](int i) {
-          prefetch_next_block(x + i);
-          prefetch_next_block(y + i);
-        });
-    if (!products.is_tame()) return false;
-    if constexpr (2 * digits > 53) {
-      // A product's rounding error is a double too, unless the product is near underflow.
-      if (least_nonzero(x, count_) * least_nonzero(y, count_) < 0x1p-960) return false;
-      TermBlock<53> errors(
-          count_, [=](int i) { return std::fma(factor * x[i], y[i], -(factor * x[i] * y[i])); },
-          [](int) {});
-      if (!errors.is_tame()) return false;
-      errors.add_to(sum_);
-    }
-    products.add_to(sum_);
+  // Each returns false, having added nothing, unless the block is tame. They work on a copy of the
+  // lookahead, which the compiler can keep in registers.
+
+  bool add_vectorised(const T* x) {
+    Lookahead ahead = lookahead_;
+    TermBlock<digits> values(count_, ahead, [=](int i) { return double{widen(x[i])}; });
+    if (!values.is_tame()) return false;
+    values.add_to(partial, ahead);
+    lookahead_ = ahead;
     return true;
   }
 
-  void add_one_by_one(const T* x, const T* y, int factor) const {
-    wild_ = true;
+  bool add_vectorised(const T* x, const T* y, double factor) {
+    Lookahead ahead = lookahead_;
+    TermBlock<std::min(2 * digits, 53)> products(
+        count_, ahead, [=](int i) { return factor * widen(x[i]) * widen(y[i]); });
+    if (!products.is_tame()) return false;
+    if constexpr (2 * digits > 53) {
+      // A product's rounding error is a double too, unless the product is near underflow.
+      const double least_x = least_nonzero(x, count_, ahead);
+      if (least_x * (x == y ? least_x : least_nonzero(y, count_, ahead)) < 0x1p-960) return false;
+      TermBlock<53> errors(count_, ahead, [=](int i) {
+        return std::fma(factor * x[i], y[i], -(factor * x[i] * y[i]));
+      });
+      if (!errors.is_tame()) return false;
+      errors.add_to(partial, ahead);
+    }
+    products.add_to(partial, ahead);
+    lookahead_ = ahead;
+    return true;
+  }
+
+  void add_finite_one_by_one(const T* x) {
     for (int i = 0; i < count_; ++i) {
-      const double a = widen(x[i]);
-      if (!is_finite(a)) continue;
-      if (y == nullptr) {
-        add_value(sum_, a);
-      } else if (const double b = widen(y[i]); is_finite(b)) {
-        add_product<T>(sum_, a, b, factor);
-      }
+      if (is_finite(widen(x[i]))) add_value(partial, widen(x[i]));
     }
   }
 
-  WideSum<Sum<T>>& sum_;
-  int count_;
-  Simd simd_;
-  mutable bool wild_ = false;
-};
-
-template <class Reducer, class T>
-void add_block(WideSum<Sum<T>>& sum, const T* x, const T* y, std::int64_t first, int count,
-               Simd simd) {
-  const BlockAdder<T> adder(sum, BlockReader<T>::padded(count), simd);
-  Reducer::Formula::expand(x, y, adder);
-  for (int i = 0; adder.was_wild() && i < count; ++i) {
-    if (!is_finite(widen(x[i])) || !is_finite(widen(y[i]))) Reducer::add_exactly(sum, x[i], y[i]);
+  void add_finite_one_by_one(const T* x, const T* y, int factor) {
+    for (int i = 0; i < count_; ++i) {
+      const double a = widen(x[i]);
+      const double b = widen(y[i]);
+      if (is_finite(a) && is_finite(b)) add_product<T>(partial, a, b, factor);
+    }
   }
-  if (first % (block_size << 16) == 0) sum.carry();
-}
 
-template <class Reducer, class T>
-void add_block(Reducer& state, const T* x, const T* y, std::int64_t first, int count, Simd simd) {
-  run_vectorised(simd, [&] {
-    constexpr int run = 256;
-    int i = 0;
-    for (; i + run <= count; i += run) state.template add<run>(x + i, y + i, first + i, 1);
-    for (; i < count; ++i) state.template add<1>(x + i, y + i, first + i, 1);
-  });
-}
+  Simd simd_;
+  Lookahead lookahead_;
+  int count_ = 0;
+};
 
 }  // namespace
 
@@ -140,16 +146,16 @@ AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t
   AnyPartial result;
   visit_reducer(call.op, call.type, [&]<class Reducer>(Reducer) {
     using T = typename Reducer::Element;
-    typename Reducer::Partial partial{};
+    BlockTaker<Reducer> taker(simd);
     BlockReader<T> xs(call.x);
     BlockReader<T> ys(call.y);
     for (std::size_t done = 0; done < count; done += block_size) {
       const int length = static_cast<int>(std::min<std::size_t>(block_size, count - done));
       const T* x = xs.read(first + done, length);
       const T* y = Reducer::inputs > 1 ? ys.read(first + done, length) : x;
-      add_block<Reducer>(partial, x, y, done, length, simd);
+      taker.take(x, y, done, length);
     }
-    std::memcpy(result.bytes, &partial, sizeof partial);
+    std::memcpy(result.bytes, &taker.partial, sizeof taker.partial);
   });
   return result;
 }

@@ -17,7 +17,8 @@ struct Ranking {
     const Key bits = Key{bit_cast<Bits<T>>(value)} << padding;
     if constexpr (Real<T>) {
       const Key ordered = bits ^ (smear(bits) | top) ^ direction;
-      return (bits & ~top) > Key{Format<T>::infinity} << padding ? all : ordered;
+      const Key is_nan = smear((Key{Format<T>::infinity} << padding) - (bits & ~top));
+      return ordered | is_nan;
     } else {
       return bits ^ top ^ direction;
     }

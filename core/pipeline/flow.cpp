@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
-#include <system_error>
-#include <thread>
-#include <vector>
 
 #include "core/shape.hpp"
 
@@ -51,17 +48,7 @@ class Flow {
 
   void run() {
     if (plan_.lanes > 1) backend_.wait(main_lane);
-    {
-      std::vector<std::jthread> threads;
-      for (int worker = 1; worker < plan_.workers; ++worker) {
-        try {
-          threads.emplace_back(&Flow::serve, this, worker);
-        } catch (const std::system_error&) {
-          serve(worker);
-        }
-      }
-      serve(0);
-    }
+    workspace_.crew.run(plan_.workers, [this](int worker) { serve(worker); });
     if (failure_) std::rethrow_exception(failure_);
   }
 

@@ -17,8 +17,8 @@ constexpr std::size_t least_chunk = 64 * kib;
 constexpr std::size_t staged_chunk = 1024 * kib;
 /// Copies of this size run at the link's speed.
 constexpr std::size_t pinned_chunk = 16384 * kib;
-/// Less than this does not repay starting a thread.
-constexpr std::size_t bytes_per_worker = 2048 * kib;
+/// Less than this does not repay waking a thread.
+constexpr std::size_t bytes_per_worker = 96 * kib;
 /// While the device works on one lane, its thread fills the other.
 constexpr int lanes_per_worker = 2;
 
@@ -64,7 +64,8 @@ void divide(Plan& plan, int streams, std::size_t budget) {
   if (plan.segmented) {
     plan.chunk = divide_up(plan.size, lanes);
   } else if (staged || plan.device_slots > 0) {
-    plan.chunk = std::clamp(plan.size / 4, elements(least_chunk), elements(pinned_chunk));
+    plan.chunk =
+        std::clamp(divide_up(plan.size, lanes), elements(least_chunk), elements(pinned_chunk));
   } else {
     plan.chunk = plan.size;
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/backend.hpp"
+#include "core/pipeline/crew.hpp"
 
 namespace truevec::detail {
 
@@ -40,6 +41,7 @@ struct Workspace {
   Pool device{backend, Placement::compute};
   std::atomic<std::uint64_t> to_device = 0;
   std::atomic<std::uint64_t> to_host = 0;
+  Crew crew;
 };
 
 /// Brings the result of a reduction to the host. It has one place for each lane.

@@ -39,7 +39,7 @@ class ShortFloat {
       const auto small = bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(magnitude)) /
                                                  (1 << (bias - 1 + FractionBits)));
       // A mask, because compilers do not vectorise a branch round floating-point arithmetic.
-      const std::uint32_t subnormal = magnitude >> FractionBits == 0 ? ~0U : 0U;
+      const std::uint32_t subnormal = (static_cast<int>(magnitude) - (1 << FractionBits)) >> 31;
       return bit_cast<float>((bits & 0x8000U) << 16 | (small & subnormal) | (large & ~subnormal));
     }
   }

@@ -1,0 +1,122 @@
+#include "tests/core/delaying_backend.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "backends/cpu/map.hpp"
+#include "core/engine.hpp"
+#include "core/host/memory.hpp"
+#include "core/host/reduce.hpp"
+#include "truevec/error.hpp"
+
+namespace truevec::test {
+
+using detail::Lane;
+using detail::Placement;
+
+class DelayingBackend final : public detail::Backend {
+ public:
+  explicit DelayingBackend(PretendDevice& device)
+      : Backend("pretend", true, Memory::device), device_(device) {}
+
+  detail::Allocation allocate(Placement placement, std::size_t bytes) override {
+    const std::lock_guard lock(device_.mutex_);
+    const bool pinned = placement == Placement::pinned;
+    if (device_.goes_wrong(PretendDevice::allocation) ||
+        (pinned ? !device_.has_pinned_memory : device_.device_bytes + bytes > device_.capacity)) {
+      throw Error(ErrorCode::out_of_memory, "no pretend memory");
+    }
+    const std::shared_ptr<void> owner = detail::allocate_pageable(bytes);
+    auto* data = static_cast<std::byte*>(owner.get());
+    std::memset(data, 0x5a, bytes);
+    device_.regions_[data] = {bytes, placement};
+    std::size_t& in_use = pinned ? device_.pinned_bytes : device_.device_bytes;
+    in_use += bytes;
+    device_.peak_device_bytes = std::max(device_.peak_device_bytes, device_.device_bytes);
+
+    return {data, [&device = device_, &in_use, owner = owner, data, bytes](void*) mutable {
+              while (!device.idle()) device.run_some();
+              device.regions_.erase(data);
+              in_use -= bytes;
+              owner.reset();
+            }};
+  }
+
+  void map(Lane lane, const detail::MapCall& call) override {
+    queue(PretendDevice::launch, lane, {call.x, call.y, call.out},
+          [call] { detail::map_on_host(call, 0, call.out.size); });
+  }
+
+  void reduce(Lane lane, const detail::ReduceCall& call) override {
+    queue(PretendDevice::launch, lane, {call.x, call.y, call.out}, [call] {
+      detail::Total total(call.op, call.type);
+      total.merge(detail::reduce_on_host(call, 0, call.x.size).bytes, 0);
+      total.write(call.finish, call.out.data);
+    });
+  }
+
+  void copy(Lane lane, void* to, const void* from, std::size_t bytes) override {
+    queue(PretendDevice::copy, lane, {}, [=] { std::memcpy(to, from, bytes); });
+  }
+
+  void wait(Lane lane) override {
+    const std::lock_guard lock(device_.mutex_);
+    if (device_.goes_wrong(PretendDevice::wait)) return;
+    while (!device_.lanes_[lane].empty()) {
+      if (device_.eager) device_.run_some();
+      device_.run_one(lane);
+    }
+  }
+
+  void* device_address(const void* host, std::size_t bytes) override {
+    const PretendDevice::Region* region = device_.region_of(host, bytes);
+    return region != nullptr && region->placement == Placement::pinned ? const_cast<void*>(host)
+                                                                       : nullptr;
+  }
+
+ private:
+  void queue(PretendDevice::Step step, Lane lane, std::initializer_list<detail::RawView> views,
+             std::function<void()> work) {
+    const std::lock_guard lock(device_.mutex_);
+    if (device_.goes_wrong(step)) throw Error(ErrorCode::backend_failure, "a pretend failure");
+    for (const detail::RawView& view : views) {
+      EXPECT_TRUE(view.size == 0 || device_.region_of(view.data, 1) != nullptr)
+          << "a kernel was given pageable memory";
+    }
+    device_.lanes_[lane].push_back(std::move(work));
+    device_.lane_used[lane] = true;
+    if (device_.eager) device_.run_some();
+  }
+
+  PretendDevice& device_;
+};
+
+Context PretendDevice::context(const ContextOptions& options) {
+  return detail::Engine::make_context(std::make_unique<DelayingBackend>(*this), options);
+}
+
+bool PretendDevice::idle() const {
+  return std::all_of(lanes_.begin(), lanes_.end(), [](const auto& lane) { return lane.empty(); });
+}
+
+const PretendDevice::Region* PretendDevice::region_of(const void* data, std::size_t bytes) const {
+  const auto* first = static_cast<const std::byte*>(data);
+  const auto after = regions_.upper_bound(first);
+  if (after == regions_.begin()) return nullptr;
+  const auto& [start, region] = *std::prev(after);
+  return first + bytes <= start + region.bytes ? &region : nullptr;
+}
+
+void PretendDevice::run_one(Lane lane) {
+  if (lanes_[lane].empty()) return;
+  lanes_[lane].front()();
+  lanes_[lane].pop_front();
+}
+
+void PretendDevice::run_some() {
+  for (int i = 0; i < 12; ++i) run_one(static_cast<Lane>(random_() % lanes_.size()));
+}
+
+}  // namespace truevec::test

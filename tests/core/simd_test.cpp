@@ -1,0 +1,84 @@
+// The other tests run the widest vectors that the processor has. These hold the rest to its bits.
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <random>
+#include <vector>
+
+#include "backends/cpu/map.hpp"
+#include "core/host/reduce.hpp"
+#include "core/ops/visit.hpp"
+
+namespace truevec::detail {
+namespace {
+
+constexpr std::size_t size = 5003;
+
+/// Random numbers for reals, of which sums neither overflow nor turn into NaN.
+std::vector<std::uint64_t> random_elements(Type type, unsigned seed) {
+  std::vector<std::uint64_t> bytes(size);
+  std::mt19937 random(seed);
+  std::normal_distribution<double> normal(0, 100);
+  visit_type(type, [&]<class T>(T) {
+    for (std::size_t i = 0; i < size; ++i) {
+      const auto value = static_cast<T>(normal(random));
+      std::memcpy(reinterpret_cast<char*>(bytes.data()) + i * sizeof(T), &value, sizeof(T));
+    }
+  });
+  return bytes;
+}
+
+class NarrowerVectors : public testing::TestWithParam<Simd> {
+ protected:
+  void SetUp() override {
+    if (GetParam() >= best_simd()) GTEST_SKIP() << "this processor has no wider vectors to compare";
+  }
+
+  void for_each_type(const auto& check) {
+    for (int index = 0; index < static_cast<int>(Type::count); ++index) {
+      const auto type = static_cast<Type>(index);
+      auto x = random_elements(type, 1);
+      auto y = random_elements(type, 2);
+      SCOPED_TRACE(testing::Message() << "type " << index);
+      check(type, RawView{x.data(), size}, RawView{y.data(), size});
+    }
+  }
+};
+
+TEST_P(NarrowerVectors, MapToTheSameBits) {
+  for_each_type([](Type type, RawView x, RawView y) {
+    Scalar three;
+    visit_type(type, [&]<class T>(T) { three = Scalar(static_cast<T>(3)); });
+    for (int op = 0; op < static_cast<int>(MapOp::count); ++op) {
+      const auto result = [&](Simd simd) {
+        std::vector<std::uint64_t> out(size);
+        map_on_host({static_cast<MapOp>(op), type, x, y, {out.data(), size}, three, three}, 0, size,
+                    simd);
+        return out;
+      };
+      EXPECT_EQ(result(GetParam()), result(best_simd())) << "operation " << op;
+    }
+  });
+}
+
+TEST_P(NarrowerVectors, ReduceToTheSameBits) {
+  for_each_type([](Type type, RawView x, RawView y) {
+    for (int op = 0; op < static_cast<int>(ReduceOp::count); ++op) {
+      const auto result = [&](Simd simd) {
+        const ReduceCall call{static_cast<ReduceOp>(op), type, Finish::value, x, y, {}};
+        Total total(call.op, type);
+        total.merge(reduce_on_host(call, 0, size, simd).bytes, 0);
+        std::uint64_t bits = 0;
+        total.write(call.finish, &bits);
+        return bits;
+      };
+      EXPECT_EQ(result(GetParam()), result(best_simd())) << "operation " << op;
+    }
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Simd, NarrowerVectors, testing::Values(Simd::baseline, Simd::avx2));
+
+}  // namespace
+}  // namespace truevec::detail
