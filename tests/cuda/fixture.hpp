@@ -1,0 +1,62 @@
+#pragma once
+
+#include "tests/cuda/runtime.hpp"
+#include "tests/support/fixture.hpp"
+
+namespace test {
+
+inline cudaStream_t stream_of(const tv::Context& context) {
+  return static_cast<cudaStream_t>(context.stream());
+}
+
+inline std::vector<std::string> cuda_backend_names() {
+  std::vector<std::string> names = backend_names();
+  std::erase_if(names, [](const std::string& name) { return name != "cuda" && name != "cub"; });
+  return names;
+}
+
+/// Every reduction of one problem, each queued into device memory of its own.
+class QueuedReductions {
+ public:
+  QueuedReductions(tv::Context& context, const Data& data)
+      : context_(&context), problem_(context, data, Truth(data)) {
+    for (const Reduction op : reductions_of(data.type)) {
+      results_.push_back(Guarded::blank(context, result_type(op, data.type), 1));
+    }
+  }
+
+  /// Puts other data of the same type and size in the same place.
+  void replace(const Data& data) {
+    map(*context_, Map::copy, Guarded(*context_, data.type, data.x), {}, problem_.x);
+    map(*context_, Map::copy, Guarded(*context_, data.type, data.y), {}, problem_.y);
+    problem_.truth = Truth(data);
+  }
+
+  /// First overwrites each result, so that one left from before cannot pass.
+  void queue() {
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      map(*context_, Map::fill, {}, {}, results_[i], {.alpha = 0x7777});
+      reduce_into(*context_, op(i), problem_.x, problem_.y, results_[i]);
+    }
+  }
+
+  [[nodiscard]] AssertionResult right() const {
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      AssertionResult result = same_result(*context_, results_[i].read()[0], problem_.truth[op(i)]);
+      if (!result) return result << ", as the " << name(op(i)) << " of " << format(type()).name;
+    }
+    return testing::AssertionSuccess();
+  }
+
+ private:
+  [[nodiscard]] Type type() const { return problem_.x.view().type; }
+  [[nodiscard]] Reduction op(std::size_t index) const { return reductions_of(type())[index]; }
+
+  tv::Context* context_;
+  Problem problem_;
+  std::vector<Guarded> results_;
+};
+
+}  // namespace test
+
+#define TRUEVEC_TEST_ON_CUDA_BACKENDS(Suite) TRUEVEC_TEST_ON(Suite, test::cuda_backend_names())
