@@ -49,3 +49,7 @@ if(TRUEVEC_HAS_KOKKOS)
   truevec_kokkos_sources(truevec_perf_lib kokkos_peer.cpp)
   target_compile_definitions(truevec_perf_lib PRIVATE TRUEVEC_PERF_KOKKOS)
 endif()
+
+if(TARGET truevec::mpi)
+  add_subdirectory(mpi)
+endif()
