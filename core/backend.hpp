@@ -39,8 +39,8 @@ class Backend {
   /// More than zero bytes, aligned to at least 64. Throws `out_of_memory`.
   virtual Allocation allocate(Placement placement, std::size_t bytes) = 0;
 
-  /// Queue a kernel on views that it can reach. A map has at least one element; a sum may have
-  /// none.
+  /// Queue a kernel on views that it can reach: in host memory, they hold a `device_address`. A map
+  /// has at least one element; a sum may have none.
   virtual void map(Lane lane, const MapCall& call) = 0;
   virtual void reduce(Lane lane, const ReduceCall& call) = 0;
 

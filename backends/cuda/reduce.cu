@@ -10,18 +10,16 @@ std::size_t reduce_scratch_bytes(int /*multiprocessors*/) { return sizeof(Reduce
 
 void launch_reduce(const Launch& launch, const ReduceCall& call) {
   visit_reducer(call.op, call.type, [&]<class Reducer>(Reducer) {
-    constexpr int loads = tuning::reduce_loads[Reducer::inputs];
+    constexpr int loads = tuning::reduce_packs / Reducer::inputs;
     const Source<Reducer> source(call);
-    const std::int64_t packs = divide_up(source.size, Pack<typename Reducer::Element>::size);
-    const std::int64_t busy = divide_up(packs, loads);
-    const int threads = busy <= 128 * 128       ? 128
-                        : busy <= 256 * 128     ? 256
-                        : busy <= 4 * 512 * 128 ? 512
-                                                : 1024;
-    const int most_blocks =
-        threads < 1024 ? std::min(launch.multiprocessors, 128) : launch.multiprocessors;
+    const std::int64_t work = divide_up(source.size, loads * Pack<typename Reducer::Element>::size);
+    const int threads = std::ranges::find_if(tuning::reduce_shapes, [&](const auto& shape) {
+                          return work <= shape.work;
+                        })->threads;
+    const int most_blocks = std::min({launch.multiprocessors, Board::max_blocks,
+                                      tuning::most_reduce_blocks(launch.compute_major)});
     launch_kernel(launch, reduce<Reducer, loads>,
-                  std::clamp<std::int64_t>(divide_up(busy, threads), 1, most_blocks), threads,
+                  std::clamp<std::int64_t>(divide_up(work, threads), 1, most_blocks), threads,
                   source, call.finish, call.out.data, static_cast<ReduceScratch*>(launch.scratch));
   });
 }

@@ -85,6 +85,8 @@ class CudaBackend final : public Backend {
     const OnDevice current(device);
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
           "count the GPU's multiprocessors");
+    check(cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, device),
+          "read the GPU's generation");
     scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
     open(main_lane, borrowed);
   }
@@ -156,12 +158,14 @@ class CudaBackend final : public Backend {
 
   Launch launch_on(Lane lane) {
     if (!queues_[lane]) open(lane, std::nullopt);
-    return {queues_[lane]->stream(), queues_[lane]->scratch(), scratch_bytes_, multiprocessors_};
+    return {queues_[lane]->stream(), queues_[lane]->scratch(), scratch_bytes_, multiprocessors_,
+            compute_major_};
   }
 
   Kernels kernels_;
   int device_;
   int multiprocessors_ = 0;
+  int compute_major_ = 0;
   std::size_t scratch_bytes_ = 0;
   std::array<std::unique_ptr<Queue>, 1 + pipeline_lanes> queues_;
 };

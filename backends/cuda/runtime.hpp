@@ -15,6 +15,7 @@ struct Launch {
   void* scratch;
   std::size_t scratch_bytes;
   int multiprocessors;
+  int compute_major;
 };
 
 struct Kernels {

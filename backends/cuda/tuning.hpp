@@ -2,14 +2,40 @@
 
 // Launch shapes, measured on Hopper (H100 and H200). Other generations use them untuned.
 
+#include <climits>
 #include <cstdint>
 
 namespace truevec::detail::cuda::tuning {
 
+/// With one pack for each thread, for every element size. 128 threads make `fill` 38% slower; two
+/// or four packs gain nothing, and lose up to 3% on `scale`.
 constexpr int map_threads = 256;
-constexpr int strided_threads = 256;
-constexpr int map_packs[] = {2, 2, 1};
 
-constexpr int reduce_loads[] = {0, 4, 2};
+/// On host memory, few blocks that loop write one way over the link while they read the other.
+/// That is 6% quicker at 96,000 elements, and leaves the rest of the GPU free.
+constexpr int host_map_blocks = 32;
+
+/// The packs that a reducing thread has in flight, over all inputs. Two leave the memory 4% idle;
+/// eight slow small arrays.
+constexpr int reduce_packs = 4;
+
+struct ReduceShape {
+  /// Up to this many threads' worth of packs.
+  std::int64_t work;
+  int threads;
+};
+
+constexpr ReduceShape reduce_shapes[] = {
+    {256, 256},         // A lone block has nothing to exchange, which saves 0.7 us.
+    {512, 512},         //
+    {1024, 1024},       //
+    {1 << 15, 256},     // Small blocks merge sooner,
+    {1 << 18, 512},     //
+    {INT64_MAX, 1024},  // but only full ones keep the memory busy.
+};
+
+/// One block on each multiprocessor. On Hopper 128 beat all 132, by 1% on large arrays and more on
+/// small ones, where each leader then polls a single post.
+constexpr int most_reduce_blocks(int compute_major) { return compute_major == 9 ? 128 : INT_MAX; }
 
 }  // namespace truevec::detail::cuda::tuning

@@ -149,7 +149,7 @@ class Flow {
     } else {
       data = static_cast<std::byte*>(route.mapped) + first * plan_.element_size;
     }
-    return {data, count, 1, Memory::device};
+    return {data, count, 1, route.copied ? Memory::device : Memory::host};
   }
 
   [[nodiscard]] std::byte* slot(std::byte* pool, int number) const {

@@ -14,11 +14,11 @@ constexpr std::size_t kib = 1024;
 /// Smaller chunks spend more on launches than overlap saves.
 constexpr std::size_t least_chunk = 64 * kib;
 /// Staged chunks stay in the processor's caches between being written and being read.
-constexpr std::size_t staged_chunk = 1024 * kib;
+constexpr std::size_t staged_chunk = 512 * kib;
 /// Copies of this size run at the link's speed.
 constexpr std::size_t pinned_chunk = 16384 * kib;
 /// Less than this does not repay waking a thread.
-constexpr std::size_t bytes_per_worker = 96 * kib;
+constexpr std::size_t bytes_per_worker = 128 * kib;
 /// While the device works on one lane, its thread fills the other.
 constexpr int lanes_per_worker = 2;
 
