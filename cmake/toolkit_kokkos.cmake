@@ -1,5 +1,5 @@
 # Looks for Kokkos. The installed package includes this file too. It makes the target
-# truevec::kokkos_runtime, which links Kokkos and carries none of its compiler flags.
+# truevec::kokkos_runtime, which a plain C++ compiler can link.
 
 set(TRUEVEC_HAS_KOKKOS FALSE)
 set(TRUEVEC_KOKKOS_MISSING "no Kokkos 4 or later was found (set Kokkos_ROOT to where it is installed)")

@@ -19,7 +19,7 @@ function(truevec_kokkos_sources target)
   endif()
 
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
-  target_link_libraries(${target} PRIVATE truevec::kokkos_runtime)
+  target_link_libraries(${target} PRIVATE $<LINK_ONLY:truevec::kokkos_runtime>)
 endfunction()
 
 truevec_kokkos_sources(truevec kokkos/backend.cpp kokkos/runtime.cpp)

@@ -51,6 +51,9 @@ class DeviceBackend final : public Backend {
     scratch_ = allocate_in<DeviceSpace>(lanes_.size() * sizeof(Scratch));
     dispatch([&] { lanes_[main_lane] = Instance(new Space(Vendor<Space>::instance(stream))); });
     stream_ = Vendor<Space>::stream(*lanes_[main_lane]);
+    // Kokkos makes a blocking copy before a file's first kernel, which would spoil a graph capture.
+    const RawView unused{scratch_.get(), 1, 1, Memory::device};
+    map(main_lane, {MapOp::fill, Type::i64, {}, {}, unused, {}, {}});
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {

@@ -16,7 +16,7 @@ bool is_loaded();
 /// Whether this is a forked child, in which the parent's threads are gone.
 bool is_forked();
 
-/// Why `start` would fail; empty if nothing stands in its way. It starts nothing.
+/// Why Kokkos can no longer start; empty if it can, or is running.
 std::string obstacle();
 
 /// Initialises Kokkos unless it is running, and then finalises it at exit. Throws `no_device`.

@@ -133,6 +133,28 @@ TEST_F(KokkosLifetime, ThreadsStartItAndUseItAtOnce) {
   });
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+TEST_F(KokkosLifetime, TheVeryFirstSumCanBeCapturedInAGraph) {
+  expect_clean([] {
+    tv::Context context{"kokkos"};
+    tv::Buffer<double> x(context, 3);
+    tv::Buffer<double> total(context, 1);
+    const auto stream = static_cast<cudaStream_t>(context.stream());
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    REQUIRE(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    tv::sum(context, x, total);
+    REQUIRE(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
+    REQUIRE(cudaGraphInstantiate(&replay, graph) == cudaSuccess);
+    for (const double large : {4.0, 0x1p1023}) {
+      tv::copy(context, std::vector{large, large, -large}, x);
+      REQUIRE(cudaGraphLaunch(replay, stream) == cudaSuccess);
+      REQUIRE(tv::max(context, total) == large);
+    }
+  });
+}
+#endif
+
 class KokkosOnHost : public KokkosLifetime {
  protected:
   void SetUp() override {
