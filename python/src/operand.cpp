@@ -1,12 +1,12 @@
 #include "python/src/operand.hpp"
 
-#include <nanobind/ndarray.h>
-
 #include <bit>
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <string_view>
+
+#include "python/src/pytorch.hpp"
 
 namespace truevec::python {
 namespace {
@@ -34,7 +34,7 @@ std::string dtype_name(nb::dlpack::dtype dtype) {
                                       "bfloat", "complex", "bool"};
   if (dtype.code >= std::size(families)) return "DLPack type " + std::to_string(dtype.code);
   std::string name = families[dtype.code];
-  name += std::to_string(dtype.bits);
+  if (name != "bool") name += std::to_string(dtype.bits);
   if (dtype.lanes != 1) name.append("x").append(std::to_string(dtype.lanes));
   return name;
 }
@@ -76,10 +76,17 @@ void Operand::read(nb::handle array, Access access) {
     exported_ = nb::borrow(array);
     return read_numpy();
   }
+  if (const auto tensor = pytorch::describe(array)) {
+    exported_ = nb::borrow(array);
+    read_tensor(*tensor);
+    if (gpu_) stream_ = Stream{pytorch::current_stream(tensor->device)};
+    if (access == Access::write) pytorch::mark_written(array);
+    return;
+  }
   const nb::object library = library_of(array);
   exported_ = library.attr(access == Access::write ? "export_output" : "export")(array, name_);
   if (exported_.type().is(numpy_array)) return read_numpy();
-  read_dlpack();
+  read_capsule();
   if (gpu_) find_stream(library);
 }
 
@@ -109,7 +116,7 @@ void Operand::read_numpy() {
 }
 
 // The capsule is not consumed, so it releases the tensor when we drop it.
-void Operand::read_dlpack() {
+void Operand::read_capsule() {
   const nb::dlpack::dltensor* tensor = nullptr;
   if (PyCapsule_IsValid(exported_.ptr(), "dltensor_versioned") != 0) {
     const auto* managed =
@@ -124,25 +131,28 @@ void Operand::read_dlpack() {
   if (tensor == nullptr) {
     throw nb::type_error((std::string(name_) + " gave no capsule of DLPack 0.x or 1.x").c_str());
   }
+  read_tensor(*tensor);
+}
 
-  const auto [device, number] = tensor->device;
+void Operand::read_tensor(const nb::dlpack::dltensor& tensor) {
+  const auto [device, number] = tensor.device;
   if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value) {
     gpu_ = number;
   } else if (device != nb::device::cpu::value && device != nb::device::cuda_host::value) {
     throw std::invalid_argument(std::string(name_) + " is on a device of DLPack type " +
                                 std::to_string(device) + "; truevec reaches CPU and CUDA memory");
   }
-  type_ = type_named(dtype_name(tensor->dtype), name_);
-  data_ = static_cast<std::byte*>(tensor->data) + tensor->byte_offset;
+  type_ = type_named(dtype_name(tensor.dtype), name_);
+  data_ = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
 
   // Unsigned, because CuPy divides negative strides that way, and only wrapping undoes it.
   const auto element = static_cast<std::size_t>(size_of(type_));
   std::size_t packed = 1;
-  layout_.axes.resize(tensor->ndim);
-  for (int i = tensor->ndim - 1; i >= 0; --i) {
-    const std::size_t stride = tensor->strides != nullptr ? tensor->strides[i] : packed;
-    layout_.axes[i] = {tensor->shape[i], static_cast<std::ptrdiff_t>(stride * element)};
-    packed *= tensor->shape[i];
+  layout_.axes.resize(tensor.ndim);
+  for (int i = tensor.ndim - 1; i >= 0; --i) {
+    const std::size_t stride = tensor.strides != nullptr ? tensor.strides[i] : packed;
+    layout_.axes[i] = {tensor.shape[i], static_cast<std::ptrdiff_t>(stride * element)};
+    packed *= tensor.shape[i];
   }
 }
 

@@ -4,6 +4,7 @@
 // libraries is in truevec/_libraries.py.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 
 #include <optional>
 #include <string>
@@ -55,13 +56,14 @@ class Operand {
  private:
   void read(nb::handle array, Access access);
   void read_numpy();
-  void read_dlpack();
+  void read_capsule();
+  void read_tensor(const nb::dlpack::dltensor& tensor);
   void find_stream(nb::handle library);
 
   const char* name_;
   nb::object array_;
   nb::object copy_;
-  /// A NumPy array or a DLPack capsule.
+  /// A NumPy array, a plain tensor or a DLPack capsule.
   nb::object exported_;
 
   void* data_ = nullptr;

@@ -79,9 +79,11 @@ class Library:
 
 
 class PyTorch(Library):
+    """Plain tensors have a quicker way, in pytorch.cpp, to export and to find the stream."""
+
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
-        # Several times quicker than `__dlpack__`, and leaves streams alone.
+        # Unlike `__dlpack__`, this takes a tensor that is not on the current device.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
 
     def export(self, x: Any, name: str) -> Any:
@@ -102,8 +104,7 @@ class PyTorch(Library):
         return capsule
 
     def current_stream(self, device: int) -> tuple[int, Any]:
-        # As Triton does: `torch.cuda.current_stream` takes microseconds.
-        return self.torch._C._cuda_getCurrentRawStream(device), None
+        return self.torch.cuda.current_stream(device).cuda_stream, None
 
     def empty_like(self, x: Any, exported: Any) -> Any:
         return self.torch.empty_like(x)

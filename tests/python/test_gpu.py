@@ -38,6 +38,11 @@ class TorchStream:
         return not self.stream.query()
 
 
+class TorchSubclassStream(TorchStream):
+    def zeros(self, size):
+        return self.torch.nn.Parameter(super().zeros(size), requires_grad=False)
+
+
 class CuPyStream:
     SOURCE = """
     extern "C" __global__ void write_ones(float* x, long long size, long long cycles) {
@@ -63,7 +68,7 @@ class CuPyStream:
         return not self.stream.done
 
 
-@pytest.fixture(params=[TorchStream, CuPyStream])
+@pytest.fixture(params=[TorchStream, TorchSubclassStream, CuPyStream])
 def side(request):
     return request.param()
 

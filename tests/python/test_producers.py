@@ -105,8 +105,14 @@ def test_numpy_and_pytorch_in_one_call(torch):
     assert truevec.add(torch.ones(2), np.ones(2, "float32")).equal(torch.full((2,), 2.0))
 
 
-def test_a_tensor_that_requires_gradients_is_refused(torch):
-    x = torch.nn.Parameter(torch.ones(3))
+@pytest.fixture(params=["tensor", "subclass"])
+def ones(request, torch):
+    plain = torch.ones(3)
+    return plain if request.param == "tensor" else torch.nn.Parameter(plain, requires_grad=False)
+
+
+def test_a_tensor_that_requires_gradients_is_refused(ones):
+    x = ones.requires_grad_()
     with pytest.raises(ValueError, match=r"x requires gradients.*detach"):
         truevec.sum(x)
     with pytest.raises(ValueError, match="out requires gradients"):
@@ -114,10 +120,9 @@ def test_a_tensor_that_requires_gradients_is_refused(torch):
     assert truevec.sum(x.detach()) == 3
 
 
-def test_autograd_notices_an_overwritten_tensor(torch):
-    weight, saved = torch.ones(3, requires_grad=True), torch.ones(3)
-    loss = (weight * saved).sum()
-    truevec.fill(2, saved)
+def test_autograd_notices_an_overwritten_tensor(torch, ones):
+    loss = (torch.ones(3, requires_grad=True) * ones).sum()
+    assert truevec.fill(2, ones).tolist() == [2, 2, 2]
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
 
