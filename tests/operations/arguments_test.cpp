@@ -102,6 +102,13 @@ TEST_P(Arguments, OtherArraysMayNot) {
   EXPECT_TRUE(refused(Reduction::sum, at(0, 1), {}, null));
 }
 
+TEST_P(Arguments, APointerBetweenElements) {
+  AnyView askew = at(0, 10);
+  askew.data = static_cast<std::byte*>(askew.data) + 4;
+  EXPECT_TRUE(refused(Map::copy, askew, {}, at(40, 10)));
+  EXPECT_TRUE(refused(Map::copy, at(40, 10), {}, askew));
+}
+
 TEST_P(Arguments, ASpanBeyondTheAddressSpace) {
   constexpr std::ptrdiff_t most = std::numeric_limits<std::ptrdiff_t>::max();
   EXPECT_TRUE(refused(Map::copy, at(0, 3, most), {}, at(40, 3)));

@@ -25,7 +25,7 @@ TEST(Devices, OpenOrSayWhyNot) {
     SCOPED_TRACE(device.id);
     EXPECT_NE(device.usable ? device.name : device.reason, "");
     if (!device.usable) {
-      EXPECT_TRUE(opening_fails(tv::ErrorCode::no_device, device.backend, device.backend));
+      EXPECT_TRUE(opening_fails(tv::ErrorCode::no_device, device.id, device.backend));
       continue;
     }
     const tv::Context context(device.id);

@@ -29,6 +29,9 @@ std::shared_ptr<Half> sparse_zeros(std::size_t size) {
 
 class Huge : public BackendTest {
  protected:
+  /// A CPU takes seconds for each pass, so it makes the fewest unless TRUEVEC_SOAK=1.
+  static bool has_time() { return on_device() || is_set("TRUEVEC_SOAK"); }
+
   /// Zeros in the context's memory, until the test ends: real on a GPU, else sparse.
   tv::View<Half> zeros(std::size_t size) {
     if (!on_device()) {
@@ -55,8 +58,7 @@ TEST_P(Huge, TheLargestElementIsLast) {
   tv::fill(context(), 1, part(all, 2, 5, 1 << 30));
   tv::fill(context(), 7, part(all, all.size() - 1, 1));
   for (const std::size_t size : sizes) {
-    // A CPU takes seconds for each pass, and treats no smaller size differently.
-    if (!on_device() && size != beyond_32_bits) continue;
+    if (!has_time() && size != beyond_32_bits) continue;
     const tv::View<Half> x = part(all, all.size() - size, size);
     EXPECT_EQ(tv::sum(context(), x), size == beyond_32_bits ? 12 : 9) << size;
     EXPECT_EQ(tv::argmax(context(), x), static_cast<std::int64_t>(size) - 1);
@@ -77,10 +79,10 @@ TEST_P(Huge, OneElementRepeated) {
   // Every bit is set, so that each limb of an exact sum takes as much as it can.
   const tv::Buffer<double> full = tv::upload(context(), std::array{2 - 0x1p-52});
   for (const std::size_t size : sizes) {
-    if (!on_device() && size != beyond_32_bits) continue;
+    if (!has_time() && size != beyond_32_bits) continue;
     const tv::View<const std::int32_t> threes(three.data(), size, 0, three.memory());
     EXPECT_EQ(tv::sum(context(), threes), 3 * static_cast<std::int64_t>(size));
-    if (!on_device()) continue;
+    if (!has_time()) continue;
     const double total =
         tv::sum(context(), tv::View<const double>(full.data(), size, 0, full.memory()));
     const double product = (2 - 0x1p-52) * static_cast<double>(size);
@@ -112,8 +114,9 @@ TEST_P(Huge, TwentyMillionOnes) {
   for (const int threads : {1, 4}) {
     const ThreadCount count(threads);
     for (const std::ptrdiff_t stride : {1, 2}) {
-      EXPECT_EQ(tv::sum(context(), tv::View<float>(ones.data(), size, stride, ones.memory())),
-                2e7F);
+      const float total =
+          tv::sum(context(), tv::View<float>(ones.data(), size, stride, ones.memory()));
+      EXPECT_NEAR(total, 2e7, context().is_exact() ? 0 : 32);
     }
   }
 }

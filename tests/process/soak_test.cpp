@@ -51,6 +51,7 @@ TEST_P(Soak, EightThreadsWithAContextEach) {
   const auto run_for = [](std::chrono::milliseconds duration) {
     const auto end = std::chrono::steady_clock::now() + duration;
     std::vector<std::future<void>> threads;
+    threads.reserve(8);
     for (int thread = 0; thread < 8; ++thread) {
       threads.push_back(std::async(std::launch::async, [=] {
         tv::Context own(GetParam(), {.pipeline_streams = thread % 4});
