@@ -38,6 +38,7 @@ if(TRUEVEC_BUILD_TOOLS)
   # Front ends.
   add_subdirectory(io)
   add_subdirectory(cli)
+  add_subdirectory(lab)
   add_subdirectory(perf)
 endif()
 

@@ -2,7 +2,8 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 truevec_add_program(truevec_cli truevec
-  devices.cpp inputs.cpp job.cpp main.cpp progress.cpp result.cpp stats.cpp)
+  devices.cpp generate.cpp grade.cpp inputs.cpp job.cpp main.cpp process.cpp progress.cpp
+  result.cpp stats.cpp)
 target_link_libraries(truevec_cli PRIVATE
   truevec::truevec truevec_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -1,11 +1,14 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cmath>
 #include <csignal>
 #include <iostream>
 
 #include "cli/devices.hpp"
+#include "cli/generate.hpp"
+#include "cli/grade.hpp"
 #include "cli/job.hpp"
 #include "io/error.hpp"
 #include "io/file.hpp"
@@ -50,9 +53,18 @@ class CommandLine {
         "Exit status: 0 done, 1 not the expected result, 2 error.");
     for (const Command& command : commands) add_operation(command);
     add_devices();
+    add_generate();
+    add_grade();
   }
 
   int run(int argc, char** argv) {
+    // What follows `--` is another program's, and must reach it untouched.
+    if (argc > 1 && argv[1] == std::string_view("grade")) {
+      char** const end = argv + argc;
+      char** const dashes = std::find(argv, end, std::string_view("--"));
+      if (dashes != end) grading_.command.assign(dashes + 1, end);
+      argc = static_cast<int>(dashes - argv);
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
@@ -120,6 +132,51 @@ class CommandLine {
     sub.callback([json] { (*json ? print_devices_as_json : print_devices)(std::cout, devices()); });
   }
 
+  void add_generate() {
+    CLI::App& sub = *app_.add_subcommand("generate", "Write datasets for a CUDA lab");
+    sub.footer("Example: truevec generate add Dataset");
+    sub.add_option("LAB", dataset_.lab, "Which lab the sets are for")
+        ->option_text("add|sum")
+        ->required()
+        ->check(CLI::IsMember({"add", "sum"}));
+    sub.add_option("DIR", dataset_.folder, "Where the sets go, as DIR/0, DIR/1, ...")
+        ->option_text(" ")
+        ->required();
+    sub.add_option("--sizes", dataset_.sizes, "Each set's length (default: the lab's ten)")
+        ->option_text("N,N,...")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(1, INT_MAX));
+    sub.add_option("--seed", dataset_.seed, "For the random values (default: 1, as in the labs)")
+        ->option_text("N")
+        ->check(CLI::Range(1U, UINT_MAX));
+    sub.callback([this] { generate(dataset_); });
+  }
+
+  void add_grade() {
+    CLI::App& sub =
+        *app_.add_subcommand("grade", "Run a lab program on every dataset, and check it");
+    sub.footer(
+        "The program comes last: truevec grade DIR -- PROGRAM [ARGS]\n"
+        "It also gets -e, -i and -o for each set, and -t vector unless ARGS has a -t.\n"
+        "It passes if it exits with 0 and its -o file matches the set's output.raw.");
+    sub.add_option("DIR", grading_.folder, "The datasets, as 'truevec generate' writes them")
+        ->option_text(" ")
+        ->required();
+    sub.add_option("--timeout", grading_.seconds, "The time limit for each set (default: 10)")
+        ->option_text("SECONDS");
+    add_tolerance(sub, grading_.tolerance);
+    sub.allow_extras();
+    sub.callback([this, &sub] {
+      if (grading_.command.empty()) {
+        io::fail("name the program after '--', as in: truevec grade Dataset -- ./VectorAdd");
+      }
+      if (sub.remaining_size() != 0) throw CLI::ExtrasError(sub.remaining());
+      if (!(grading_.seconds > 0)) io::fail("--timeout must be more than 0 seconds");
+      correct_ = grade(grading_);
+    });
+  }
+
   static void add_tolerance(CLI::App& sub, double& tolerance) {
     const auto set = [&tolerance](double value) {
       if (!std::isfinite(value) || value < 0) io::fail("--tolerance must be finite, and 0 or more");
@@ -140,6 +197,8 @@ class CommandLine {
 
   CLI::App app_{"Vector operations on array files, with exactly rounded reductions.", "truevec"};
   Job job_;
+  Dataset dataset_;
+  Grading grading_;
   bool correct_ = true;
 };
 

@@ -1,11 +1,8 @@
 #include "io/error.hpp"
 
-#include <cstddef>
-
 namespace truevec::io {
 
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 48;
+std::string excerpt(std::string_view text, std::size_t longest) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string shown = "'";
   for (const char c : text.substr(0, longest)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -27,6 +28,6 @@ template <class... Parts>
 }
 
 /// The start of some text from a file, in quotes, and harmless to a terminal.
-std::string excerpt(std::string_view text);
+std::string excerpt(std::string_view text, std::size_t longest = 48);
 
 }  // namespace truevec::io

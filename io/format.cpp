@@ -5,16 +5,28 @@
 #include "io/error.hpp"
 
 namespace truevec::io {
+namespace {
 
-Format format_of(const std::string& path) {
-  if (path.empty()) fail("a file name is empty");
-  const std::string extension = lower_case(std::filesystem::path(path).extension());
+std::string extension_of(const std::string& path) {
+  return lower_case(std::filesystem::path(path).extension());
+}
+
+}  // namespace
+
+std::optional<Format> known_format(const std::string& path) {
+  const std::string extension = extension_of(path);
   if (extension == ".raw" || extension == ".dat") return Format::raw;
   if (extension == ".csv") return Format::csv;
   if (extension == ".tsv") return Format::tsv;
   if (extension == ".npy") return Format::npy;
   if (extension.empty() && path.starts_with("/dev/")) return Format::raw;
+  return std::nullopt;
+}
 
+Format format_of(const std::string& path) {
+  if (const auto format = known_format(path)) return *format;
+  if (path.empty()) fail("a file name is empty");
+  const std::string extension = extension_of(path);
   const bool is_image = extension == ".ppm" || extension == ".pbm";
   const bool is_text = extension == ".txt" || extension == ".text";
   fail(path, ": ",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace truevec::io {
@@ -7,7 +8,9 @@ namespace truevec::io {
 enum class Format { raw, csv, tsv, npy };
 
 /// The format that the path's extension names, in any case. A device such as /dev/stdout is `raw`.
-/// Throws for any other path.
+std::optional<Format> known_format(const std::string& path);
+
+/// The same, but throws for any other path.
 Format format_of(const std::string& path);
 
 /// The text with its ASCII letters in lower case.

@@ -4,39 +4,21 @@
 #include <map>
 
 #include "cli/inputs.hpp"
-#include "tests/cli/shell.hpp"
-#include "truevec/devices.hpp"
+#include "tests/cli/on_backend.hpp"
 
 namespace truevec::tests {
 namespace {
 
-/// Each backend's first device.
-std::vector<Device> backends() {
-  std::vector<Device> all = devices();
-  const auto same = [](const Device& a, const Device& b) { return a.backend == b.backend; };
-  all.erase(std::unique(all.begin(), all.end(), same), all.end());
-  return all;
-}
-
-class OnBackend : public InScratchFolder, public testing::WithParamInterface<Device> {
+class Operations : public OnBackend {
  protected:
-  void SetUp() override {
-    InScratchFolder::SetUp();
-    if (GetParam().usable) return;
-    const char* const required = std::getenv("TRUEVEC_REQUIRE_GPU");
-    if (required != nullptr && std::string_view(required) == "1") FAIL() << GetParam().reason;
-    GTEST_SKIP() << GetParam().reason;
-  }
-
   static Outcome truevec(const std::string& arguments) {
     return shell("truevec " + arguments + " --backend " + GetParam().backend);
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Cli, OnBackend, testing::ValuesIn(backends()),
-                         [](const auto& test) { return test.param.backend; });
+INSTANTIATE_TEST_SUITE_P(Cli, Operations, testing::ValuesIn(backends()), backend_name);
 
-TEST_P(OnBackend, EachSubcommandPrintsItsResultAlone) {
+TEST_P(Operations, EachSubcommandPrintsItsResultAlone) {
   save("a.raw", "3\n3\n-4\n12");
   save("b.csv", "1,-1,6");
   const std::map<std::string, std::string> cases{{"add -i a.raw,b.csv", "3\n4\n-5\n18\n"},
@@ -52,7 +34,7 @@ TEST_P(OnBackend, EachSubcommandPrintsItsResultAlone) {
   for (const auto& [arguments, out] : cases) EXPECT_EQ(truevec(arguments), prints(out));
 }
 
-TEST_P(OnBackend, StatsCountTheBytesMoved) {
+TEST_P(Operations, StatsCountTheBytesMoved) {
   save("a.raw", "3\n1\n2\n3");
   save("b.raw", "3\n1\n2\n4");
   const Outcome outcome = truevec("add -i a.raw,b.raw --streams 2 --stats");
@@ -62,7 +44,7 @@ TEST_P(OnBackend, StatsCountTheBytesMoved) {
                                                    : "to device: 0 bytes\nto host:   0 bytes"));
 }
 
-TEST_P(OnBackend, PiecesGiveTheResultOfOneCall) {
+TEST_P(Operations, PiecesGiveTheResultOfOneCall) {
   constexpr std::size_t piece = cli::piece_bytes / sizeof(double);
   std::vector<double> x(piece + 3);
   x[0] = x[piece + 1] = 0x1p100;

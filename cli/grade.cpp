@@ -1,0 +1,154 @@
+#include "cli/grade.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <iostream>
+
+#include "cli/process.hpp"
+#include "io/comparison.hpp"
+#include "io/error.hpp"
+
+namespace truevec::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    if (mkdtemp(path_.data()) == nullptr)
+      io::fail(path_, ": cannot create: ", std::strerror(errno));
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  fs::path operator/(const char* name) const { return fs::path(path_) / name; }
+
+ private:
+  std::string path_ = fs::temp_directory_path() / "truevec_XXXXXX";
+};
+
+void append(std::string& list, const char* separator, const std::string& item) {
+  if (!list.empty() && !item.empty()) list += separator;
+  list += item;
+}
+
+/// The names in a folder, with 2 before 10.
+std::vector<std::string> names_in(const fs::path& folder, auto wanted) {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (wanted(entry.path())) names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names, [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return names;
+}
+
+std::vector<std::string> files_named(const fs::path& set, const char* prefix) {
+  return names_in(set, [&](const fs::path& file) {
+    const std::string name = file.filename();
+    return name.starts_with(prefix) && io::known_format(name);
+  });
+}
+
+bool is_set(const fs::path& path) {
+  return fs::is_directory(path) &&
+         !(files_named(path, "input").empty() && files_named(path, "output.").empty());
+}
+
+/// Text is read as f64, which holds the labs' integers as well as their reals.
+std::string difference(const std::string& output, const io::Reader& expected,
+                       double tolerance) try {
+  const io::Reader actual(output, io::Type::f64);
+  const io::Layout& layout = actual.layout();
+  io::Comparison comparison(expected, layout, {tolerance});
+  if (!comparison.shapes_match()) {
+    return io::concat("it wrote ", io::describe(layout.shape), " values instead of ",
+                      io::describe(expected.layout().shape));
+  }
+  std::vector<double> values(io::count(layout.shape));
+  actual.read(layout.order, 0, values.size(), values.data());
+  comparison.compare(values.data(), values.size());
+  const auto& first = comparison.first();
+  if (!first) return {};
+  return io::concat(comparison.mismatches(), " of ", values.size(), " values differ, the first ",
+                    first->describe());
+} catch (const io::Error& error) {
+  return io::concat("its output is unreadable: ", error.what());
+}
+
+std::string failure(const Ending& ending, double seconds) {
+  if (ending.how == Ending::How::timed_out) return io::concat("timed out after ", seconds, " s");
+  if (ending.how == Ending::How::signalled) {
+    return io::concat("killed by signal ", ending.code, " (", strsignal(ending.code), ')');
+  }
+  return ending.code == 0 ? "" : io::concat("exit status ", ending.code);
+}
+
+/// Why the program fails on this set, or nothing.
+std::string find_fault(const Grading& grading, fs::path set) {
+  const std::vector<std::string> inputs = files_named(set, "input");
+  const std::vector<std::string> outputs = files_named(set, "output.");
+  if (inputs.empty()) return "the set has no input.raw or input0.raw";
+  if (outputs.empty()) return "the set has no output.raw";
+  std::optional<io::Reader> expected;
+  try {
+    expected.emplace(set / outputs.front(), io::Type::f64);
+  } catch (const io::Error& error) {
+    return error.what();
+  }
+
+  const ScratchFolder scratch;
+  // A comma would split the -i list, and libwb misreads one that has a hyphen.
+  if (set.native().find_first_of(",-") != std::string::npos) {
+    fs::create_directory_symlink(fs::absolute(set), scratch / "set");
+    set = scratch / "set";
+  }
+  const std::string output = scratch / "result.raw";
+  std::string list;
+  for (const std::string& name : inputs) append(list, ",", set / name);
+  std::vector<std::string> command = grading.command;
+  if (std::ranges::find(command, "-t") == command.end()) {
+    command.insert(command.end(), {"-t", "vector"});
+  }
+  command.insert(command.end(), {"-e", set / outputs.front(), "-i", list, "-o", output});
+
+  const Ending ending = run_process(command, grading.seconds);
+  std::string fault = failure(ending, grading.seconds);
+  if (fs::is_regular_file(output)) {
+    append(fault, "; ", difference(output, *expected, grading.tolerance));
+    return fault;
+  }
+  if (fault.empty()) fault = "it wrote no file at the path given by -o";
+  if (ending.last_error.empty()) return fault;
+  return io::concat(fault, "; it said ", io::excerpt(ending.last_error, 200));
+}
+
+}  // namespace
+
+bool grade(const Grading& grading) {
+  if (!fs::is_directory(grading.folder)) io::fail(grading.folder, ": there is no such folder");
+  const std::vector<std::string> sets = names_in(grading.folder, is_set);
+  if (sets.empty()) {
+    io::fail(grading.folder,
+             " has no sets: folders such as 0 and 1, each with input0.raw and output.raw");
+  }
+  std::size_t passed = 0;
+  for (const std::string& set : sets) {
+    const std::string fault = find_fault(grading, fs::path(grading.folder) / set);
+    std::cout << "Set " << set << ": " << (fault.empty() ? "Same" : "Different or error: " + fault)
+              << std::endl;
+    passed += fault.empty() ? 1 : 0;
+  }
+  std::cout << passed << " of " << sets.size() << " sets passed\n";
+  return passed == sets.size();
+}
+
+}  // namespace truevec::cli

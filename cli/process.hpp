@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace truevec::cli {
+
+struct Ending {
+  enum class How { exited, signalled, timed_out };
+
+  How how = How::exited;
+  /// The exit status or the signal.
+  int code = 0;
+  /// The last line that it wrote to stderr.
+  std::string last_error;
+};
+
+/// Runs a command, without a shell, stdin or stdout. Whatever it started is killed with it at the
+/// end. Throws if it cannot start, or if this process is told to stop meanwhile.
+Ending run_process(std::vector<std::string> command, double seconds);
+
+}  // namespace truevec::cli
