@@ -142,7 +142,8 @@ class Page:
     def compile_statements(self, *blocks):
         body = "".join(f"{{\n{self.located(block)}" for block in blocks) + "}" * len(blocks)
         includes = "\n".join(INCLUDE.findall(body))
-        text = f"{PRELUDE}{includes}\nnamespace tv = truevec;\nvoid page() {INCLUDE.sub('', body)}\n"
+        body = INCLUDE.sub("", body)
+        text = f"{PRELUDE}{includes}\nnamespace tv = truevec;\nvoid page() {body}\n"
         is_cuda = any(block.language == "cuda" for block in blocks)
         self.bench.compile(text, "cuda" if is_cuda else "cpp", is_program=False)
 
