@@ -56,7 +56,7 @@ void map_on_host(const MapCall& call, std::size_t first, std::size_t count, Simd
   const bool in_place = call.out.data == call.x.data || call.out.data == call.y.data;
   const bool streaming = !in_place && call.out.size >= streaming_bytes / size_of(call.type);
   visit_map(call, [&](auto functor) {
-    run_vectorised(simd, [&] {
+    run_vectorised(simd, [&](auto /*width*/) {
       const MapAt at(functor, call);
       const std::size_t end = first + count;
       if (at.contiguous()) {

@@ -56,8 +56,10 @@ void launch_packed(const Launch& launch, const MapAt<Functor>& at, const MapCall
     on_host = on_host || input.memory == Memory::host;
   }
   const Packing<T> packing(at.out.data, call.out.size, shifted ? Pack<T>::size : 0);
-  const auto pack_blocks = static_cast<int>(std::min<std::int64_t>(
-      divide_up(packing.packs, threads), on_host ? tuning::host_map_blocks : INT_MAX - 1));
+  std::int64_t blocks = divide_up(packing.packs, threads);
+  if (Functor::inputs == 0 && blocks > tuning::fill_blocks) blocks /= tuning::fill_packs;
+  const auto pack_blocks = static_cast<int>(
+      std::min<std::int64_t>(blocks, on_host ? tuning::host_map_blocks : INT_MAX - 1));
   launch_kernel(launch, shifted ? map_packed<Functor, true> : map_packed<Functor, false>,
                 pack_blocks + (packing.edges > 0 ? 1 : 0), threads, at, packing, pack_blocks);
 }

@@ -67,12 +67,33 @@ class Queue {
     if (owned_) release_on(device_, [&] { return cudaStreamDestroy(stream_); });
   }
 
-  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  /// For queueing work now.
+  cudaStream_t use() {
+    busy_ = true;
+    return stream_;
+  }
+
+  /// For others, who may then queue work at any time.
+  cudaStream_t share() {
+    shared_ = true;
+    return stream_;
+  }
+
+  /// Asking CUDA about an empty stream takes as long as moving 80 kB over the link.
+  void wait() {
+    if (!busy_ && !shared_) return;
+    const OnDevice current(device_);
+    check(cudaStreamSynchronize(stream_), "finish the work queued on the GPU");
+    busy_ = false;
+  }
+
   [[nodiscard]] void* scratch() const { return scratch_.get(); }
 
  private:
   int device_;
   bool owned_;
+  bool shared_ = !owned_;
+  bool busy_ = false;
   cudaStream_t stream_ = nullptr;
   /// Freeing it waits for the stream's work.
   Allocation scratch_;
@@ -123,9 +144,7 @@ class CudaBackend final : public Backend {
   }
 
   void wait(Lane lane) override {
-    if (!queues_[lane]) return;
-    const OnDevice current(device_);
-    check(cudaStreamSynchronize(queues_[lane]->stream()), "finish the work queued on the GPU");
+    if (queues_[lane]) queues_[lane]->wait();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -142,7 +161,7 @@ class CudaBackend final : public Backend {
     return pinned ? reinterpret_cast<void*>(facts.mapped) : nullptr;
   }
 
-  [[nodiscard]] void* stream() const override { return queues_[main_lane]->stream(); }
+  [[nodiscard]] void* stream() const override { return queues_[main_lane]->share(); }
 
   void begin_stage(const char* stage) override { nvtxRangePushA(stage); }
   void end_stage() override { nvtxRangePop(); }
@@ -151,14 +170,14 @@ class CudaBackend final : public Backend {
   void open(Lane lane, std::optional<void*> borrowed) {
     auto queue =
         std::make_unique<Queue>(device_, borrowed, allocate(Placement::compute, scratch_bytes_));
-    check(cudaMemsetAsync(queue->scratch(), 0, scratch_bytes_, queue->stream()),
+    check(cudaMemsetAsync(queue->scratch(), 0, scratch_bytes_, queue->use()),
           "clear scratch memory");
     queues_[lane] = std::move(queue);
   }
 
   Launch launch_on(Lane lane) {
     if (!queues_[lane]) open(lane, std::nullopt);
-    return {queues_[lane]->stream(), queues_[lane]->scratch(), scratch_bytes_, multiprocessors_,
+    return {queues_[lane]->use(), queues_[lane]->scratch(), scratch_bytes_, multiprocessors_,
             compute_major_};
   }
 

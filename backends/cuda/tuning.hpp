@@ -7,9 +7,14 @@
 
 namespace truevec::detail::cuda::tuning {
 
-/// With one pack for each thread, for every element size. 128 threads make `fill` 38% slower; two
-/// or four packs gain nothing, and lose up to 3% on `scale`.
+/// With one pack for each thread, for every element size. Two or four packs gain nothing, and lose
+/// up to 3% on `scale`.
 constexpr int map_threads = 256;
+
+/// A block that only stores is over sooner than the next can start. So beyond this many blocks,
+/// each thread of a `fill` does several packs.
+constexpr int fill_blocks = 2048;
+constexpr int fill_packs = 2;
 
 /// On host memory, few blocks that loop write one way over the link while they read the other.
 /// That is 6% quicker at 96,000 elements, and leaves the rest of the GPU free.

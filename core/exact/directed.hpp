@@ -32,7 +32,6 @@ struct Directed {
   __device__ static double fma(double a, double b, double c) {
     return Up ? __fma_ru(a, b, c) : __fma_rd(a, b, c);
   }
-  __device__ static double sqrt(double a) { return Up ? __dsqrt_ru(a) : __dsqrt_rd(a); }
 #else
   TRUEVEC_PORTABLE static double add(double a, double b) { return outward(two_sum(a, b)); }
 
@@ -42,12 +41,6 @@ struct Directed {
     // The error of so small a product may itself have been rounded.
     const bool tiny = std::fabs(product) < 0x1p-960 && a != 0 && b != 0;
     return tiny ? add(bound, Up ? 0x1p-1074 : -0x1p-1074) : bound;
-  }
-
-  /// For zero, and values far enough from underflow that the root's residual is exact.
-  TRUEVEC_PORTABLE static double sqrt(double a) {
-    const double root = std::sqrt(a);
-    return outward({root, std::fma(-root, root, a)});
   }
 
  private:

@@ -57,7 +57,16 @@ struct Estimate {
   [[nodiscard]] TRUEVEC_PORTABLE Interval enclosing(bool root) const {
     // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.
     const Interval sum{Down::add(head, tail.lower) + 0.0, Up::add(head, tail.upper)};
-    return root ? Interval{Down::sqrt(sum.lower), Up::sqrt(sum.upper)} : sum;
+    if (!root) return sum;
+
+    // The root of s is guess + (s - guess^2) / (guess + root), and `slope` is a power of two no
+    // less than 1 / guess. That spares a second root and a division, and keeps an exact root exact.
+    const double guess = std::sqrt(sum.lower);
+    const auto slope = bit_cast<double>((2046 - (bit_cast<std::uint64_t>(guess) >> 52)) << 52);
+    const double deficit = Down::fma(-guess, guess, sum.lower);
+    const double excess = Up::fma(-guess, guess, sum.upper);
+    return {Down::fma(deficit > 0 ? 0 : deficit, slope, guess),
+            Up::fma(excess < 0 ? 0 : excess, slope, guess)};
   }
 
   /// Bounds on the double nearest to the sum or its root.

@@ -4,111 +4,45 @@
 // in a window of 53 places that leaves room for carries. So a block of terms is cut into such
 // windows from the top (Rump, Ogita and Oishi's ExtractVector), and each is summed plainly.
 
-#include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "core/exact/digits.hpp"
+#include "core/host/lanes.hpp"
+#include "core/host/lookahead.hpp"
 
 namespace truevec::detail {
 
+/// The most terms in a block. Their count is always a multiple of `lane_count`.
 inline constexpr int block_size = 1024;
-/// Independent running sums, enough to hide the latency of an addition. Blocks are multiples of it.
-inline constexpr int block_lanes = 16;
-
-/// One running value for each lane.
-struct Lanes {
-  double lane[block_lanes];
-
-  explicit Lanes(double start) {
-#pragma omp simd
-    for (int i = 0; i < block_lanes; ++i) lane[i] = start;
-  }
-
-  double fold(auto combine) {
-#pragma GCC unroll 4
-    for (int half = block_lanes / 2; half > 0; half /= 2) {
-#pragma omp simd
-      for (int i = 0; i < half; ++i) lane[i] = combine(lane[i], lane[i + half]);
-    }
-    return lane[0];
-  }
-  double sum() {
-    return fold([](double a, double b) { return a + b; });
-  }
-  double least() {
-    return fold([](double a, double b) { return a < b ? a : b; });
-  }
-  double greatest() {
-    return fold([](double a, double b) { return a > b ? a : b; });
-  }
-};
-
-/// Prefetches a later block of each input at an even pace through all passes over this one, so
-/// that memory works while the processor does.
-class Lookahead {
- public:
-  /// Call before each block. The last block's length in ticks sets the pace.
-  void aim(const void* x, const void* y, std::uintptr_t block_bytes) {
-    const std::uintptr_t ticks = done_ / pace_ + 1;
-    pace_ = std::min<std::uintptr_t>(block_bytes / ticks + 1, 64);
-    done_ = 0;
-    x_ = reinterpret_cast<std::uintptr_t>(x) + 2 * block_bytes;
-    y_ = reinterpret_cast<std::uintptr_t>(y) + 2 * block_bytes;
-  }
-
-  void tick() {
-    __builtin_prefetch(reinterpret_cast<const void*>(x_ + done_), 0, 2);
-    __builtin_prefetch(reinterpret_cast<const void*>(y_ + done_), 0, 2);
-    done_ += pace_;
-  }
-
- private:
-  std::uintptr_t x_ = 0;
-  std::uintptr_t y_ = 0;
-  std::uintptr_t done_ = 0;
-  std::uintptr_t pace_ = 64;
-};
-
-/// Lowers `least` to just under `magnitude`. One step below zero is a NaN, which is passed over.
-inline void track_least_nonzero(double& least, double magnitude) {
-  const auto below = bit_cast<double>(bit_cast<std::uint64_t>(magnitude) - 1);
-  least = below < least ? below : least;
-}
 
 /// At most the least magnitude that is not zero; infinity if all are.
-inline double least_nonzero(const double* values, int count, Lookahead& lookahead) {
-  Lanes least(std::numeric_limits<double>::infinity());
-  for (int first = 0; first < count; first += block_lanes) {
+template <int Width>
+double least_nonzero(const double* values, int count, Lookahead& lookahead) {
+  Lanes<Width> least(std::numeric_limits<double>::infinity());
+  for (int first = 0; first < count; first += lane_count) {
     lookahead.tick();
-#pragma omp simd
-    for (int i = 0; i < block_lanes; ++i) {
-      track_least_nonzero(least.lane[i], std::fabs(values[first + i]));
-    }
+    least.track_least_nonzero(Lanes<Width>(values + first));
   }
   return least.least();
 }
 
-/// A block of terms with at most `Precision` significant bits each.
-template <int Precision>
+/// A block of terms with at most `Precision` significant bits each, for vectors of `Width` bytes.
+template <int Precision, int Width>
 class TermBlock {
  public:
   /// Takes `term(i)` for each i below `count`.
   TermBlock(int count, Lookahead& lookahead, const auto& term) : count_(count) {
-    Lanes sum(0);
-    Lanes greatest(0);
-    Lanes least(std::numeric_limits<double>::infinity());
-    for (int first = 0; first < count; first += block_lanes) {
+    Lanes<Width> sum;
+    Lanes<Width> greatest;
+    Lanes<Width> least(std::numeric_limits<double>::infinity());
+    for (int first = 0; first < count; first += lane_count) {
       lookahead.tick();
 #pragma omp simd
-      for (int i = 0; i < block_lanes; ++i) {
-        const double value = term(first + i);
-        const double magnitude = std::fabs(value);
-        terms_[first + i] = value;
-        sum.lane[i] += value;
-        greatest.lane[i] = magnitude > greatest.lane[i] ? magnitude : greatest.lane[i];
-        track_least_nonzero(least.lane[i], magnitude);
-      }
+      for (int i = 0; i < lane_count; ++i) terms_[first + i] = term(first + i);
+      const Lanes<Width> values(terms_ + first);
+      sum += values;
+      greatest.track_greatest(values);
+      least.track_least_nonzero(values);
     }
     rest_ = sum.sum();
     high_ = Unpacked(greatest.greatest()).exponent + 53;
@@ -135,19 +69,20 @@ class TermBlock {
   /// Takes the top window out of every term, and returns its sum.
   double extract_window(Lookahead& lookahead) {
     // 1.5 * 2^(high + carry_bits): adding it rounds a term to the window's last place.
-    const auto pivot = bit_cast<double>(
-        static_cast<std::uint64_t>(high_ + carry_bits + 1023) << 52 | std::uint64_t{1} << 51);
-    Lanes top(0);
-    Lanes rest(0);
-    for (int first = 0; first < count_; first += block_lanes) {
+    const std::uint64_t field = high_ + carry_bits + 1023;
+    const Lanes<Width> pivot(bit_cast<double>(field << 52 | std::uint64_t{1} << 51));
+    Lanes<Width> top;
+    Lanes<Width> rest;
+    for (int first = 0, count = count_; first < count; first += lane_count) {
       lookahead.tick();
-#pragma omp simd
-      for (int i = 0; i < block_lanes; ++i) {
-        const double part = (terms_[first + i] + pivot) - pivot;
-        terms_[first + i] -= part;
-        top.lane[i] += part;
-        rest.lane[i] += terms_[first + i];
-      }
+      Lanes<Width> values(terms_ + first);
+      Lanes<Width> part = pivot;
+      part += values;
+      part -= pivot;
+      values -= part;
+      values.store(terms_ + first);
+      top += part;
+      rest += values;
     }
     rest_ = rest.sum();
     return top.sum();

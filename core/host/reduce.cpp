@@ -17,7 +17,7 @@ class BlockReader {
   explicit BlockReader(const RawView& view) : array_(view) {}
 
   const T* read(std::int64_t first, int count) {
-    if (array_.stride == 1 && count % block_lanes == 0) return &array_[first];
+    if (array_.stride == 1 && count % lane_count == 0) return &array_[first];
     if (array_.stride == 1) {
       std::copy_n(&array_[first], count, copy_);
     } else {
@@ -27,7 +27,7 @@ class BlockReader {
     return copy_;
   }
 
-  static int padded(int count) { return (count + block_lanes - 1) / block_lanes * block_lanes; }
+  static int padded(int count) { return (count + lane_count - 1) / lane_count * lane_count; }
 
  private:
   Strided<const T> array_;
@@ -43,7 +43,7 @@ class BlockTaker {
   explicit BlockTaker(Simd simd) : simd_(simd) {}
 
   void take(const T* x, const T* y, std::int64_t first, int count) {
-    run_vectorised(simd_, [&] {
+    run_vectorised(simd_, [&](auto /*width*/) {
       constexpr int run = 128;
       Reducer state = partial;
       int i = 0;
@@ -71,7 +71,8 @@ class BlockTaker<RealSum<Terms, T>> {
     bool tame = true;
     Terms::expand(x, y, [&](auto... operands) {
       bool added = false;
-      run_vectorised(simd_, [&] { added = add_vectorised(operands...); });
+      run_vectorised(
+          simd_, [&](auto width) { added = add_vectorised<decltype(width)::value>(operands...); });
       if (!added) add_finite_one_by_one(operands...);
       tame = tame && added;
     });
@@ -91,25 +92,28 @@ class BlockTaker<RealSum<Terms, T>> {
   // Each returns false, having added nothing, unless the block is tame. They work on a copy of the
   // lookahead, which the compiler can keep in registers.
 
+  template <int Width>
   bool add_vectorised(const T* x) {
     Lookahead ahead = lookahead_;
-    TermBlock<digits> values(count_, ahead, [=](int i) { return double{widen(x[i])}; });
+    TermBlock<digits, Width> values(count_, ahead, [=](int i) { return double{widen(x[i])}; });
     if (!values.is_tame()) return false;
     values.add_to(partial, ahead);
     lookahead_ = ahead;
     return true;
   }
 
+  template <int Width>
   bool add_vectorised(const T* x, const T* y, double factor) {
     Lookahead ahead = lookahead_;
-    TermBlock<std::min(2 * digits, 53)> products(
+    TermBlock<std::min(2 * digits, 53), Width> products(
         count_, ahead, [=](int i) { return factor * widen(x[i]) * widen(y[i]); });
     if (!products.is_tame()) return false;
     if constexpr (2 * digits > 53) {
       // A product's rounding error is a double too, unless the product is near underflow.
-      const double least_x = least_nonzero(x, count_, ahead);
-      if (least_x * (x == y ? least_x : least_nonzero(y, count_, ahead)) < 0x1p-960) return false;
-      TermBlock<53> errors(count_, ahead, [=](int i) {
+      const double least_x = least_nonzero<Width>(x, count_, ahead);
+      if (least_x * (x == y ? least_x : least_nonzero<Width>(y, count_, ahead)) < 0x1p-960)
+        return false;
+      TermBlock<53, Width> errors(count_, ahead, [=](int i) {
         return std::fma(factor * x[i], y[i], -(factor * x[i] * y[i]));
       });
       if (!errors.is_tame()) return false;

@@ -2,6 +2,8 @@
 
 // Compiles a loop once for each x86-64 vector width, and picks one at run time.
 
+#include <type_traits>
+
 #include "core/host/float_mode.hpp"
 
 namespace truevec::detail {
@@ -21,16 +23,22 @@ inline Simd best_simd() {
 #endif
 }
 
+/// In bytes.
+template <int Width>
+using VectorWidth = std::integral_constant<int, Width>;
+
 // Not inlined, so that no arithmetic moves out of the floating-point mode set round them.
-[[gnu::flatten, gnu::noinline]] void run_baseline(const auto& loop) { loop(); }
+[[gnu::flatten, gnu::noinline]] void run_baseline(const auto& loop) { loop(VectorWidth<16>{}); }
 #ifdef __x86_64__
-[[gnu::flatten, gnu::target("avx2,fma")]] void run_avx2(const auto& loop) { loop(); }
+[[gnu::flatten, gnu::target("avx2,fma")]] void run_avx2(const auto& loop) {
+  loop(VectorWidth<32>{});
+}
 [[gnu::flatten, gnu::target("avx512vl,avx512bw,avx512dq,fma")]] void run_avx512(const auto& loop) {
-  loop();
+  loop(VectorWidth<64>{});
 }
 #endif
 
-/// Runs `loop()` in the default floating-point mode.
+/// Runs `loop(VectorWidth)` in the default floating-point mode.
 void run_vectorised([[maybe_unused]] Simd simd, const auto& loop) {
   const DefaultFloatMode mode;
 #ifdef __x86_64__

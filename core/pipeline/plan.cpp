@@ -18,9 +18,11 @@ constexpr std::size_t staged_chunk = 512 * kib;
 /// Copies of this size run at the link's speed.
 constexpr std::size_t pinned_chunk = 16384 * kib;
 /// Less than this does not repay waking a thread.
-constexpr std::size_t bytes_per_worker = 128 * kib;
+constexpr std::size_t bytes_per_worker = 160 * kib;
 /// While the device works on one lane, its thread fills the other.
 constexpr int lanes_per_worker = 2;
+/// With more lanes, queueing their work takes long enough for a second thread to pay.
+constexpr int most_lanes_alone = 8;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
@@ -56,8 +58,9 @@ void divide(Plan& plan, int streams, std::size_t budget) {
   static const std::size_t most_workers = std::clamp<std::size_t>(
       std::thread::hardware_concurrency(), 1, pipeline_lanes / lanes_per_worker);
   const auto elements = [&](std::size_t bytes) { return bytes / plan.element_size; };
-  const std::size_t workers =
-      staged ? std::clamp<std::size_t>(plan.size / elements(bytes_per_worker), 1, most_workers) : 1;
+  const std::size_t wanted = std::max<std::size_t>(
+      staged ? plan.size / elements(bytes_per_worker) : 0, streams > most_lanes_alone ? 2 : 1);
+  const std::size_t workers = std::min(wanted, most_workers);
 
   plan.segmented = streams > 0;
   std::size_t lanes = plan.segmented ? streams : workers * lanes_per_worker;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+
 #include "tests/cuda/runtime.hpp"
 #include "tests/support/fixture.hpp"
+#include "truevec/devices.hpp"
 
 namespace test {
 
@@ -11,7 +14,12 @@ inline cudaStream_t stream_of(const tv::Context& context) {
 
 inline std::vector<std::string> cuda_backend_names() {
   std::vector<std::string> names = backend_names();
-  std::erase_if(names, [](const std::string& name) { return name != "cuda" && name != "cub"; });
+  const std::vector<tv::Device> devices = tv::devices();
+  const auto kokkos = std::ranges::find(devices, "kokkos", &tv::Device::backend);
+  const bool kokkos_on_cuda = kokkos != devices.end() && kokkos->gpu;
+  std::erase_if(names, [&](const std::string& name) {
+    return name == "cpu" || (name == "kokkos" && !kokkos_on_cuda);
+  });
   return names;
 }
 

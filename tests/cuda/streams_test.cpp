@@ -112,6 +112,8 @@ TEST_P(SoakConcurrency, AnotherStreamsLongKernelDelaysNothing) {
     for (const auto& [stream, blocks] : {std::pair{cudaStreamLegacy, 1},
                                          {other.get(), std::max(multiprocessors() / 2, 1)},
                                          {other.get(), std::max(multiprocessors() - 2, 1)}}) {
+      // Kokkos's streams wait for CUDA's default stream.
+      if (stream == cudaStreamLegacy && GetParam() == "kokkos") continue;
       const Spinner beside(stream, blocks);
       reductions.queue();
       ASSERT_TRUE(reductions.right()) << data.name << ", beside " << blocks << " blocks";

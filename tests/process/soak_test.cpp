@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <future>
+#include <latch>
 
 #include "tests/process/footprint.hpp"
 #include "tests/support/fixture.hpp"
@@ -50,14 +51,20 @@ class Soak : public BackendTest {
 TEST_P(Soak, EightThreadsWithAContextEach) {
   const auto run_for = [](std::chrono::milliseconds duration) {
     const auto end = std::chrono::steady_clock::now() + duration;
+    // The driver keeps memory for the most streams that ever lived at once, so each run has all.
+    std::latch all_used(8);
     std::vector<std::future<void>> threads;
     threads.reserve(8);
     for (int thread = 0; thread < 8; ++thread) {
-      threads.push_back(std::async(std::launch::async, [=] {
+      threads.push_back(std::async(std::launch::async, [=, &all_used] {
         tv::Context own(GetParam(), {.pipeline_streams = thread % 4});
-        for (unsigned turn = 0; turn < 6 || std::chrono::steady_clock::now() < end; ++turn) {
-          ASSERT_TRUE(mixed_calls(own, 1001 * thread + turn)) << "thread " << thread;
+        AssertionResult right = testing::AssertionSuccess();
+        for (unsigned turn = 0; right && (turn < 6 || std::chrono::steady_clock::now() < end);
+             ++turn) {
+          right = mixed_calls(own, 1001 * thread + turn);
         }
+        EXPECT_TRUE(right) << "thread " << thread;
+        all_used.arrive_and_wait();
       }));
     }
     for (std::future<void>& thread : threads) thread.get();

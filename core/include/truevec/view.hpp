@@ -7,6 +7,17 @@
 #include "truevec/element.hpp"
 
 namespace truevec {
+namespace detail {
+
+template <class Range>
+using RangeElement = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
+
+/// A contiguous range whose elements are `T`, but perhaps less const.
+template <class Range, class T>
+concept RangeOf = std::ranges::contiguous_range<Range> &&
+    (std::same_as<RangeElement<Range>, T> || std::same_as<const RangeElement<Range>, T>);
+
+}  // namespace detail
 
 /// Where an array lives. Pinned memory is `host`.
 enum class Memory { host, device };
@@ -25,13 +36,9 @@ class View {
       : data_(data), size_(size), stride_(stride), memory_(memory) {}
 
   /// All of a contiguous range, which counts as host memory.
-  template <std::ranges::contiguous_range Range>
-  requires std::convertible_to < std::remove_reference_t<std::ranges::range_reference_t<Range>>(*)
-  [],
-      T (*)[] >
-          constexpr View(
-              Range&& range)  // NOLINT(bugprone-forwarding-reference-overload): no View is a range
-      : View(std::ranges::data(range), std::ranges::size(range)) {}
+  template <detail::RangeOf<T> Range>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): no View is a range
+  constexpr View(Range&& range) : View(std::ranges::data(range), std::ranges::size(range)) {}
 
   template <class Mutable>
   requires std::same_as<const Mutable, T>
@@ -51,6 +58,6 @@ class View {
 };
 
 template <std::ranges::contiguous_range Range>
-View(Range&&) -> View<std::remove_reference_t<std::ranges::range_reference_t<Range>>>;
+View(Range&&) -> View<detail::RangeElement<Range>>;
 
 }  // namespace truevec
