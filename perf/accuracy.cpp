@@ -55,12 +55,13 @@ void measure(Bench& bench, const std::vector<std::string>& backends, const Case&
 }  // namespace
 
 Table measure_accuracy(Bench& bench, const AccuracyOptions& options) {
-  Table table{"Accuracy",
-              "The condition number is the sum of the terms' magnitudes over the magnitude of "
-              "their sum. The error is in units in the last place of the true result. An exact "
-              "backend must have none; the others must stay within ordinary rounding errors. The "
-              "plain loop adds from left to right on one CPU thread.",
-              {"op", "type", "n", "condition", "backend", "error (ulps)", "time (us)", "check"}};
+  Table table{
+      "Accuracy",
+      "The condition number is the sum of the terms' magnitudes over the magnitude of "
+      "their sum. The error is in units in the last place of the true result. An exact "
+      "backend must have none; the others must stay within ordinary rounding errors. The "
+      "plain loop adds from left to right on one CPU thread.",
+      {"op", "type", "n", "condition number", "backend", "error (ulps)", "time (us)", "check"}};
   const std::vector<std::string> backends = bench.choose_backends(options.backends);
   for (const Op op : {Op::sum, Op::dot}) {
     for (const Type type : {Type::f32, Type::f64}) {

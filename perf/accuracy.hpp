@@ -7,7 +7,7 @@ namespace truevec::perf {
 
 struct AccuracyOptions {
   /// Empty for all that are usable.
-  std::vector<std::string> backends;
+  std::vector<std::string> backends = {};
   std::size_t size = 1 << 22;
 };
 

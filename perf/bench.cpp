@@ -57,14 +57,14 @@ Site& Bench::site(const std::string& backend) {
 }
 
 void Bench::open_gpu() {
-#ifdef TRUEVEC_PERF_CUDA
-  if (device_) return;
-  stream_ = make_stream();
-  pinned_ = make_host_site(allocate_pinned);
-  device_ = make_device_site(stream_.get());
-#else
-  throw std::runtime_error("truevec-perf was built without CUDA");
-#endif
+  if constexpr (built_with_cuda) {
+    if (device_) return;
+    stream_ = make_stream();
+    pinned_ = make_host_site(allocate_pinned);
+    device_ = make_device_site(stream_.get());
+  } else {
+    throw std::runtime_error("truevec-perf was built without CUDA");
+  }
 }
 
 Site& Bench::pinned() {

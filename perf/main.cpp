@@ -6,6 +6,7 @@
 #include "perf/ops.hpp"
 #include "perf/output.hpp"
 #include "perf/pipeline.hpp"
+#include "perf/report/report.hpp"
 #include "perf/system.hpp"
 #include "perf/targets.hpp"
 #include "truevec/version.hpp"
@@ -20,11 +21,13 @@ constexpr std::array format_names{"markdown", "csv", "json"};
 struct Options {
   Format format = Format::markdown;
   std::string output;
+  std::string chart;
   int repeats = 0;
   OpsOptions ops;
   TargetOptions targets;
   PipelineOptions pipeline;
   AccuracyOptions accuracy;
+  ReportOptions report;
 };
 
 /// An option that takes a comma-separated list.
@@ -107,6 +110,7 @@ CLI::App& add_ops(CLI::App& app, Options& options) {
   command.add_flag("!--no-gpu-peers", ops.gpu_peers, "Leave out CUB, cuBLAS and the plain kernels");
   command.add_flag("--native-loop", ops.native_loop,
                    "Compare the CPU with an OpenMP loop built for the build machine's processor");
+  command.add_option("--chart", options.chart, "Also draw GB/s against the size, in this SVG file");
   return command;
 }
 
@@ -149,6 +153,22 @@ CLI::App& add_accuracy(CLI::App& app, Options& options) {
   return command;
 }
 
+CLI::App& add_report(CLI::App& app, ReportOptions& report) {
+  CLI::App& command = *app.add_subcommand(
+      "report", "Write what the CUDA labs ask for, as an HTML page, Markdown and CSV");
+  command.add_option("directory", report.directory, "Where to write; made if need be")->required();
+  add_size(command, "--max-size", report.max_size,
+           "Use no longer arrays, for a quick run or a small GPU [the labs' 460800000]");
+  return command;
+}
+
+/// Names the first backend's hardware.
+std::string caption(const Bench& bench, const Options& options) {
+  const std::string backend = bench.choose_backends(options.ops.backends).front();
+  const auto device = std::ranges::find(bench.devices(), backend, &Device::backend);
+  return "truevec " + std::string(version()) + " on " + device->name;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Measures truevec beside its peers, and checks every timed result.", "truevec-perf");
   app.footer("Exit status: 0 done, 1 a wrong result, 2 an error. A missed target is neither.");
@@ -159,6 +179,7 @@ int run(int argc, char** argv) {
   const CLI::App& targets = add_targets(app, options);
   const CLI::App& pipeline = add_pipeline(app, options);
   add_accuracy(app, options);
+  const CLI::App& report = add_report(app, options.report);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -166,6 +187,13 @@ int run(int argc, char** argv) {
   }
 
   Bench bench(options.repeats);
+  if (report) {
+    write_report(bench, options.report);
+    return bench.exit_status();
+  }
+  for (const std::string& path : {options.output, options.chart}) {
+    if (!path.empty()) require_writable(path);
+  }
   const Table table = ops        ? measure_ops(bench, options.ops)
                       : targets  ? measure_targets(bench, options.targets)
                       : pipeline ? measure_pipeline(bench, options.pipeline)
@@ -177,6 +205,9 @@ int run(int argc, char** argv) {
     std::cout << text;
   }
   if (!options.output.empty()) write_file(options.output, text);
+  if (!options.chart.empty()) {
+    write_file(options.chart, to_svg_file(rate_charts(table), caption(bench, options)));
+  }
   if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
   return bench.exit_status();
 }

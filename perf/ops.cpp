@@ -81,4 +81,16 @@ Table measure_ops(Bench& bench, const OpsOptions& options) {
   return table;
 }
 
+std::vector<Chart> rate_charts(const Table& table) {
+  std::vector<Chart> charts;
+  for (const Table& part : table.split({"op", "type", "stride", "offset", "data"})) {
+    const auto text = [&](const char* column) { return part.rows[0][part.column(column)].text; };
+    std::string title = text("op") + ", " + text("type") + ", " + text("data") + " data";
+    if (text("stride") != "1") title += ", stride " + text("stride");
+    if (text("offset") != "0") title += ", offset " + text("offset");
+    charts.push_back(line_chart(title, part, {"backend"}, "n", "GB/s", Scale::linear));
+  }
+  return charts;
+}
+
 }  // namespace truevec::perf

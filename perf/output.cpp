@@ -1,8 +1,11 @@
 #include "perf/output.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <system_error>
@@ -35,6 +38,25 @@ std::string json_document(const Table& system, const Table& table) {
   return document.dump(1) + "\n";
 }
 
+/// A link, a device or a pipe is written through, since renaming would replace it.
+bool is_special(const std::string& path) {
+  if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a directory");
+  const auto status = std::filesystem::symlink_status(path);
+  return exists(status) && !is_regular_file(status);
+}
+
+std::string draft_of(const std::string& path) { return path + "." + std::to_string(getpid()); }
+
+void write(const std::string& file_name, const std::string& text, const std::string& path) {
+  std::ofstream file(file_name, std::ios::binary);
+  file << text;
+  file.close();
+  if (file) return;
+  const int cause = errno;
+  if (file_name != path) std::remove(file_name.c_str());
+  throw std::system_error(cause, std::generic_category(), "cannot write " + path);
+}
+
 }  // namespace
 
 std::string render(Format format, const Table& system, const Table& table) {
@@ -48,15 +70,16 @@ std::string render(Format format, const Table& system, const Table& table) {
          "\n";
 }
 
+void require_writable(const std::string& path) {
+  if (is_special(path)) return;
+  write(draft_of(path), "", path);
+  std::filesystem::remove(draft_of(path));
+}
+
 void write_file(const std::string& path, const std::string& text) {
-  const std::string draft = path + ".part";
-  std::ofstream file(draft, std::ios::binary);
-  file << text;
-  file.close();
-  if (file && std::rename(draft.c_str(), path.c_str()) == 0) return;
-  const int cause = errno;
-  std::remove(draft.c_str());
-  throw std::system_error(cause, std::generic_category(), "cannot write " + path);
+  if (is_special(path)) return write(path, text, path);
+  write(draft_of(path), text, path);
+  std::filesystem::rename(draft_of(path), path);
 }
 
 }  // namespace truevec::perf

@@ -1,5 +1,6 @@
 #include "perf/pipeline.hpp"
 
+#include "perf/cuda/device_site.hpp"
 #include "perf/cuda/host_methods.hpp"
 
 namespace truevec::perf {
@@ -10,19 +11,17 @@ struct Method {
   Cell streams = {};
 };
 
-std::vector<Method> gpu_methods([[maybe_unused]] HostMethods& gpu,
-                                [[maybe_unused]] const Problem& problem,
-                                [[maybe_unused]] const std::vector<int>& stream_counts,
-                                [[maybe_unused]] bool pinned) {
+std::vector<Method> gpu_methods(HostMethods& gpu, const Problem& problem,
+                                const std::vector<int>& stream_counts, bool pinned) {
   std::vector<Method> methods;
-#ifdef TRUEVEC_PERF_CUDA
-  methods.push_back({gpu.library(problem, 0)});
-  for (const int count : stream_counts) methods.push_back({gpu.library(problem, count), count});
-  if (problem.operands().op != Op::add) return methods;
-  for (const int count : stream_counts) methods.push_back({gpu.textbook(problem, count), count});
-  if (pinned) methods.push_back({gpu.direct(problem)});
-  methods.push_back({gpu.bare_link(problem)});
-#endif
+  if constexpr (built_with_cuda) {
+    methods.push_back({gpu.library(problem, 0)});
+    for (const int count : stream_counts) methods.push_back({gpu.library(problem, count), count});
+    if (problem.operands().op != Op::add) return methods;
+    for (const int count : stream_counts) methods.push_back({gpu.textbook(problem, count), count});
+    if (pinned) methods.push_back({gpu.direct(problem)});
+    methods.push_back({gpu.bare_link(problem)});
+  }
   return methods;
 }
 

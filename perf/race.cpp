@@ -19,7 +19,7 @@ std::vector<Timing> race(const Clock& clock, const std::vector<Contender>& conte
                          int repeats) {
   const std::size_t count = contenders.size();
   std::vector<Timing> timings(count);
-  std::vector<std::vector<double>> samples(count);
+
   for (const Contender& contender : contenders) clock(contender.run);
 
   double total = 0;
@@ -28,14 +28,14 @@ std::vector<Timing> race(const Clock& clock, const std::vector<Contender>& conte
     for (std::size_t turn = 0; turn < count; ++turn) {
       const std::size_t k = round % 2 == 0 ? turn : count - 1 - turn;
       if (last) contenders[k].poison();
-      total += samples[k].emplace_back(clock(contenders[k].run));
+      total += timings[k].samples.emplace_back(clock(contenders[k].run));
       if (last) timings[k].wrong = contenders[k].check();
     }
     if (repeats == 0) repeats = repeats_for(total / count);
   }
 
   for (std::size_t k = 0; k < count; ++k) {
-    std::vector<double>& sorted = samples[k];
+    std::vector<double> sorted = timings[k].samples;
     std::sort(sorted.begin(), sorted.end());
     const std::size_t n = sorted.size();
     timings[k].name = contenders[k].name;

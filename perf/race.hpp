@@ -26,6 +26,8 @@ struct Timing {
   double noise = 0;
   /// What was wrong with the result; empty if it was right.
   std::string wrong;
+  /// Every timed run, in seconds.
+  std::vector<double> samples;
 
   [[nodiscard]] double microseconds() const { return seconds * 1e6; }
   [[nodiscard]] const char* verdict() const { return wrong.empty() ? "ok" : "WRONG"; }

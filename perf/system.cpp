@@ -1,6 +1,5 @@
 #include "perf/system.hpp"
 
-#include <omp.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -27,7 +26,7 @@ Table describe_system(const Bench& bench) {
     if (device.gpu) text += ", peak " + Cell(device.gpu->peak_bandwidth / 1e9).text + " GB/s";
     add(device.id, text);
   }
-  add("OpenMP threads", omp_get_max_threads());
+
   add("host memory (GiB)", 0x1p-30 * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 
   utsname system{};
@@ -35,9 +34,7 @@ Table describe_system(const Bench& bench) {
   add("system", std::string(system.sysname) + " " + system.release + " " + system.machine);
   add("compiler", TRUEVEC_PERF_COMPILER);
   add("native loop flags", TRUEVEC_PERF_NATIVE_FLAGS);
-#ifdef TRUEVEC_PERF_CUDA
-  add("CUDA", describe_cuda());
-#endif
+  if constexpr (built_with_cuda) add("CUDA", describe_cuda());
   return table;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <stdexcept>
 
 namespace truevec::perf {
 namespace {
@@ -11,15 +12,6 @@ template <class... Format>
 std::string number_text(double value, Format... format) {
   char text[32];
   return {text, std::to_chars(text, std::end(text), value, format...).ptr};
-}
-
-std::string markdown_text(const std::string& text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '|' || c == '<' || c == '\\') escaped += '\\';
-    escaped += c == '\n' ? ' ' : c;
-  }
-  return escaped;
 }
 
 std::string csv_field(const std::string& text) {
@@ -49,17 +41,56 @@ Cell::Cell(double value) : number(value) {
                      : number_text(value, std::chars_format::general, 4);
 }
 
-bool Table::is_numeric(std::size_t column) const {
-  return std::any_of(rows.begin(), rows.end(),
-                     [&](const auto& row) { return column < row.size() && row[column].number; });
+std::size_t Table::column(const std::string& name) const {
+  const auto found = std::find(columns.begin(), columns.end(), name);
+  if (found == columns.end()) throw std::logic_error("no column '" + name + "' in " + title);
+  return found - columns.begin();
+}
+
+std::vector<Table> Table::split(const std::vector<std::string>& by) const {
+  std::vector<Table> parts;
+  for (const auto& row : rows) {
+    std::string key;
+    for (const std::string& heading : by) {
+      const std::string& text = row.at(column(heading)).text;
+      key.append(key.empty() || text.empty() ? "" : ", ").append(text);
+    }
+    auto part =
+        std::find_if(parts.begin(), parts.end(), [&](const Table& t) { return t.title == key; });
+    if (part == parts.end()) part = parts.insert(part, {key, note, columns});
+    part->rows.push_back(row);
+  }
+  return parts;
+}
+
+bool Table::is_numeric(std::size_t k) const {
+  const auto is_text = [&](const auto& row) {
+    return k < row.size() && !row[k].number && !row[k].text.empty();
+  };
+  return std::none_of(rows.begin(), rows.end(), is_text);
 }
 
 Cell percent(double fraction) { return std::round(fraction * 1000) / 10; }
 
 std::string shortest_text(double value) { return number_text(value); }
 
+std::string escape_markdown(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '|' || c == '<' || c == '\\') escaped += '\\';
+    escaped += c == '\n' ? ' ' : c;
+  }
+  return escaped;
+}
+
+std::string escape_markup(const std::string& text) {
+  std::string escaped;
+  for (const char c : text) escaped += c == '<' ? "&lt;" : c == '&' ? "&amp;" : std::string(1, c);
+  return escaped;
+}
+
 std::string to_markdown(const Table& table) {
-  auto lines = texts(table, markdown_text);
+  auto lines = texts(table, escape_markdown);
   lines.insert(lines.begin() + 1, std::vector<std::string>(table.columns.size(), "---"));
   for (std::size_t k = 0; k < table.columns.size(); ++k) {
     const bool right = table.is_numeric(k);

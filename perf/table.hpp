@@ -28,8 +28,12 @@ struct Table {
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows = {};
 
-  /// Whether the column holds numbers, and so is aligned to the right.
-  [[nodiscard]] bool is_numeric(std::size_t column) const;
+  /// Throws if there is no column of that name.
+  [[nodiscard]] std::size_t column(const std::string& name) const;
+  /// A table for each set of rows that agree in the columns `by`, with those cells as its title.
+  [[nodiscard]] std::vector<Table> split(const std::vector<std::string>& by) const;
+  /// Whether column k holds only numbers, and so is aligned to the right.
+  [[nodiscard]] bool is_numeric(std::size_t k) const;
 };
 
 /// A fraction as a percentage, to one decimal.
@@ -37,6 +41,10 @@ Cell percent(double fraction);
 
 /// The fewest digits that read back as `value`.
 std::string shortest_text(double value);
+
+/// These keep text from being read as Markdown, or as HTML or SVG.
+std::string escape_markdown(const std::string& text);
+std::string escape_markup(const std::string& text);
 
 std::string to_markdown(const Table& table);
 std::string to_csv(const Table& table);

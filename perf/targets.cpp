@@ -168,13 +168,8 @@ std::vector<TargetGroup> target_groups(const std::string& backend) {
       {"strided", {backend, "cuda"}, strided_targets},
       {"reductions", {backend, "cub"}, reduction_targets},
       {"data", {backend}, data_targets},
-#ifdef TRUEVEC_PERF_CUDA
       {"overhead", {backend, "cuda"}, overhead_targets},
       {"host", {backend, "cuda"}, host_targets},
-#else
-      {"overhead", {"cuda"}, nullptr},
-      {"host", {"cuda"}, nullptr},
-#endif
       {"cpu", {"cpu"}, cpu_targets},
       {"kokkos", {"kokkos"}, kokkos_targets},
   };

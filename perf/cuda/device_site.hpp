@@ -6,6 +6,9 @@
 
 namespace truevec::perf {
 
+/// If false, the functions below do not exist: call them under `if constexpr`.
+inline constexpr bool built_with_cuda = TRUEVEC_PERF_CUDA;
+
 /// A cudaStream_t that does not wait for the default stream.
 std::shared_ptr<void> make_stream();
 
