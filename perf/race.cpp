@@ -13,6 +13,19 @@ int repeats_for(double seconds) {
   return std::max(21, static_cast<int>(15e-3 / (seconds + 100e-6))) | 1;
 }
 
+/// One timed run, from a spoiled output to a checked one.
+double checked_run(const Clock& clock, const Contender& contender, std::string& wrong) {
+  int runs = 0;
+  contender.poison();
+  const double seconds = clock([&] { ++runs, contender.run(); });
+  if (runs > 1) {  // The clock took the sample again, which changes the result of work in place.
+    contender.poison();
+    contender.run();
+  }
+  wrong = contender.check();
+  return seconds;
+}
+
 }  // namespace
 
 std::vector<Timing> race(const Clock& clock, const std::vector<Contender>& contenders,
@@ -20,6 +33,7 @@ std::vector<Timing> race(const Clock& clock, const std::vector<Contender>& conte
   const std::size_t count = contenders.size();
   std::vector<Timing> timings(count);
 
+  contenders.front().poison();  // Work in place reads its output.
   for (const Contender& contender : contenders) clock(contender.run);
 
   double total = 0;
@@ -27,9 +41,8 @@ std::vector<Timing> race(const Clock& clock, const std::vector<Contender>& conte
     const bool last = round + 1 == repeats;
     for (std::size_t turn = 0; turn < count; ++turn) {
       const std::size_t k = round % 2 == 0 ? turn : count - 1 - turn;
-      if (last) contenders[k].poison();
-      total += timings[k].samples.emplace_back(clock(contenders[k].run));
-      if (last) timings[k].wrong = contenders[k].check();
+      total += timings[k].samples.emplace_back(
+          last ? checked_run(clock, contenders[k], timings[k].wrong) : clock(contenders[k].run));
     }
     if (repeats == 0) repeats = repeats_for(total / count);
   }

@@ -35,7 +35,7 @@ struct Timing {
 
 inline bool is_faster(const Timing& a, const Timing& b) { return a.seconds < b.seconds; }
 
-/// Runs a call once and says how many seconds it took.
+/// Says how many seconds one run of a call takes.
 using Clock = std::function<double(const Call&)>;
 
 /// Warms the contenders up, then times them in turn, so that drift touches all alike. The last

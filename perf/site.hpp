@@ -36,7 +36,7 @@ class Site {
   const void* input(int slot, const Layout& layout, const Sequence& sequence);
 
   [[nodiscard]] virtual bool is_device() const = 0;
-  /// Runs `call` once and says how long its work took.
+  /// How long the work of one run of `call` takes.
   virtual double seconds(const Call& call) = 0;
   /// Empty if the peer does not run here, or has no such operation.
   virtual Call peer(Peer peer, const Operands& operands) = 0;

@@ -199,6 +199,9 @@ Table measure_targets(Bench& bench, const TargetOptions& options) {
     }
   }
   Table table = card.table();
+  if (table.rows.empty() && bench.failures().empty()) {
+    throw std::invalid_argument("no target's name contains what --only asks for." + skipped);
+  }
   table.note += skipped;
   return table;
 }

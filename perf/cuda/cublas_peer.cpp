@@ -1,5 +1,7 @@
 #include <dlfcn.h>
 
+#include <cstdio>
+
 #include "perf/cuda/peers.hpp"
 
 namespace truevec::perf {
@@ -7,13 +9,23 @@ namespace {
 
 using Index = std::int64_t;
 
+/// Null, after saying why, if this toolkit came without cuBLAS.
+void* cublas_library() {
+  static void* const library = [] {
+    const std::string file = "libcublas.so." + std::to_string(CUDART_VERSION / 1000);
+    void* opened = dlopen(file.c_str(), RTLD_LAZY);
+    if (opened == nullptr)
+      std::fprintf(stderr, "truevec-perf: leaving cuBLAS out: %s\n", dlerror());
+    return opened;
+  }();
+  return library;
+}
+
 /// The cuBLAS function `name`, made to throw when it fails.
 template <class... Arguments>
 auto cublas_function(const std::string& name) {
-  const std::string file = "libcublas.so." + std::to_string(CUDART_VERSION / 1000);
-  void* library = dlopen(file.c_str(), RTLD_LAZY);
-  void* symbol = library != nullptr ? dlsym(library, name.c_str()) : nullptr;
-  if (symbol == nullptr) throw std::runtime_error(std::string("loading cuBLAS: ") + dlerror());
+  void* symbol = dlsym(cublas_library(), name.c_str());
+  if (symbol == nullptr) throw std::runtime_error("cuBLAS has no " + name);
   return [name, symbol](Arguments... arguments) {
     const int status = reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...);
     if (status != 0)
@@ -61,7 +73,7 @@ Call Cublas::typed_call(const Operands& a, const std::string& prefix) {
 
 Call Cublas::call(const Operands& a) {
   if (a.op != Op::axpy && a.op != Op::dot && a.op != Op::norm) return {};
-  if (!is_float_or_double(a.type)) return {};
+  if (!is_float_or_double(a.type) || cublas_library() == nullptr) return {};
   if (!handle_) {
     void* handle = nullptr;
     cublas_function<void**>("cublasCreate_v2")(&handle);
