@@ -58,15 +58,17 @@ void Axis::mark_each(const std::vector<double>& values) {
 
 void Axis::mark_powers_of_ten(double least, double largest, bool with_zero) {
   const int lowest = static_cast<int>(std::floor(std::log10(least)));
-  const int highest = std::max(lowest + 1, static_cast<int>(std::ceil(std::log10(largest))));
+  // A value just past a power of ten is not worth another decade.
+  const int highest = std::max(lowest + 1, static_cast<int>(std::ceil(std::log10(largest) - 0.1)));
   const int step = (highest - lowest + most_steps - 1) / most_steps;
   low_ = with_zero ? lowest - step : lowest;
-  high_ = highest;
+  high_ = std::max<double>(highest, std::log10(largest));
+  const bool fine = highest - lowest <= 2;
   if (with_zero) ticks_.push_back({pixel(0), "0"});
   for (int exponent = lowest; exponent <= highest; exponent += step) {
     const double power = std::pow(10.0, exponent);
-    ticks_.push_back({pixel(power), power_of_ten(exponent)});
-    if (highest - lowest > 2 || exponent == highest) continue;
+    ticks_.push_back({pixel(power), fine ? Cell(power).text : power_of_ten(exponent)});
+    if (!fine || exponent == highest) continue;
     for (const int times : {2, 5})
       ticks_.push_back({pixel(times * power), Cell(times * power).text});
   }

@@ -72,12 +72,16 @@ Table measure_ops(Bench& bench, const OpsOptions& options) {
   for (const auto& backend : bench.choose_backends(options.backends)) {
     by_site[bench.site(backend).is_device() ? 0 : 1].push_back(backend);
   }
-  for (const Case& work : cases) {
+  // Backwards, so that rising sizes allocate memory once.
+  for (auto work = cases.rbegin(); work != cases.rend(); ++work) {
+    Table part;
     for (const auto& backends : by_site) {
       if (backends.empty()) continue;
-      bench.attempt(work.title(), [&] { measure(bench, options, work, backends, table); });
+      bench.attempt(work->title(), [&] { measure(bench, options, *work, backends, part); });
     }
+    table.rows.insert(table.rows.end(), part.rows.rbegin(), part.rows.rend());
   }
+  std::reverse(table.rows.begin(), table.rows.end());
   return table;
 }
 

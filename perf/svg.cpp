@@ -20,7 +20,7 @@ constexpr double letter_width = 6.8;
 
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
 constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                             "#e69f00", "#56b4e9", "#000000", "#888888"};
+                             "#e69f00", "#000000", "#56b4e9", "#888888"};
 
 /// Numbers the names of series in order of appearance.
 class Palette {
@@ -61,9 +61,13 @@ class Canvas {
   }
 
   void x_axis(const Axis& axis, double top, double left, const std::string& label) {
+    double free_from = 0;
     for (const auto& [x, markup] : axis.ticks()) {
       line(x, top, x, plot_bottom, grid);
+      const double reach = letter_width / 2 * (markup.ends_with('>') ? 4 : markup.size()) + 1;
+      if (x - reach < free_from) continue;
       text(x, plot_bottom + 18, "middle", markup);
+      free_from = x + reach;
     }
     text((left + plot_right) / 2, height - 9, "middle", escape_markup(label));
   }

@@ -84,7 +84,7 @@ void coalescing_part(Lab& lab, Section& section) {
   section.paragraphs.emplace_back(
       "When the threads of a warp read neighbouring elements (interleaved), their loads merge into "
       "a few memory transactions. When each thread has a run of its own (consecutive), every load "
-      "is a transaction. That decides the time only once there are enough threads to keep memory "
+      "is a transaction. That can decide the time once there are enough threads to keep memory "
       "busy. A stride wastes transactions in the same way, and on a CPU it wastes cache lines.");
   const bool has_gpu = lab.has_gpu_for("the two layouts, and the strides on a GPU", section);
   if (has_gpu) {

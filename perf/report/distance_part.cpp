@@ -52,7 +52,7 @@ void distance_part(Lab& lab, Section& section) {
     add_row("truevec on the GPU", "", exact, true);
   }
   section.charts = {bar_chart("Time for " + size_text(work.size) + " elements", table,
-                              {"method", "launch"}, "mean (us)", Scale::linear),
+                              {"method", "launch"}, "mean (us)", Scale::log),
                     bar_chart("Error", table, {"method", "launch"}, "error (ulps)", Scale::linear)};
 }
 

@@ -53,7 +53,7 @@ void streams_part(Lab& lab, Section& section) {
     for (const Table& part : of_size.split({"memory"})) {
       const std::string title = "Add of " + of_size.title + " elements, " + part.title;
       section.charts.push_back(
-          line_chart(title, part, {"method"}, "streams", "time (us)", Scale::linear));
+          line_chart(title, part, {"method"}, "streams", "time (us)", Scale::log));
     }
   }
 }
@@ -62,7 +62,7 @@ void backends_part(Lab& lab, Section& section) {
   section.paragraphs.emplace_back(
       "Each backend works on arrays in its own memory, beside its peers. Higher rates are better. "
       "As a sum's terms cancel more, ordinary arithmetic loses digits; an exact backend loses "
-      "none, and pays in time only for the hardest inputs.");
+      "none, and pays in time only when they cancel very far.");
   const bool has_gpu = lab.has_gpu_for("the GPU backends and their peers", section);
   OpsOptions options{.sizes = {lab.size(1000)}};
   for (const std::size_t size : {10'000, 96'000, 1 << 20, 1 << 23, 1 << 26}) {
@@ -75,7 +75,7 @@ void backends_part(Lab& lab, Section& section) {
   for (const Table& part : accuracy.split({"op", "type"})) {
     if (!part.title.starts_with("sum")) continue;
     for (const char* column : {"error (ulps)", "time (us)"}) {
-      section.charts.push_back(line_chart(part.title + " as its terms cancel", part, {"backend"},
+      section.charts.push_back(line_chart(part.title + ", cancelling terms", part, {"backend"},
                                           "condition number", column, Scale::log));
     }
   }
