@@ -1,6 +1,6 @@
 add_library(truevec_core
   checks.cpp context.cpp dispatch.cpp shape.cpp total.cpp
-  host/memory.cpp host/reduce.cpp
+  host/map.cpp host/memory.cpp host/reduce.cpp
   pipeline/crew.cpp pipeline/flow.cpp pipeline/pipeline.cpp pipeline/plan.cpp pipeline/workspace.cpp)
 add_library(truevec::core ALIAS truevec_core)
 truevec_target_defaults(truevec_core)

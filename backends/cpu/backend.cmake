@@ -1,3 +1,3 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-target_sources(truevec PRIVATE cpu/backend.cpp cpu/map.cpp cpu/threads.cpp)
+target_sources(truevec PRIVATE cpu/backend.cpp cpu/threads.cpp)
 target_link_libraries(truevec PRIVATE OpenMP::OpenMP_CXX)

@@ -6,8 +6,8 @@
 
 #include <mutex>
 
-#include "backends/cpu/map.hpp"
 #include "backends/cpu/threads.hpp"
+#include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
 #include "truevec/error.hpp"

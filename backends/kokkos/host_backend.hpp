@@ -6,9 +6,9 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 
-#include "backends/cpu/map.hpp"
 #include "backends/kokkos/runtime.hpp"
 #include "core/backend.hpp"
+#include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
 

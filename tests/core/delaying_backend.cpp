@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backends/cpu/map.hpp"
 #include "core/engine.hpp"
+#include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
 #include "truevec/error.hpp"

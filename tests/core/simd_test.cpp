@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "backends/cpu/map.hpp"
+#include "core/host/map.hpp"
 #include "core/host/reduce.hpp"
 #include "core/ops/visit.hpp"
 

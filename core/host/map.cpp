@@ -1,4 +1,4 @@
-#include "backends/cpu/map.hpp"
+#include "core/host/map.hpp"
 
 #include <algorithm>
 
