@@ -21,7 +21,7 @@ struct Inputs {
   io::Layout layout;
 };
 
-/// Opens a file, and tells the user on stderr if it had a heading.
+/// Opens a file, and prints its note, if it has one, on stderr.
 io::Reader open_array(const std::string& path, io::Type text_type);
 
 }  // namespace truevec::cli

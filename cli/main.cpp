@@ -117,7 +117,9 @@ class CommandLine {
 
   void run_operation(const Command& command) {
     job_.operation = command.operation;
-    if (job_.inputs.size() == 1) job_.inputs = io::split_paths(job_.inputs.front());
+    for (const std::string& list : std::exchange(job_.inputs, {})) {
+      std::ranges::copy(io::split_paths(list), std::back_inserter(job_.inputs));
+    }
     if (job_.inputs.size() != command.inputs) {
       io::fail(command.name, " takes ",
                command.inputs == 1 ? "one input file" : "two input files, as in -i a.raw,b.raw",

@@ -29,9 +29,10 @@ class TextParser {
   template <class T>
   TextArray parse() {
     check_encoding();
-    const std::string note = skip_headings();
+    std::string note = skip_headings();
     if (format_ == Format::raw) read_header();
     const std::string_view body = rest();
+    const std::size_t first_line = line_;
     separator_ = separator_of(current_line(), format_);
 
     // The header's word is not taken for how much memory to set aside.
@@ -45,6 +46,11 @@ class TextParser {
 
     check_decimal_commas(body);
     Shape shape = declared_ ? declared_shape(values.size()) : counted_shape(values.size());
+    if (separator_ == ',' && columns_ == 2 && could_be_one_column({body, first_line}) &&
+        !std::integral<T>) {
+      note += concat(note.empty() ? path_ + ": " : "; ",
+                     "read as two columns; if the commas are decimal ones, write points instead");
+    }
     if (squeezed(shape).size() < 2) shape = {values.size()};
     return {std::move(shape), std::move(values), note};
   }
@@ -140,10 +146,6 @@ class TextParser {
     }
     if (at_ == end_ || is_line_end(*at_)) return false;
     if (separators > (column == 0 ? 0 : 1)) fail_at(line_, "column ", column + 1, " is empty");
-
-    if (column == 1 && at_[-1] == ',' && at_[0] == '0' && end_ - at_ > 1 && is_digit(at_[1])) {
-      zero_padded_ = {{at_, std::find_if_not(at_, end_, is_digit)}, line_};
-    }
     return true;
   }
 
@@ -241,11 +243,29 @@ class TextParser {
       fail_at(heading_.line,
               "the first column has no name, so it may hold row labels; remove it, or name it");
     }
-    if (*columns_ == 2 && zero_padded_.line != 0) {
-      fail_at(zero_padded_.line, "the comma before ", excerpt(zero_padded_.text),
-              " may be inside a number; write decimal points and no thousands separators");
-    }
     return {total / *columns_, *columns_};
+  }
+
+  /// Whether two columns could be one with decimal commas. Throws if there is a sign that they are.
+  [[nodiscard]] bool could_be_one_column(Place body) const {
+    const std::string_view text = body.text;
+    for (std::size_t at = text.find(",0"); at != npos; at = text.find(",0", at + 1)) {
+      if (at + 2 == text.size() || !is_digit(text[at + 2])) continue;
+      fail_at(body.line + std::count(text.begin(), text.begin() + at, '\n'),
+              "a comma before a leading zero may be inside a number; write decimal points and no "
+              "thousands separators");
+    }
+    const auto is_plain = [](char c) {
+      return is_digit(c) || is_line_end(c) || c == ',' || c == '-';
+    };
+    if (!std::ranges::all_of(text, is_plain) || text.find(",-") != npos) return false;
+    if (heading_.line != 0 && heading_.line + 1 == body.line && !heading_.text.starts_with("# ") &&
+        heading_.text.find(',') == npos) {
+      fail_at(heading_.line,
+              "one name stands above two columns, so the commas may be decimal ones; "
+              "write points instead, or name both columns");
+    }
+    return true;
   }
 
   void check_decimal_commas(std::string_view body) const {
@@ -277,7 +297,6 @@ class TextParser {
 
   Place decimal_comma_;
   bool commas_are_decimal_ = false;
-  Place zero_padded_;  // "05" in "1,05"
 };
 
 }  // namespace

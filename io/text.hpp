@@ -20,7 +20,7 @@ struct TextArray {
   std::variant<std::vector<float>, std::vector<double>, std::vector<std::int32_t>,
                std::vector<std::int64_t>, std::vector<float16>>
       values;
-  /// Says which lines were taken for headings. Empty if none was.
+  /// Says where the reading was a judgement, as with a heading. Usually empty.
   std::string note;
 };
 

@@ -97,6 +97,15 @@ void* import_array(Site /*site*/, const char* path, int* rows, int* columns, con
   return or_exit([&] { return load(path, rows, columns, type); });
 }
 
+int import_flag(const char* path) {
+  return or_exit([&] {
+    const io::TextArray flag =
+        io::parse_text(io::InputFile(path).read_all(), io::Format::csv, io::Type::i32, path);
+    if (io::count(flag.shape) != 1) io::fail(path, ": a flag file holds one integer and no more");
+    return std::get<std::vector<int>>(flag.values).front();
+  });
+}
+
 void export_array(const char* path, const float* values, int rows, int columns) {
   save(path, io::Type::f32, values, rows, columns);
 }

@@ -19,6 +19,7 @@ using gpuTKBool = bool;
 #define gpuTKArg_getType(arguments) ((arguments).kind)
 
 #define gpuTKImport(...) ::truevec::lab::import_array(TRUEVEC_LAB_SITE, __VA_ARGS__)
+#define gpuTKImport_flag ::truevec::lab::import_flag
 #define gpuTKExport ::truevec::lab::export_array
 #define gpuTKSolution ::truevec::lab::solution
 

@@ -19,6 +19,7 @@ using wbBool = bool;
 #define wbArg_getType(arguments) ((arguments).kind)
 
 #define wbImport(...) ::truevec::lab::import_array(TRUEVEC_LAB_SITE, __VA_ARGS__)
+#define wbImport_flag ::truevec::lab::import_flag
 #define wbExport ::truevec::lab::export_array
 #define wbSolution ::truevec::lab::solution
 

@@ -79,6 +79,12 @@ TEST(Text, SaysWhenItSkipsAHeading) {
   EXPECT_EQ(parse("a.csv", "1\n2").note, "");
 }
 
+TEST(Text, SaysWhenTwoColumnsCouldBeOneWithDecimalCommas) {
+  EXPECT_TRUE(contains(parse("a.csv", "1,5\n-2,25").note, "a.csv: read as two columns"));
+  EXPECT_EQ(parse("a.csv", "1,5\n2,-25").note, "");
+  EXPECT_EQ(parse("a.csv", "1,5\n2,25", Type::i32).note, "");
+}
+
 TEST(Text, NamesTheLineAndTheCause) {
   struct Case {
     std::string name, text, message;
@@ -103,7 +109,8 @@ TEST(Text, NamesTheLineAndTheCause) {
       {"a.csv", "1,2\n3", "line 2: this row has 1 value, but the first row has 2"},
       {"a.csv", "1,,2", "line 1: column 2 is empty"},
       {"a.csv", "1,2\n,3", "line 2: column 1 is empty"},
-      {"a.csv", "1,5\n2,05", "line 2: the comma before '05' may be inside a number"},
+      {"a.csv", "1,5\n2,05", "line 2: a comma before a leading zero may be inside a number"},
+      {"a.csv", "speed\n1,5\n2,25", "line 1: one name stands above two columns"},
       {"a.csv", "\"5,000\",1.5", "has a comma, but other numbers have a point"},
       {"a.csv", "1.234,5;2", "none between thousands"},
       {"a.csv", "1\n\u22122", "plain minus sign"},

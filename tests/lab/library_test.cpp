@@ -121,6 +121,12 @@ TEST_F(LabLibrary, AnUnreadableInputEndsTheProgram) {
   }
 }
 
+TEST_F(LabLibrary, ReadsAFlag) {
+  save("flag.raw", "5\n");
+  EXPECT_EQ(shell("sample_lab flag flag.raw").status, 5);
+  EXPECT_TRUE(refuses("sample_lab flag e.raw", "e.raw"));
+}
+
 TEST_F(LabLibrary, ServesDatasetGenerators) {
   EXPECT_EQ(shell("sample_lab generate"), prints(""));
   EXPECT_EQ(load("Lab/Dataset/3/a.tsv"), "1.000000\t2.500000\n-3.000000\t4.000000\n");

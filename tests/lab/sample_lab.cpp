@@ -64,6 +64,7 @@ int main(int argc, char** argv) {
   const string lab = argv[1];
   if (lab == "add") return add(args);
   if (lab == "histogram") return histogram(args);
+  if (lab == "flag") return wbImport_flag(argv[2]);
   if (lab == "timers") return timers();
   if (lab == "generate") return generate();
   return echo(args, argv[1]);

@@ -51,6 +51,8 @@ char* input_file(const Arguments& arguments, int index);
 /// The values, as `float` for "Real" and `int` for "Integer", in memory to `free`.
 void* import_array(Site site, const char* path, int* rows, const char* type = "Real");
 void* import_array(Site site, const char* path, int* rows, int* columns, const char* type = "Real");
+/// The integer that is all of a file.
+int import_flag(const char* path);
 
 void export_array(const char* path, const float* values, int rows, int columns = 1);
 void export_array(const char* path, const int* values, int rows, int columns = 1);
