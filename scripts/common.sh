@@ -58,7 +58,7 @@ test_packages=(libgtest-dev libboost-dev libopenmpi-dev openmpi-bin 'libtrilinos
 # configure FOLDER [CMake options]. A folder that exists keeps its generator.
 configure() {
   [[ -f $1/CMakeCache.txt ]] || set -- "$@" -G Ninja
-  cmake -S . -B "$@"
+  cmake -S . -B "$@" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 }
 
 build() { cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
