@@ -6,7 +6,6 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -41,32 +40,6 @@ requires std::is_arithmetic_v<T> Parsed parse_number(std::string_view text, T& v
 }
 
 Parsed parse_number(std::string_view text, float16& value);
-
-/// std::from_chars, but quicker on the short decimals that most files hold.
-template <class T>
-std::from_chars_result scan_number(const char* first, const char* last, T& value) {
-  if constexpr (std::floating_point<T>) {
-    // Seven digits and their power of ten are exact in any real type, so one division rounds
-    // correctly (Clinger's fast path).
-    constexpr int most_digits = 7;
-    constexpr T powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
-    const bool negative = first != last && *first == '-';
-    const char* at = first + (negative ? 1 : 0);
-    std::uint32_t digits = 0;
-    const auto take_digits = [&] {
-      const char* const start = at;
-      for (; at != last && *at >= '0' && *at <= '9'; ++at) digits = digits * 10 + (*at - '0');
-      return at - start;
-    };
-    const auto whole = take_digits();
-    const auto decimals = at != last && *at == '.' ? (++at, take_digits()) : 0;
-    if (whole > 0 && whole + decimals <= most_digits && (at == last || (*at | ' ') != 'e')) {
-      value = static_cast<T>(digits) / (negative ? -powers[decimals] : powers[decimals]);
-      return {at, std::errc{}};
-    }
-  }
-  return std::from_chars(first, last, value);
-}
 
 enum class Digits {
   shortest,      ///< The fewest that read back to the same value.

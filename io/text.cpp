@@ -163,7 +163,7 @@ class TextParser {
     // A plain number shows where its cell ends, which saves a pass over nearly every character.
     if constexpr (std::is_arithmetic_v<T>) {
       T value{};
-      const auto [stop, error] = scan_number(at_, end_, value);
+      const auto [stop, error] = std::from_chars(at_, end_, value);
       if (error == std::errc{} && (stop == end_ || ends_cell(*stop))) {
         at_ = stop;
         return value;

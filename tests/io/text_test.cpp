@@ -187,22 +187,6 @@ TEST(Number, ReadsBackToTheSameBits) {
   }
 }
 
-TEST(Number, ShortDecimalsReadAsTheCLibraryReadsThem) {
-  std::mt19937 random(2);
-  for (int i = 0; i < 100'000; ++i) {
-    std::string text(1 + random() % 9, '0');
-    for (char& digit : text) digit += random() % 10;
-    text.insert(text.begin() + random() % (text.size() + 1), '.');
-    if (random() % 2 == 0) text.insert(text.begin(), '-');
-    if (random() % 8 == 0) text += "E1";
-    float value = 0;
-    const char* const end = text.data() + text.size();
-    ASSERT_EQ(io::scan_number(text.data(), end, value).ptr, end) << text;
-    ASSERT_EQ(std::bit_cast<int>(value), std::bit_cast<int>(std::strtof(text.c_str(), nullptr)))
-        << text;
-  }
-}
-
 using TextWriter = InScratchFolder;
 
 TEST_F(TextWriter, WritesEachFormatFromPieces) {
