@@ -39,7 +39,8 @@ inline bool is_faster(const Timing& a, const Timing& b) { return a.seconds < b.s
 using Clock = std::function<double(const Call&)>;
 
 /// Warms the contenders up, then times them in turn, so that drift touches all alike. The last
-/// timed run of each is poisoned and checked. With `repeats` 0, short work is repeated more.
+/// timed run of each is poisoned and checked. With `repeats` 0, short or noisy work is repeated
+/// more.
 std::vector<Timing> race(const Clock& clock, const std::vector<Contender>& contenders, int repeats);
 
 }  // namespace truevec::perf

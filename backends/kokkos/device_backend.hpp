@@ -108,10 +108,11 @@ class DeviceBackend final : public Backend {
   };
   using Instance = std::unique_ptr<Space, Retire>;
 
-  /// An instance with a queue of its own.
-  static Space independent_instance() {
+  /// An instance with a queue of its own. On a nearly full device, lanes share the main one.
+  Space new_instance() const {
 #if KOKKOS_VERSION >= 40000
     if constexpr (!is_host_space<Space>) {
+      if (!Vendor<Space>::has_room()) return *lanes_[main_lane];
       std::vector<int> one_part{1};
       return Kokkos::Experimental::partition_space(Space(), one_part)[0];
     }
@@ -122,7 +123,7 @@ class DeviceBackend final : public Backend {
   /// An instance takes a while to make, so a lane gets its own on first use.
   void queue(Lane lane, const auto& launch) {
     dispatch([&] {
-      if (!lanes_[lane]) lanes_[lane] = Instance(new Space(independent_instance()));
+      if (!lanes_[lane]) lanes_[lane] = Instance(new Space(new_instance()));
       Vendor<Space>::check_launches([&] { launch(*lanes_[lane]); });
     });
   }

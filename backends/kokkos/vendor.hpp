@@ -31,6 +31,9 @@ struct Vendor {
   static Space instance(std::optional<void*> /*stream*/) { return Space(); }
   static void* stream(const Space& /*instance*/) { return nullptr; }
 
+  /// Whether the device has memory to spare for another instance.
+  static bool has_room() { return true; }
+
   /// As Backend::device_address.
   static void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }
 
@@ -87,6 +90,15 @@ struct Vendor<Kokkos::Cuda> {
   }
 
   static void* stream(const Kokkos::Cuda& instance) { return instance.cuda_stream(); }
+
+  /// An instance takes a few MiB, and kernels that are not loaded yet need some too.
+  static bool has_room() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cuda::check(cudaSetDevice(Kokkos::Cuda().cuda_device()), "select Kokkos's GPU");
+    cuda::check(cudaMemGetInfo(&free, &total), "read the GPU's free memory");
+    return free > std::size_t{128} << 20;
+  }
 
   static void* device_address(const void* host, std::size_t bytes) {
     cudaPointerAttributes attributes{};

@@ -57,7 +57,7 @@ struct Estimate {
   [[nodiscard]] TRUEVEC_PORTABLE Interval enclosing(bool root) const {
     // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.
     const Interval sum{Down::add(head, tail.lower) + 0.0, Up::add(head, tail.upper)};
-    if (!root) return sum;
+    if (!root || sum.upper == 0) return sum;
 
     // The root of s is guess + (s - guess^2) / (guess + root), and `slope` is a power of two no
     // less than 1 / guess. That spares a second root and a division, and keeps an exact root exact.

@@ -72,7 +72,7 @@ TEST_P(Soak, EightThreadsWithAContextEach) {
   // Every kernel is loaded on first use, into memory that stays.
   for (unsigned turn = 0; turn < (on_device() ? 120 : 6); ++turn)
     ASSERT_TRUE(mixed_calls(context(), turn));
-  run_for(full_size() ? 5s : 0s);
+  run_for(full_size() || on_device() ? 5s : 0s);
   expect_no_growth([&] { run_for(full_size() ? 60s : 500ms); });
 }
 
