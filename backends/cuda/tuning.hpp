@@ -3,18 +3,18 @@
 // Launch shapes, measured on Hopper (H100 and H200). Other generations use them untuned.
 
 #include <climits>
+#include <cstddef>
 #include <cstdint>
 
 namespace truevec::detail::cuda::tuning {
 
 /// With one pack for each thread, for every element size. Two or four packs gain nothing, and lose
-/// up to 3% on `scale`.
-constexpr int map_threads = 256;
+/// up to 3% on `scale`. A block that only stores is larger, or it ends before the next can start.
+constexpr int map_threads(int inputs) { return inputs == 0 ? 512 : 256; }
 
-/// A block that only stores is over sooner than the next can start. So beyond this many blocks,
-/// each thread of a `fill` does several packs.
-constexpr int fill_blocks = 2048;
-constexpr int fill_packs = 2;
+/// Arrays of up to this many bytes take 8-byte packs. Twice the threads are 3% quicker at 4 MiB,
+/// and 1% slower at 16 MiB.
+constexpr std::size_t narrow_map_bytes = 8 << 20;
 
 /// On host memory, few blocks that loop write one way over the link while they read the other.
 /// That is 6% quicker at 96,000 elements, and leaves the rest of the GPU free.

@@ -29,6 +29,14 @@ TEST_P(Elementwise, MillionsOfElements) {
   }
 }
 
+TEST_P(Elementwise, EveryOperationBeyondEightMiB) {
+  if (!on_device()) GTEST_SKIP() << "only a GPU changes its kernel at this size";
+  for (const Type type : {Type::f64, Type::i32, Type::f16}) {
+    ASSERT_TRUE(
+        maps_right(context(), make_data(Kind::uniform, type, (8 << 20) / format(type).bytes + 3)));
+  }
+}
+
 TEST_P(Elementwise, AnyBitPattern) {
   for (const Type type : all_types) {
     ASSERT_TRUE(maps_right(context(), make_data(Kind::any_bits, type, 20'011)));

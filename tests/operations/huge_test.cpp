@@ -107,6 +107,16 @@ TEST_P(Huge, StridesWhoseOffsetsPass32Bits) {
   }
 }
 
+TEST_P(Huge, AStrideBeyond32Bits) {
+  constexpr std::ptrdiff_t stride = (std::ptrdiff_t{1} << 32) + 1;
+  const tv::View<Half> all = zeros(stride + 1);
+  const tv::View<Half> ends = part(all, 0, 2, stride);
+  tv::fill(context(), 3, ends);
+  tv::add(context(), ends, ends, ends);
+  EXPECT_EQ(tv::sum(context(), part(all, 0, 2)), 6);
+  EXPECT_EQ(tv::sum(context(), part(all, stride, 2, -stride)), 12);
+}
+
 TEST_P(Huge, TwentyMillionOnes) {
   constexpr std::size_t size = 20'000'000;
   tv::Buffer<float> ones(context(), 2 * size);
