@@ -35,10 +35,12 @@ void call_library(Context& context, const Operands& a) {
     case Op::max: return max(context, x, element);
     case Op::argmin: return argmin(context, x, index);
     case Op::argmax: return argmax(context, x, index);
-    case Op::norm: if constexpr (Real<T>) return norm(context, x, total); break;
-    case Op::distance: if constexpr (Real<T>) return distance(context, x, y, total); break;
+    case Op::norm: case Op::distance: break;
   }
   // clang-format on
+  if constexpr (Real<T>) {
+    return a.op == Op::norm ? norm(context, x, total) : distance(context, x, y, total);
+  }
   throw std::invalid_argument(name(a.op) + " takes reals only");
 }
 

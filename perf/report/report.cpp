@@ -53,7 +53,7 @@ void streams_part(Lab& lab, Section& section) {
     for (const Table& part : of_size.split({"memory"})) {
       const std::string title = "Add of " + of_size.title + " elements, " + part.title;
       section.charts.push_back(
-          line_chart(title, part, {"method"}, "streams", "time (us)", Scale::log));
+          line_chart(title, part, {"method"}, "streams", "time (us)", Scale::linear));
     }
   }
 }

@@ -118,6 +118,17 @@ TEST(PerfRace, TakesTheMedianOfRunsInTurn) {
   EXPECT_EQ(timings[1].seconds, 20);
 }
 
+TEST(PerfRace, RepeatsNoisyWorkMore) {
+  const auto samples = [](double spread) {
+    int read = 0;
+    const Clock clock = [&](const Call&) { return 1e-3 * (1 + spread * (++read % 3)); };
+    const Contender idle{"idle", [] {}, [] {}, [] { return ""; }};
+    return race(clock, {idle}, 0)[0].samples.size();
+  };
+  EXPECT_EQ(samples(0), 21);
+  EXPECT_GT(samples(0.1), 300);
+}
+
 TEST(PerfScorecard, JudgesByRatioOrSlackAndCarriesOnAfterAnError) {
   Bench bench;
   Scorecard card(bench, {});
