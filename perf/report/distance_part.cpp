@@ -23,6 +23,8 @@ void distance_part(Lab& lab, Section& section) {
   const Problem host = lab.bench.pose(work, lab.bench.pageable());
   const auto add_row = [&](const std::string& method, const std::string& launch, const Call& run,
                            bool exact) {
+    // Three runs cannot outvote a slow start, as when threads wake up on one core.
+    for (double warm = 0; warm < 0.3;) warm += wall_seconds(run);
     const Timing timing = race(wall_seconds, {host.contender(method, run, exact)}, 3)[0];
     if (!timing.wrong.empty()) lab.bench.record_wrong("distance, " + method, timing.wrong);
     const std::vector<double>& runs = timing.samples;
