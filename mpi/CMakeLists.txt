@@ -6,7 +6,8 @@ target_include_directories(truevec_mpi INTERFACE
 target_link_libraries(truevec_mpi INTERFACE truevec $<INSTALL_INTERFACE:MPI::MPI_CXX>)
 
 find_package(MPI QUIET COMPONENTS CXX)
-if(TARGET MPI::MPI_CXX)
+# FindMPI defines its target even when it finds nothing.
+if(MPI_CXX_FOUND)
   target_link_libraries(truevec_mpi INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
   add_library(truevec::mpi ALIAS truevec_mpi)
 endif()

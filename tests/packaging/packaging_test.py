@@ -20,6 +20,8 @@ BUILD = Path(os.environ["TRUEVEC_BUILD_DIR"]).resolve()
 BACKENDS = consumer.backends_of(BUILD)
 REBUILT = {"TRUEVEC_BACKENDS": os.environ.get("TRUEVEC_EMBEDDED_BACKENDS", "cpu")}
 HELLO = "examples/hello"
+# FindMPI runs and finds nothing, as on a machine without MPI. Disabling it would skip it.
+NO_MPI = {"MPI_CXX_COMPILER": "/bin/false"}
 
 
 class Case(unittest.TestCase):
@@ -49,7 +51,7 @@ class WithInstall(Case):
 
 class Installed(WithInstall):
     def test_cxx_only_consumer_without_mpi(self):
-        folder = self.build(f"{HELLO}/find_package", CMAKE_DISABLE_FIND_PACKAGE_MPI="ON")
+        folder = self.build(f"{HELLO}/find_package", **NO_MPI)
         self.check_hello(folder, on_gpu=REQUIRE_GPU)
         self.assertNotIn("CMAKE_CUDA_FLAGS", consumer.cache_of(folder))
 
@@ -78,7 +80,7 @@ class Installed(WithInstall):
 
     def test_missing_mpi_is_explained(self):
         with self.assertRaisesRegex(CommandFailed, "truevec::mpi needs MPI"):
-            self.build("examples/conjugate_gradient", CMAKE_DISABLE_FIND_PACKAGE_MPI="ON")
+            self.build("examples/conjugate_gradient", **NO_MPI)
 
 
 @unittest.skipUnless("cuda" in BACKENDS or REQUIRE_GPU, "the cuda backend is not built")
@@ -168,6 +170,11 @@ class Leaks(Case):
         folders = {file.relative_to(self.source).parts[0] for file in ours}
         self.assertEqual(folders, {"core", "backends"})
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", self.embedding, "-N"))
+
+    def test_mpi_target_needs_mpi(self):
+        host, folder = self.source / "tests/packaging/host", self.scratch / "without_mpi"
+        output = configure(host, folder, EMBEDDED=self.source, **REBUILT, **NO_MPI)
+        self.assertIn("truevec::mpi is absent", output)
 
     def test_nothing_is_installed(self):
         run("cmake", "--install", self.embedding, "--prefix", self.scratch / "prefix")
