@@ -1,5 +1,5 @@
-# Tests take longer to compile than to run.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+# Tests take longer to compile than to run, so a release build optimises them less.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
 
 add_subdirectory(support)
 add_subdirectory(core)
