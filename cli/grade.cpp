@@ -144,7 +144,8 @@ bool grade(const Grading& grading) {
   for (const std::string& set : sets) {
     const std::string fault = find_fault(grading, fs::path(grading.folder) / set);
     std::cout << "Set " << set << ": " << (fault.empty() ? "Same" : "Different or error: " + fault)
-              << std::endl;
+              << '\n'
+              << std::flush;
     passed += fault.empty() ? 1 : 0;
   }
   std::cout << passed << " of " << sets.size() << " sets passed\n";

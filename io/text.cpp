@@ -71,7 +71,7 @@ class TextParser {
 
   void next_line() {
     while (at_ != end_ && !is_line_end(*at_)) ++at_;
-    if (at_ != end_ && *at_++ == '\r' && at_ != end_ && *at_ == '\n') ++at_;
+    if (at_ != end_) at_ += rest().starts_with("\r\n") ? 2 : 1;
     ++line_;
   }
 

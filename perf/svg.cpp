@@ -141,6 +141,7 @@ void draw_lines(Canvas& canvas, const Chart& chart, Palette& palette) {
       canvas.line(left, y.pixel(series.y[0]), plot_right, y.pixel(series.y[0]), pen.stroke);
     }
     std::vector<std::pair<double, double>> points;
+    points.reserve(series.x.size());
     for (std::size_t k = 0; k < series.x.size(); ++k) {
       points.emplace_back(x.pixel(series.x[k]), y.pixel(series.y[k]));
     }

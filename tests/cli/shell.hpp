@@ -31,7 +31,7 @@ inline Outcome shell(const std::string& command) {
   setenv("TRUEVEC_TEST_BIN", bin.c_str(), 1);
   const std::string script = "export PATH=\"$TRUEVEC_TEST_BIN:$PATH\" TRUEVEC_BACKEND=cpu; (" +
                              command + ") </dev/null >.out 2>.err";
-  const int status = std::system(script.c_str());
+  const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
   Outcome outcome{WEXITSTATUS(status), load(".out"), load(".err")};
   std::remove(".out");
   std::remove(".err");

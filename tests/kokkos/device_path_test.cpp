@@ -56,6 +56,7 @@ TEST_F(KokkosDevicePath, RoundsEveryKindOfDataExactly) {
 TEST_F(KokkosDevicePath, KeepsNonFiniteTermsOfDifferentItems) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   for (const Type type : reals) {
+    // NOLINTNEXTLINE(misc-redundant-expression): the NaN that arithmetic makes
     for (const double other : {-1.0, infinity, -infinity, infinity - infinity}) {
       std::vector<double> x(1000, -1);
       x[3] = other;

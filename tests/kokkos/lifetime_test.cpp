@@ -164,6 +164,7 @@ class KokkosOnHost : public KokkosLifetime {
 
 constexpr const char* before_main_variable = "TRUEVEC_TEST_BEFORE_MAIN";
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): that is what is tested
 std::optional<tv::Context> made_before_main = []() -> std::optional<tv::Context> {
   if (std::getenv(before_main_variable) == nullptr) return std::nullopt;
   tv::Context context{"kokkos"};

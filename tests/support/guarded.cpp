@@ -78,6 +78,7 @@ Guarded::Guarded(tv::Context& context, Type type, std::size_t size, const Bits* 
     buffer_ = tv::upload(context, std::exchange(pageable_, {}));
     storage_ = buffer_.view();
   }
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): from bytes to units
   view_.data = storage_.data() + first_slot_ * bytes / sizeof(Unit);
   view_.memory = storage_.memory();
 }
