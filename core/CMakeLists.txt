@@ -1,5 +1,5 @@
 add_library(truevec_core
-  checks.cpp context.cpp dispatch.cpp shape.cpp total.cpp
+  checks.cpp context.cpp dispatch.cpp signature.cpp total.cpp
   host/map.cpp host/memory.cpp host/reduce.cpp
   pipeline/crew.cpp pipeline/flow.cpp pipeline/pipeline.cpp pipeline/plan.cpp pipeline/workspace.cpp)
 add_library(truevec::core ALIAS truevec_core)

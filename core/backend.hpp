@@ -15,11 +15,11 @@
 
 namespace truevec::detail {
 
-/// A queue whose work runs in order. Lane 0 is the context's own; the pipeline uses lanes 1 to
-/// `pipeline_lanes`. Different threads may use different lanes at once.
-using Lane = int;
-inline constexpr Lane main_lane = 0;
-inline constexpr int pipeline_lanes = 32;
+/// A queue whose work runs in order. Queue 0 is the context's own; the pipeline uses queues 1 to
+/// `pipeline_queues`. Different threads may use different queues at once.
+using Queue = int;
+inline constexpr Queue main_queue = 0;
+inline constexpr int pipeline_queues = 32;
 
 class Backend {
  public:
@@ -32,7 +32,7 @@ class Backend {
 
   const std::string name;
   const bool exact;
-  /// Where it computes. On `host` it finishes each call before returning, gets only the main lane,
+  /// Where it computes. On `host` it finishes each call before returning, gets only the main queue,
   /// and is never asked to copy.
   const Memory memory;
 
@@ -41,19 +41,19 @@ class Backend {
 
   /// Queue a kernel on views that it can reach: in host memory, they hold a `device_address`. A map
   /// has at least one element; a sum may have none.
-  virtual void map(Lane lane, const MapCall& call) = 0;
-  virtual void reduce(Lane lane, const ReduceCall& call) = 0;
+  virtual void map(Queue queue, const MapCall& call) = 0;
+  virtual void reduce(Queue queue, const ReduceCall& call) = 0;
 
   /// Queues a copy between host and device memory.
-  virtual void copy(Lane /*lane*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
+  virtual void copy(Queue /*queue*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
 
-  /// Returns when the lane is empty.
-  virtual void wait(Lane /*lane*/) {}
+  /// Returns when the queue is empty.
+  virtual void wait(Queue /*queue*/) {}
 
   /// Where kernels see these bytes of host memory; null unless all of them are pinned.
   virtual void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }
 
-  /// The main lane's native handle.
+  /// The main queue's native handle.
   [[nodiscard]] virtual void* stream() const { return nullptr; }
 
   /// Bracket a stage of the calling thread's work, for profilers.

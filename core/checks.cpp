@@ -87,9 +87,9 @@ class Argument {
 }  // namespace
 
 void check(const ContextOptions& options) {
-  if (options.pipeline_streams < 0 || options.pipeline_streams > pipeline_lanes) {
+  if (options.pipeline_streams < 0 || options.pipeline_streams > pipeline_queues) {
     refuse("pipeline_streams is " + std::to_string(options.pipeline_streams) +
-           "; it must be from 1 to " + std::to_string(pipeline_lanes) + ", or 0 for automatic");
+           "; it must be from 1 to " + std::to_string(pipeline_queues) + ", or 0 for automatic");
   }
   if (options.memory_budget < 2 * sizeof(double)) {
     refuse("memory_budget is " + std::to_string(options.memory_budget) +
@@ -97,32 +97,33 @@ void check(const ContextOptions& options) {
   }
 }
 
-void check(const Backend& backend, const MapCall& call, const Shape& shape) {
-  const Argument out(backend, "out", call.out, shape.out_size);
+void check(const Backend& backend, const MapCall& call, const Signature& signature) {
+  const Argument out(backend, "out", call.out, signature.out_size);
   if (call.out.stride == 0 && call.out.size > 1) {
     refuse("out has stride 0, which would write " + std::to_string(call.out.size) +
            " results to one place");
   }
-  for (int i = 0; i < shape.inputs; ++i) {
-    const Argument input(backend, i == 0 ? "x" : "y", i == 0 ? call.x : call.y, shape.element_size);
+  for (int i = 0; i < signature.inputs; ++i) {
+    const Argument input(backend, i == 0 ? "x" : "y", i == 0 ? call.x : call.y,
+                         signature.element_size);
     input.check_length(out);
     out.check_overlap(input);
   }
 }
 
-void check(const Backend& backend, const ReduceCall& call, const Shape& shape) {
-  const Argument out(backend, "out", call.out, shape.out_size);
+void check(const Backend& backend, const ReduceCall& call, const Signature& signature) {
+  const Argument out(backend, "out", call.out, signature.out_size);
   if (call.out.size != 1) {
     refuse("out has " + std::to_string(call.out.size) + " elements; a reduction writes one");
   }
-  const Argument x(backend, "x", call.x, shape.element_size);
+  const Argument x(backend, "x", call.x, signature.element_size);
   out.check_overlap(x);
-  if (shape.inputs > 1) {
-    const Argument y(backend, "y", call.y, shape.element_size);
+  if (signature.inputs > 1) {
+    const Argument y(backend, "y", call.y, signature.element_size);
     x.check_length(y);
     out.check_overlap(y);
   }
-  if (shape.needs_elements && call.x.size == 0) {
+  if (facts(call.op).is_extreme() && call.form == Form::rounded && call.x.size == 0) {
     refuse("x is empty, so it has no least or greatest element");
   }
 }

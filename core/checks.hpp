@@ -3,12 +3,12 @@
 // The rules for arguments. Each check throws `invalid_argument`.
 
 #include "core/backend.hpp"
-#include "core/shape.hpp"
+#include "core/signature.hpp"
 
 namespace truevec::detail {
 
 void check(const ContextOptions& options);
-void check(const Backend& backend, const MapCall& call, const Shape& shape);
-void check(const Backend& backend, const ReduceCall& call, const Shape& shape);
+void check(const Backend& backend, const MapCall& call, const Signature& signature);
+void check(const Backend& backend, const ReduceCall& call, const Signature& signature);
 
 }  // namespace truevec::detail

@@ -19,7 +19,7 @@ bool Context::is_exact() const { return engine_->backend->exact; }
 Memory Context::memory() const { return engine_->backend->memory; }
 void* Context::stream() const { return engine_->backend->stream(); }
 Transfers Context::transfers() const { return engine_->pipeline.transfers(); }
-void Context::synchronize() { engine_->backend->wait(detail::main_lane); }
+void Context::synchronize() { engine_->backend->wait(detail::main_queue); }
 
 detail::Allocation detail::allocate(Context& context, Placement placement, std::size_t count,
                                     std::size_t element_size) {

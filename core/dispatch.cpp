@@ -9,8 +9,9 @@ namespace truevec::detail {
 namespace {
 
 /// Lets backends treat more calls as contiguous. `views` are those indexed together.
-void simplify(const Shape& shape, std::initializer_list<RawView*> views) {
-  bool backwards = !shape.positional;
+void simplify(const Operation& operation, const Signature& signature,
+              std::initializer_list<RawView*> views) {
+  bool backwards = !operation.is_index();
   for (RawView* view : views) {
     if (view->size <= 1) view->stride = 1;
     if (view->size == 0) view->data = nullptr;
@@ -18,46 +19,46 @@ void simplify(const Shape& shape, std::initializer_list<RawView*> views) {
   }
   for (RawView* view : views) {
     if (!backwards || view->size == 0) continue;
-    *view = slice(*view, shape.element_size, view->size - 1, view->size);
+    *view = slice(*view, signature.element_size, view->size - 1, view->size);
     view->stride = -view->stride;
   }
 }
 
 template <class Call>
-bool needs_pipeline(const Backend& backend, const Call& call, const Shape& shape) {
+bool needs_pipeline(const Backend& backend, const Call& call, const Signature& signature) {
   return call.out.memory != backend.memory ||
-         (shape.inputs > 0 && call.x.memory != backend.memory) ||
-         (shape.inputs > 1 && call.y.memory != backend.memory);
+         (signature.inputs > 0 && call.x.memory != backend.memory) ||
+         (signature.inputs > 1 && call.y.memory != backend.memory);
 }
 
 }  // namespace
 
 void run(Context& context, const MapCall& given) {
   Engine& engine = Engine::of(context);
-  const Shape shape = shape_of(given);
-  check(*engine.backend, given, shape);
+  const Signature signature = signature_of(given);
+  check(*engine.backend, given, signature);
   if (given.out.size == 0) return;
 
   MapCall call = given;
-  simplify(shape, {&call.x, &call.y, &call.out});
-  if (needs_pipeline(*engine.backend, call, shape)) {
-    engine.pipeline.run(call, shape);
+  simplify(facts(call.op), signature, {&call.x, &call.y, &call.out});
+  if (needs_pipeline(*engine.backend, call, signature)) {
+    engine.pipeline.run(call, signature);
   } else {
-    engine.backend->map(main_lane, call);
+    engine.backend->map(main_queue, call);
   }
 }
 
 void run(Context& context, const ReduceCall& given) {
   Engine& engine = Engine::of(context);
-  const Shape shape = shape_of(given);
-  check(*engine.backend, given, shape);
+  const Signature signature = signature_of(given);
+  check(*engine.backend, given, signature);
 
   ReduceCall call = given;
-  simplify(shape, {&call.x, &call.y});
-  if (needs_pipeline(*engine.backend, call, shape)) {
-    engine.pipeline.run(call, shape);
+  simplify(facts(call.op), signature, {&call.x, &call.y});
+  if (needs_pipeline(*engine.backend, call, signature)) {
+    engine.pipeline.run(call, signature);
   } else {
-    engine.backend->reduce(main_lane, call);
+    engine.backend->reduce(main_queue, call);
   }
 }
 

@@ -23,21 +23,21 @@ class CpuBackend final : public Backend {
     return allocate_pageable(bytes);
   }
 
-  void map(Lane /*lane*/, const MapCall& call) override {
+  void map(Queue /*queue*/, const MapCall& call) override {
     for_each_piece(call.out.size,
                    [&](std::size_t first, std::size_t count) { map_on_host(call, first, count); });
   }
 
-  void reduce(Lane /*lane*/, const ReduceCall& call) override {
+  void reduce(Queue /*queue*/, const ReduceCall& call) override {
     Total total(call.op, call.type);
     std::mutex merging;
     const auto work = [&](std::size_t first, std::size_t count) {
       const AnyPartial piece = reduce_on_host(call, first, count);
       const std::lock_guard lock(merging);
-      total.merge(piece.bytes, first);
+      total.merge(piece.data(), first, count);
     };
     for_each_piece(call.x.size, std::ref(work));
-    total.write(call.finish, call.out.data);
+    total.write(call.form, call.out.data);
   }
 };
 

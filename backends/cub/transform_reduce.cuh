@@ -1,10 +1,10 @@
 #pragma once
 
-// A reduction through cub::DeviceReduce. An `Operation` gives
+// A reduction through cub::DeviceReduce. A `Method` gives
 //   State                    whose zero value is the identity
 //   lift(x, y, index)        one element's State
 //   operator()(a, b)         two States merged
-//   write(state, finish, out)
+//   write(state, out)
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/tabulate_output_iterator.h>
@@ -18,54 +18,51 @@
 namespace truevec::detail::yardstick {
 
 /// Finishes in CUB's last kernel, so that a root costs no launch of its own.
-template <class Operation>
+template <class Method>
 struct Write {
-  Finish finish;
-  void* out;
-  __device__ void operator()(std::ptrdiff_t /*index*/, typename Operation::State state) const {
-    Operation::write(state, finish, out);
+  Output out;
+  __device__ void operator()(std::ptrdiff_t /*index*/, typename Method::State state) const {
+    Method::write(state, out);
   }
 };
 
-template <class Operation, class Reducer>
+template <class Method, Reducer R>
 struct LiftElement {
-  __host__ __device__ typename Operation::State operator()(typename Reducer::Element x) const {
-    return Operation::lift(x, x, 0);
+  __host__ __device__ typename Method::State operator()(typename R::Element x) const {
+    return Method::lift(x, x, 0);
   }
 };
 
-template <class Operation, class Reducer, bool Contiguous>
+template <class Method, Reducer R, bool Contiguous>
 struct LiftIndex {
-  Inputs<Reducer> in;
-  __host__ __device__ typename Operation::State operator()(std::int64_t index) const {
-    if constexpr (Contiguous) return Operation::lift(in.xs.data[index], in.ys.data[index], index);
-    return Operation::lift(in.x(index), in.y(index), index);
+  Inputs<R> in;
+  __host__ __device__ typename Method::State operator()(std::int64_t index) const {
+    if constexpr (Contiguous) return Method::lift(in.xs.data[index], in.ys.data[index], index);
+    return Method::lift(in.x(index), in.y(index), index);
   }
 };
 
-template <class Operation, class Reducer>
+template <class Method, Reducer R>
 void transform_reduce(const cuda::Launch& launch, const ReduceCall& call) {
   const auto run = [&](auto source, auto lift) {
     std::size_t scratch_bytes = launch.scratch_bytes;
-    cuda::check(
-        cub::DeviceReduce::TransformReduce(
-            launch.scratch, scratch_bytes, source,
-            thrust::make_tabulate_output_iterator(Write<Operation>{call.finish, call.out.data}),
-            static_cast<std::int64_t>(call.x.size), Operation{}, lift, typename Operation::State{},
-            launch.stream),
-        "launch a CUB reduction");
+    cuda::check(cub::DeviceReduce::TransformReduce(
+                    launch.scratch, scratch_bytes, source,
+                    thrust::make_tabulate_output_iterator(Write<Method>{Output(call)}),
+                    static_cast<std::int64_t>(call.x.size), Method{}, lift,
+                    typename Method::State{}, launch.stream),
+                "launch a CUB reduction");
   };
-  const Inputs<Reducer> in(call);
+  const Inputs<R> in(call);
   const thrust::counting_iterator<std::int64_t> indices(0);
   if (in.contiguous()) {
     // CUB loads vectors only from one plain pointer.
-    if constexpr (Reducer::inputs == 2)
-      return run(indices, LiftIndex<Operation, Reducer, true>{in});
-    if constexpr (Reducer::inputs == 1 && !is_positional<Reducer>) {
-      return run(in.xs.data, LiftElement<Operation, Reducer>{});
+    if constexpr (R::inputs == 2) return run(indices, LiftIndex<Method, R, true>{in});
+    if constexpr (R::inputs == 1 && !is_positional<R>) {
+      return run(in.xs.data, LiftElement<Method, R>{});
     }
   }
-  run(indices, LiftIndex<Operation, Reducer, false>{in});
+  run(indices, LiftIndex<Method, R, false>{in});
 }
 
 }  // namespace truevec::detail::yardstick

@@ -5,10 +5,10 @@
 namespace truevec::detail::yardstick {
 namespace {
 
-template <class Reducer>
+template <Reducer R>
 struct Merge {
-  using State = Reducer;
-  using T = typename Reducer::Element;
+  using State = R;
+  using T = typename R::Element;
 
   __host__ __device__ static State lift(T x, T y, std::int64_t index) {
     State state{};
@@ -19,14 +19,14 @@ struct Merge {
     a.merge(b);
     return a;
   }
-  __device__ static void write(State state, Finish finish, void* out) { state.write(finish, out); }
+  __device__ static void write(State state, Output out) { state.write(out); }
 };
 
 }  // namespace
 
 void launch_unrounded(const cuda::Launch& launch, const ReduceCall& call) {
-  visit_reducer(call.op, call.type, [&]<class Reducer>(Reducer) {
-    if constexpr (!is_real_sum<Reducer>) transform_reduce<Merge<Reducer>, Reducer>(launch, call);
+  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
+    if constexpr (!is_real_sum<R>) transform_reduce<Merge<R>, R>(launch, call);
   });
 }
 

@@ -4,29 +4,30 @@
 
 #include "backends/cuda/block_merge.cuh"
 #include "backends/cuda/packs.cuh"
+#include "core/ops/reducer.hpp"
 #include "core/ops/strided.hpp"
 
 namespace truevec::detail::cuda {
 
-template <class Reducer>
+template <Reducer R>
 struct Source {
-  using T = typename Reducer::Element;
+  using T = typename R::Element;
 
-  Inputs<Reducer> in;
+  Inputs<R> in;
   std::int64_t size;
   /// No packs unless the inputs are contiguous and aligned alike.
   Packing<T> packing;
 
   explicit Source(const ReduceCall& call) : in(call), size(static_cast<std::int64_t>(call.x.size)) {
-    const bool alike = Reducer::inputs < 2 || misalignment(in.xs.data) == misalignment(in.ys.data);
+    const bool alike = R::inputs < 2 || misalignment(in.xs.data) == misalignment(in.ys.data);
     if (in.contiguous() && alike) packing = Packing<T>(in.xs.data, size);
   }
 };
 
 /// `Loads` packs of each input are in flight at once.
-template <int Loads, class Reducer>
-__device__ void add_packs(Reducer& state, const Source<Reducer>& source, int thread, int threads) {
-  using T = typename Reducer::Element;
+template <int Loads, Reducer R>
+__device__ void add_packs(R& state, const Source<R>& source, int thread, int threads) {
+  using T = typename R::Element;
   const Packing<T>& packing = source.packing;
 
   // Loaded first and added last, so that its latency hides behind the packs'.
@@ -48,7 +49,7 @@ __device__ void add_packs(Reducer& state, const Source<Reducer>& source, int thr
     for (int k = 0; k < Loads; ++k) {
       if (k > 0 && k * apart >= left) continue;
       x[k] = load_pack(source.in.xs.data + first + k * apart);
-      y[k] = Reducer::inputs > 1 ? load_pack(source.in.ys.data + first + k * apart) : x[k];
+      y[k] = R::inputs > 1 ? load_pack(source.in.ys.data + first + k * apart) : x[k];
     }
 #pragma unroll
     for (int k = 0; k < Loads; ++k) {
@@ -61,10 +62,10 @@ __device__ void add_packs(Reducer& state, const Source<Reducer>& source, int thr
 
 /// Calls `visit(x, y, first, count)` on batches of up to `Batch` elements, which
 /// stand `threads` apart so that neighbouring threads read neighbouring elements.
-template <int Batch, class Reducer>
-__device__ void for_each_batch(const Source<Reducer>& source, int thread, int threads,
+template <int Batch, Reducer R>
+__device__ void for_each_batch(const Source<R>& source, int thread, int threads,
                                const auto& visit) {
-  using T = typename Reducer::Element;
+  using T = typename R::Element;
   for (std::int64_t first = thread; first < source.size; first += Batch * threads) {
     T x[Batch]{};
     T y[Batch]{};
@@ -80,16 +81,16 @@ __device__ void for_each_batch(const Source<Reducer>& source, int thread, int th
   }
 }
 
-template <int Loads, class Reducer>
-__device__ Reducer first_pass(const Source<Reducer>& source) {
+template <int Loads, Reducer R>
+__device__ R first_pass(const Source<R>& source) {
   const int thread = blockIdx.x * blockDim.x + threadIdx.x;
   const int threads = gridDim.x * blockDim.x;
-  Reducer state{};
+  R state{};
   if (source.packing.packs > 0) {
     add_packs<Loads>(state, source, thread, threads);
     return state;
   }
-  constexpr int batch = 8 / Reducer::inputs;
+  constexpr int batch = 8 / R::inputs;
   for_each_batch<batch>(source, thread, threads, [&](auto& x, auto& y, auto first, int count) {
     if (count == batch) return state.template add<batch>(x, y, first, threads);
 #pragma unroll

@@ -15,10 +15,10 @@ struct ReduceScratch {
 
 /// Finishes a sum that its estimate, in thread 0, did not settle. Out of line, to keep the usual
 /// path short and its registers few.
-template <class Reducer>
-__device__ __noinline__ void finish_exactly(Reducer state, Source<Reducer> source, Finish finish,
-                                            void* out, SecondPass& second_pass, Epoch epoch) {
-  using Wide = typename Reducer::Partial;
+template <Reducer R>
+__device__ __noinline__ void finish_exactly(R state, Source<R> source, Output out,
+                                            SecondPass& second_pass, Epoch epoch) {
+  using Wide = typename R::Partial;
   __shared__ Wide sum;
   const bool known = __syncthreads_or(threadIdx.x == 0 && state.estimate.is_exact());
   if (!known) second_pass.work(source, epoch);
@@ -32,41 +32,41 @@ __device__ __noinline__ void finish_exactly(Reducer state, Source<Reducer> sourc
   __syncthreads();
   if (threadIdx.x == 0) {
     if (known) state.add_estimate(sum);
-    sum.write(finish, out);
+    sum.write(out);
   }
 }
 
-template <class Reducer, int Loads>
+template <Reducer R, int Loads>
 __global__ void __launch_bounds__(max_threads, 1)
-    reduce(Source<Reducer> source, Finish finish, void* out, ReduceScratch* scratch) {
+    reduce(Source<R> source, Output out, ReduceScratch* scratch) {
   __shared__ Epoch epoch;
   const long long started = clock64();
   Epoch last_epoch = 0;
   if (threadIdx.x == 0) {
     last_epoch = scratch->epoch;
-    scratch->board.warm<Reducer>();
+    scratch->board.warm<R>();
   }
-  Reducer state = first_pass<Loads>(source);
+  R state = first_pass<Loads>(source);
   if (threadIdx.x == 0) epoch = last_epoch + 1;
   block_merge(state);
 
   if (gridDim.x > 1) {
     if (threadIdx.x == 0) scratch->board.post(state, epoch);
     // For a sum of reals every block forms the total, to learn whether to make a second pass.
-    if (!is_real_sum<Reducer> && !is_finisher()) return;
+    if (!is_real_sum<R> && !is_finisher()) return;
     if (!gather(scratch->board, epoch, started, state)) return;
   }
 
   const bool writes = threadIdx.x == 0 && is_finisher();
   if (writes) scratch->epoch = epoch;
-  if constexpr (is_real_sum<Reducer>) {
-    typename Reducer::Result result;
-    const bool settled = threadIdx.x == 0 && state.settle(finish, result);
-    if (settled && writes) *static_cast<typename Reducer::Result*>(out) = result;
+  if constexpr (is_real_sum<R>) {
+    typename R::Result result;
+    const bool settled = threadIdx.x == 0 && state.settle(out, result);
+    if (settled && writes) *static_cast<typename R::Result*>(out.data) = result;
     if (__syncthreads_or(settled)) return;
-    finish_exactly(state, source, finish, out, scratch->second_pass, epoch);
+    finish_exactly(state, source, out, scratch->second_pass, epoch);
   } else if (writes) {
-    state.write(finish, out);
+    state.write(out);
   }
 }
 

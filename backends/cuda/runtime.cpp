@@ -49,11 +49,11 @@ PointerFacts look_up(const void* address) {
   return status == CUDA_SUCCESS ? facts : PointerFacts{};
 }
 
-/// A lane: a stream with its own scratch memory.
-class Queue {
+/// A queue: a stream with its own scratch memory.
+class Stream {
  public:
   /// Without a stream to borrow, it makes one that does not wait for CUDA's default stream.
-  Queue(int device, std::optional<void*> borrowed, Allocation scratch)
+  Stream(int device, std::optional<void*> borrowed, Allocation scratch)
       : device_(device), owned_(!borrowed), scratch_(std::move(scratch)) {
     if (borrowed) {
       stream_ = static_cast<cudaStream_t>(*borrowed);
@@ -61,9 +61,9 @@ class Queue {
       check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "create a CUDA stream");
     }
   }
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
-  ~Queue() {
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() {
     if (owned_) release_on(device_, [&] { return cudaStreamDestroy(stream_); });
   }
 
@@ -109,7 +109,7 @@ class CudaBackend final : public Backend {
     check(cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, device),
           "read the GPU's generation");
     scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
-    open(main_lane, borrowed);
+    open(main_queue, borrowed);
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {
@@ -127,24 +127,24 @@ class CudaBackend final : public Backend {
             }};
   }
 
-  void map(Lane lane, const MapCall& call) override {
+  void map(Queue queue, const MapCall& call) override {
     const OnDevice current(device_);
-    kernels_.map(launch_on(lane), call);
+    kernels_.map(launch_on(queue), call);
   }
 
-  void reduce(Lane lane, const ReduceCall& call) override {
+  void reduce(Queue queue, const ReduceCall& call) override {
     const OnDevice current(device_);
-    kernels_.reduce(launch_on(lane), call);
+    kernels_.reduce(launch_on(queue), call);
   }
 
-  void copy(Lane lane, void* to, const void* from, std::size_t bytes) override {
+  void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
     const OnDevice current(device_);
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, launch_on(lane).stream),
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, launch_on(queue).stream),
           "copy between host and GPU");
   }
 
-  void wait(Lane lane) override {
-    if (queues_[lane]) queues_[lane]->wait();
+  void wait(Queue queue) override {
+    if (streams_[queue]) streams_[queue]->wait();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -161,23 +161,23 @@ class CudaBackend final : public Backend {
     return pinned ? reinterpret_cast<void*>(facts.mapped) : nullptr;
   }
 
-  [[nodiscard]] void* stream() const override { return queues_[main_lane]->share(); }
+  [[nodiscard]] void* stream() const override { return streams_[main_queue]->share(); }
 
   void begin_stage(const char* stage) override { nvtxRangePushA(stage); }
   void end_stage() override { nvtxRangePop(); }
 
  private:
-  void open(Lane lane, std::optional<void*> borrowed) {
-    auto queue =
-        std::make_unique<Queue>(device_, borrowed, allocate(Placement::compute, scratch_bytes_));
-    check(cudaMemsetAsync(queue->scratch(), 0, scratch_bytes_, queue->use()),
+  void open(Queue queue, std::optional<void*> borrowed) {
+    auto stream =
+        std::make_unique<Stream>(device_, borrowed, allocate(Placement::compute, scratch_bytes_));
+    check(cudaMemsetAsync(stream->scratch(), 0, scratch_bytes_, stream->use()),
           "clear scratch memory");
-    queues_[lane] = std::move(queue);
+    streams_[queue] = std::move(stream);
   }
 
-  Launch launch_on(Lane lane) {
-    if (!queues_[lane]) open(lane, std::nullopt);
-    return {queues_[lane]->use(), queues_[lane]->scratch(), scratch_bytes_, multiprocessors_,
+  Launch launch_on(Queue queue) {
+    if (!streams_[queue]) open(queue, std::nullopt);
+    return {streams_[queue]->use(), streams_[queue]->scratch(), scratch_bytes_, multiprocessors_,
             compute_major_};
   }
 
@@ -186,7 +186,7 @@ class CudaBackend final : public Backend {
   int multiprocessors_ = 0;
   int compute_major_ = 0;
   std::size_t scratch_bytes_ = 0;
-  std::array<std::unique_ptr<Queue>, 1 + pipeline_lanes> queues_;
+  std::array<std::unique_ptr<Stream>, 1 + pipeline_queues> streams_;
 };
 
 }  // namespace

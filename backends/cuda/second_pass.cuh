@@ -61,9 +61,9 @@ class Columns {
 class SecondPass {
  public:
   /// Takes shares of the input, one for each block of the grid, until none is left.
-  template <class Reducer>
-  __device__ void work(const Source<Reducer>& source, Epoch epoch) {
-    __shared__ Columns<typename Reducer::Partial> columns;
+  template <Reducer R>
+  __device__ void work(const Source<R>& source, Epoch epoch) {
+    __shared__ Columns<typename R::Partial> columns;
     columns.clear();
     unsigned taken = 0;
     for (int share = take_share(epoch); share < gridDim.x; share = take_share(epoch), ++taken) {
@@ -72,7 +72,7 @@ class SecondPass {
                             [&](auto& x, auto& y, auto /*first*/, int count) {
 #pragma unroll
                               for (int k = 0; k < batch; ++k) {
-                                if (k < count) Reducer::add_exactly(columns, x[k], y[k]);
+                                if (k < count) R::add_exactly(columns, x[k], y[k]);
                               }
                             });
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Launch shapes, measured on Hopper (H100 and H200). Other generations use them untuned.
+// Launch sizes, measured on Hopper (H100 and H200). Other generations use them untuned.
 
 #include <climits>
 #include <cstddef>
@@ -24,13 +24,13 @@ constexpr int host_map_blocks = 32;
 /// eight slow small arrays.
 constexpr int reduce_packs = 4;
 
-struct ReduceShape {
+struct ReduceBlock {
   /// Up to this many threads' worth of packs.
   std::int64_t work;
   int threads;
 };
 
-constexpr ReduceShape reduce_shapes[] = {
+constexpr ReduceBlock reduce_blocks[] = {
     {256, 256},         // A lone block has nothing to exchange, which saves 0.7 us.
     {512, 512},         //
     {1024, 1024},       //

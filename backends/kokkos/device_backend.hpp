@@ -44,16 +44,16 @@ Allocation allocate_in(std::size_t bytes) {
 template <class Space>
 class DeviceBackend final : public Backend {
  public:
-  /// The main lane is Kokkos's default instance, so that calls run in order with the host
+  /// The main queue is Kokkos's default instance, so that calls run in order with the host
   /// program's own kernels.
   explicit DeviceBackend(std::optional<void*> stream) : Backend("kokkos", true, Memory::device) {
     start();
-    scratch_ = allocate_in<DeviceSpace>(lanes_.size() * sizeof(Scratch));
-    dispatch([&] { lanes_[main_lane] = Instance(new Space(Vendor<Space>::instance(stream))); });
-    stream_ = Vendor<Space>::stream(*lanes_[main_lane]);
+    scratch_ = allocate_in<DeviceSpace>(queues_.size() * sizeof(Scratch));
+    dispatch([&] { queues_[main_queue] = Instance(new Space(Vendor<Space>::instance(stream))); });
+    stream_ = Vendor<Space>::stream(*queues_[main_queue]);
     // Kokkos makes a blocking copy before a file's first kernel, which would spoil a graph capture.
     const RawView unused{scratch_.get(), 1, 1, Memory::device};
-    map(main_lane, {MapOp::fill, Type::i64, {}, {}, unused, {}, {}});
+    map(main_queue, {Op::fill, Type::i64, {}, {}, unused, {}, {}});
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {
@@ -61,25 +61,25 @@ class DeviceBackend final : public Backend {
                                           : allocate_in<DeviceSpace>(bytes);
   }
 
-  void map(Lane lane, const MapCall& call) override {
-    queue(lane, [&](const Space& space) { queue_map(space, call); });
+  void map(Queue queue, const MapCall& call) override {
+    enqueue(queue, [&](const Space& space) { queue_map(space, call); });
   }
 
-  void reduce(Lane lane, const ReduceCall& call) override {
-    Scratch* scratch = static_cast<Scratch*>(scratch_.get()) + lane;
-    queue(lane, [&](const Space& space) { queue_reduce(space, call, scratch); });
+  void reduce(Queue queue, const ReduceCall& call) override {
+    Scratch* scratch = static_cast<Scratch*>(scratch_.get()) + queue;
+    enqueue(queue, [&](const Space& space) { queue_reduce(space, call, scratch); });
   }
 
   /// Each GPU runtime that Kokkos uses tells the direction from the addresses.
-  void copy(Lane lane, void* to, const void* from, std::size_t bytes) override {
-    queue(lane, [&](const Space& space) {
+  void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    enqueue(queue, [&](const Space& space) {
       Kokkos::deep_copy(space, Bytes<char>(static_cast<char*>(to), bytes),
                         Bytes<const char>(static_cast<const char*>(from), bytes));
     });
   }
 
-  void wait(Lane lane) override {
-    if (lanes_[lane]) guarded(ErrorCode::backend_failure, [&] { lanes_[lane]->fence(); });
+  void wait(Queue queue) override {
+    if (queues_[queue]) guarded(ErrorCode::backend_failure, [&] { queues_[queue]->fence(); });
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -108,11 +108,11 @@ class DeviceBackend final : public Backend {
   };
   using Instance = std::unique_ptr<Space, Retire>;
 
-  /// An instance with a queue of its own. On a nearly full device, lanes share the main one.
+  /// An instance with a queue of its own. On a nearly full device, queues share the main one.
   Space new_instance() const {
 #if KOKKOS_VERSION >= 40000
     if constexpr (!is_host_space<Space>) {
-      if (!Vendor<Space>::has_room()) return *lanes_[main_lane];
+      if (!Vendor<Space>::has_room()) return *queues_[main_queue];
       std::vector<int> one_part{1};
       return Kokkos::Experimental::partition_space(Space(), one_part)[0];
     }
@@ -120,16 +120,16 @@ class DeviceBackend final : public Backend {
     return Space();
   }
 
-  /// An instance takes a while to make, so a lane gets its own on first use.
-  void queue(Lane lane, const auto& launch) {
+  /// An instance takes a while to make, so a queue gets its own on first use.
+  void enqueue(Queue queue, const auto& launch) {
     dispatch([&] {
-      if (!lanes_[lane]) lanes_[lane] = Instance(new Space(new_instance()));
-      Vendor<Space>::check_launches([&] { launch(*lanes_[lane]); });
+      if (!queues_[queue]) queues_[queue] = Instance(new Space(new_instance()));
+      Vendor<Space>::check_launches([&] { launch(*queues_[queue]); });
     });
   }
 
   Allocation scratch_;
-  std::array<Instance, 1 + pipeline_lanes> lanes_;
+  std::array<Instance, 1 + pipeline_queues> queues_;
   void* stream_ = nullptr;
 };
 

@@ -16,18 +16,18 @@ namespace truevec::detail::kokkos {
 struct AnyReducer {
   std::uint64_t words[3];
 
-  template <class Reducer>
-  KOKKOS_INLINE_FUNCTION static AnyReducer from(Reducer reducer) {
+  template <Reducer R>
+  KOKKOS_INLINE_FUNCTION static AnyReducer from(R reducer) {
     static_assert(sizeof reducer <= sizeof words);
     AnyReducer any{};
     memcpy(any.words, &reducer, sizeof reducer);
     return any;
   }
 
-  template <class Reducer>
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION Reducer as() const {
+  template <Reducer R>
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION R as() const {
     const AnyReducer local = *this;
-    Reducer reducer;
+    R reducer;
     memcpy(&reducer, local.words, sizeof reducer);
     return reducer;
   }
@@ -55,9 +55,9 @@ struct Scratch {
 };
 
 /// What a pass is to do. Work item i takes elements i, i + items and so on.
-template <class Reducer>
+template <Reducer R>
 struct Pass {
-  Inputs<Reducer> in;
+  Inputs<R> in;
   std::int64_t size;
   std::int64_t items;
   Scratch* scratch;
@@ -75,45 +75,44 @@ struct Pass {
   }
 };
 
-template <class Reducer>
+template <Reducer R>
 struct FirstPass {
   using value_type = AnyReducer;
-  using T = typename Reducer::Element;
+  using T = typename R::Element;
   /// Each thread has up to 64 bytes in flight.
-  static constexpr int batch = 16 / Reducer::inputs / (sizeof(T) == 8 ? 2 : 1);
+  static constexpr int batch = 16 / R::inputs / (sizeof(T) == 8 ? 2 : 1);
 
-  Pass<Reducer> pass;
-  Finish finish;
-  void* out;
+  Pass<R> pass;
+  Output out;
 
   KOKKOS_INLINE_FUNCTION void init(AnyReducer& state) const { state = {}; }
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item, AnyReducer& state) const {
-    auto reducer = state.as<Reducer>();
+    auto reducer = state.as<R>();
     const std::int64_t rest = add_batches<batch>(reducer, item);
     add_batches<1>(reducer, rest);
     state = AnyReducer::from(reducer);
   }
 
   KOKKOS_INLINE_FUNCTION void join(AnyReducer& state, const AnyReducer& other) const {
-    auto reducer = state.as<Reducer>();
-    reducer.merge(other.as<Reducer>());
+    auto reducer = state.as<R>();
+    reducer.merge(other.as<R>());
     state = AnyReducer::from(reducer);
   }
 
   /// Kokkos calls it once, on the device, when all is joined.
   KOKKOS_INLINE_FUNCTION void final(AnyReducer& state) const {
-    if constexpr (is_real_sum<Reducer>) {
-      pass.scratch->progress = conclude(state.as<Reducer>());
+    if constexpr (is_real_sum<R>) {
+      pass.scratch->progress = conclude(state.as<R>());
     } else {
-      state.as<Reducer>().write(finish, out);
+      state.as<R>().write(out);
     }
   }
 
  private:
   /// Returns the first index that it left.
   template <int Count>
-  KOKKOS_INLINE_FUNCTION std::int64_t add_batches(Reducer& reducer, std::int64_t index) const {
+  KOKKOS_INLINE_FUNCTION std::int64_t add_batches(R& reducer, std::int64_t index) const {
     for (; index + (Count - 1) * pass.items < pass.size; index += Count * pass.items) {
       T x[Count];
       T y[Count];
@@ -127,12 +126,12 @@ struct FirstPass {
     return index;
   }
 
-  KOKKOS_INLINE_FUNCTION Progress conclude(const Reducer& reducer) const {
-    if (typename Reducer::Result result{}; reducer.settle(finish, result)) {
-      *static_cast<typename Reducer::Result*>(out) = result;
+  KOKKOS_INLINE_FUNCTION Progress conclude(const R& reducer) const {
+    if (typename R::Result result{}; reducer.settle(out, result)) {
+      *static_cast<typename R::Result*>(out.data) = result;
       return Progress::written;
     }
-    auto& sum = pass.scratch->template sum<typename Reducer::Partial>();
+    auto& sum = pass.scratch->template sum<typename R::Partial>();
     for (std::int64_t& word : sum.word) word = 0;
     if (!reducer.estimate.is_exact()) return Progress::in_doubt;
     reducer.add_estimate(sum);
@@ -159,19 +158,19 @@ KOKKOS_INLINE_FUNCTION void add_atomically(WideSum<Result>& shared, WideSum<Resu
   }
 }
 
-template <class Reducer>
+template <Reducer R>
 struct ExactPass {
-  using Partial = typename Reducer::Partial;
+  using Partial = typename R::Partial;
   /// Enough elements to outweigh an item's atomic additions.
   static constexpr int share = 64;
 
-  Pass<Reducer> pass;
+  Pass<R> pass;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     if (pass.scratch->progress != Progress::in_doubt || item >= pass.size) return;
     Partial own{};
     for (std::int64_t index = item; index < pass.size; index += pass.items) {
-      Reducer::add_exactly(own, pass.in.x(index), pass.in.y(index));
+      R::add_exactly(own, pass.in.x(index), pass.in.y(index));
     }
     add_atomically(pass.scratch->template sum<Partial>(), own);
   }
@@ -180,11 +179,10 @@ struct ExactPass {
 template <class Partial>
 struct WriteSum {
   Scratch* scratch;
-  Finish finish;
-  void* out;
+  Output out;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t /*item*/) const {
-    if (scratch->progress != Progress::written) scratch->sum<Partial>().write(finish, out);
+    if (scratch->progress != Progress::written) scratch->sum<Partial>().write(out);
   }
 };
 
@@ -194,15 +192,15 @@ void queue_reduce(const Space& space, const ReduceCall& call, Scratch* scratch) 
   const Kokkos::View<AnyReducer, typename Space::memory_space, Kokkos::MemoryUnmanaged> result(
       &scratch->result);
   const int threads = space.concurrency();
-  visit_reducer(call.op, call.type, [&]<class Reducer>(Reducer) {
-    using First = FirstPass<Reducer>;
-    const First first{{call, scratch, First::batch, threads}, call.finish, call.out.data};
+  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
+    using First = FirstPass<R>;
+    const First first{{call, scratch, First::batch, threads}, Output(call)};
     Kokkos::parallel_reduce("truevec::reduce", Items<Space>(space, 0, first.pass.items), first,
                             result);
-    if constexpr (is_real_sum<Reducer>) {
-      const ExactPass<Reducer> exact{{call, scratch, ExactPass<Reducer>::share, threads}};
+    if constexpr (is_real_sum<R>) {
+      const ExactPass<R> exact{{call, scratch, ExactPass<R>::share, threads}};
       Kokkos::parallel_for("truevec::exact", Items<Space>(space, 0, exact.pass.items), exact);
-      const WriteSum<typename Reducer::Partial> write{scratch, call.finish, call.out.data};
+      const WriteSum<typename R::Partial> write{scratch, Output(call)};
       Kokkos::parallel_for("truevec::round", Items<Space>(space, 0, 1), write);
     }
   });

@@ -44,27 +44,20 @@ struct MapPieces {
 };
 
 struct ReducePieces {
-  using value_type = AnyPartial;
+  using value_type = Total<>;
 
   ReduceCall call;
   Pieces pieces;
 
-  void init(AnyPartial& partial) const { partial = {}; }
+  void init(Total<>& total) const { total = {call.op, call.type}; }
 
-  void operator()(int piece, AnyPartial& partial) const {
+  void operator()(int piece, Total<>& total) const {
     const std::size_t first = pieces.first(piece);
-    merge(partial, reduce_on_host(call, first, pieces.length(piece)), first);
+    const std::size_t count = pieces.length(piece);
+    total.merge(reduce_on_host(call, first, count).data(), first, count);
   }
 
-  void join(AnyPartial& partial, const AnyPartial& other) const { merge(partial, other, 0); }
-
- private:
-  void merge(AnyPartial& partial, const AnyPartial& other, std::size_t first) const {
-    Total total(call.op, call.type);
-    total.merge(partial.bytes, 0);
-    total.merge(other.bytes, first);
-    total.write(Finish::partial, partial.bytes);
-  }
+  void join(Total<>& total, const Total<>& other) const { total.merge(other); }
 };
 
 template <class Space>
@@ -79,7 +72,7 @@ class HostBackend final : public Backend {
     return allocate_pageable(bytes);
   }
 
-  void map(Lane /*lane*/, const MapCall& call) override {
+  void map(Queue /*queue*/, const MapCall& call) override {
     const std::optional<Pieces> pieces = share_out(call.out.size);
     if (!pieces) return map_on_host(call, 0, call.out.size);
     dispatch([&] {
@@ -88,19 +81,17 @@ class HostBackend final : public Backend {
     });
   }
 
-  void reduce(Lane /*lane*/, const ReduceCall& call) override {
-    AnyPartial partial;
+  void reduce(Queue /*queue*/, const ReduceCall& call) override {
+    Total total(call.op, call.type);
     if (const std::optional<Pieces> pieces = share_out(call.x.size)) {
       dispatch([&] {
         Kokkos::parallel_reduce("truevec::reduce", Range(0, pieces->count()),
-                                ReducePieces{call, *pieces}, partial);
+                                ReducePieces{call, *pieces}, total);
       });
     } else {
-      partial = reduce_on_host(call, 0, call.x.size);
+      total.merge(reduce_on_host(call, 0, call.x.size).data(), 0, call.x.size);
     }
-    Total total(call.op, call.type);
-    total.merge(partial.bytes, 0);
-    total.write(call.finish, call.out.data);
+    total.write(call.form, call.out.data);
   }
 
  private:

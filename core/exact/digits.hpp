@@ -58,7 +58,7 @@ TRUEVEC_PORTABLE void add_value(Sink& sink, double value) {
 /// either sign.
 template <class T, class Sink>
 TRUEVEC_PORTABLE void add_product(Sink& sink, double a, double b, int factor) {
-  if constexpr (sizeof(T) < sizeof(double)) {
+  if constexpr (Format<T>::has_exact_products) {
     add_value(sink, factor * a * b);
   } else {
     const Unpacked x(a);

@@ -45,7 +45,7 @@ struct Estimate {
   /// Sets `result` to the exactly rounded sum or its root; false if the bounds leave it in doubt.
   template <class Result>
   TRUEVEC_PORTABLE bool round(bool root, Result& result) const {
-    const Interval bounds = sizeof(Result) == sizeof(double) ? nearest(root) : enclosing(root);
+    const Interval bounds = std::is_same_v<Result, double> ? nearest(root) : enclosing(root);
     result = static_cast<Result>(bounds.lower);
     const auto other = static_cast<Result>(bounds.upper);
     return bit_cast<Bits<Result>>(result) == bit_cast<Bits<Result>>(other) &&
@@ -75,11 +75,16 @@ struct Estimate {
       return {head + tail.lower, head + tail.upper};
     }
     const Split low = two_sum(head, tail.lower);
-    // Nearer to underflow, the residual of a root is not exact.
+    // With the sum s above 2^-900, its root is above 2^-450 and so a multiple of 2^-502. Then
+    // s - guess^2 is a multiple of 2^-1004, which does not underflow, so the fma gives it exactly.
+    // Underflow in a later step errs by 2^-1074, which no double beside such a root can notice.
     if (!(low.rounded > 0x1p-900)) return {0, 1};
 
-    // One Newton step corrects the guess to a relative 2^-50 of the step, and never falls short of
-    // the root of a larger sum.
+    // With u = 2^-53 and r = s - guess^2, the root is guess + r / (guess + root). The guess is
+    // within 1.5u of the root, so `step` errs by 0.75u for dividing by twice the guess instead, and
+    // by u for each of its three roundings. A root is concave, so that of the upper bound lies at
+    // most `width` further, to within 4.5u. The two sums below add 2u. All that is under 7u of
+    // |step| + width, and the margin is 32u of it.
     const double guess = std::sqrt(low.rounded);
     const double slope = 0.5 / guess;
     const double step = (std::fma(-guess, guess, low.rounded) + low.error) * slope;

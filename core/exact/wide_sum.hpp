@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "core/exact/rounding.hpp"
-#include "truevec/detail/calls.hpp"
+#include "core/ops/reducer.hpp"
 
 namespace truevec::detail {
 
@@ -15,10 +15,17 @@ namespace truevec::detail {
 /// every 2^30 additions.
 template <class Result>
 struct WideSum {
-  /// Digit 0 lies below the last bit of the smallest product, and the last above 2^64 times the
-  /// largest squared difference.
-  static constexpr int first_place = sizeof(Result) == 8 ? -68 : -11;
-  static constexpr int digits = sizeof(Result) == 8 ? 135 : 23;
+  /// Room for `Digits` that end in zeros.
+  static constexpr int spare = Format<Result>::has_exact_products ? 1 : 0;
+  /// The first place holds the last bit of the least product, as `Unpacked` writes it out: a
+  /// product that is a double has 52 more places, which are zeros.
+  static constexpr int first_place =
+      (2 * (Format<Result>::min_exponent - Format<Result>::digits + 1) -
+       (Format<Result>::has_exact_products ? 52 : 0)) >>
+      5;
+  /// A squared difference is below 2^(2 max_exponent + 4). The last place is that of 2^64 times it.
+  static constexpr int digits =
+      ((2 * Format<Result>::max_exponent + 4 + 64) >> 5) + 1 - first_place + spare;
   /// After the digits come three words that are not zero once such a term was seen.
   enum Flag { nan = digits, plus_infinity, minus_infinity, size };
 
@@ -56,14 +63,14 @@ struct WideSum {
     word[digits - 1] = sign * word[digits - 1] + carried;
   }
 
-  /// Writes the rounded sum, its root, or this state. The sum is spent afterwards.
-  TRUEVEC_PORTABLE void write(Finish finish, void* out) {
+  /// The sum is spent afterwards.
+  TRUEVEC_PORTABLE void write(Output out) {
     carry();
-    if (finish == Finish::partial) {
+    if (out.form == Form::partial) {
       TRUEVEC_UNROLL_PARTLY
-      for (int i = 0; i < size; ++i) static_cast<WideSum*>(out)->word[i] = word[i];
+      for (int i = 0; i < size; ++i) static_cast<WideSum*>(out.data)->word[i] = word[i];
     } else {
-      *static_cast<Result*>(out) = bit_cast<Result>(round(finish == Finish::root));
+      *static_cast<Result*>(out.data) = bit_cast<Result>(round(out.finish == Finish::root));
     }
   }
 
@@ -107,5 +114,9 @@ struct WideSum {
     return index >= 0 ? word[index] : 0;
   }
 };
+
+// Accumulators are stored in this form.
+static_assert(WideSum<float>::first_place == -11 && WideSum<float>::size == 26);
+static_assert(WideSum<double>::first_place == -68 && WideSum<double>::size == 138);
 
 }  // namespace truevec::detail

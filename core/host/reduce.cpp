@@ -35,17 +35,17 @@ class BlockReader {
 };
 
 /// Takes the blocks of a reduction that involves no rounding.
-template <class Reducer>
+template <Reducer R>
 class BlockTaker {
  public:
-  using T = typename Reducer::Element;
+  using T = typename R::Element;
 
   explicit BlockTaker(Simd simd) : simd_(simd) {}
 
   void take(const T* x, const T* y, std::int64_t first, int count) {
     run_vectorised(simd_, [&](auto /*width*/) {
       constexpr int run = 128;
-      Reducer state = partial;
+      R state = partial;
       int i = 0;
       for (; i + run <= count; i += run) state.template add<run>(x + i, y + i, first + i, 1);
       for (; i < count; ++i) state.template add<1>(x + i, y + i, first + i, 1);
@@ -53,7 +53,7 @@ class BlockTaker {
     });
   }
 
-  Reducer partial{};
+  R partial{};
 
  private:
   Simd simd_;
@@ -108,7 +108,7 @@ class BlockTaker<RealSum<Terms, T>> {
     TermBlock<std::min(2 * digits, 53), Width> products(
         count_, ahead, [=](int i) { return factor * widen(x[i]) * widen(y[i]); });
     if (!products.is_tame()) return false;
-    if constexpr (2 * digits > 53) {
+    if constexpr (!Format<T>::has_exact_products) {
       // A product's rounding error is a double too, unless the product is near underflow.
       const double least_x = least_nonzero<Width>(x, count_, ahead);
       if (least_x * (x == y ? least_x : least_nonzero<Width>(y, count_, ahead)) < 0x1p-960)
@@ -147,19 +147,19 @@ class BlockTaker<RealSum<Terms, T>> {
 
 AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t count, Simd simd) {
   const DefaultFloatMode mode;
-  AnyPartial result;
-  visit_reducer(call.op, call.type, [&]<class Reducer>(Reducer) {
-    using T = typename Reducer::Element;
-    BlockTaker<Reducer> taker(simd);
+  AnyPartial result{};
+  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
+    using T = typename R::Element;
+    BlockTaker<R> taker(simd);
     BlockReader<T> xs(call.x);
     BlockReader<T> ys(call.y);
     for (std::size_t done = 0; done < count; done += block_size) {
       const int length = static_cast<int>(std::min<std::size_t>(block_size, count - done));
       const T* x = xs.read(first + done, length);
-      const T* y = Reducer::inputs > 1 ? ys.read(first + done, length) : x;
+      const T* y = R::inputs > 1 ? ys.read(first + done, length) : x;
       taker.take(x, y, done, length);
     }
-    std::memcpy(result.bytes, &taker.partial, sizeof taker.partial);
+    std::memcpy(result.data(), &taker.partial, sizeof taker.partial);
   });
   return result;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/host/simd.hpp"
-#include "core/total.hpp"
+#include "truevec/detail/total.hpp"
 
 namespace truevec::detail {
 

@@ -22,16 +22,13 @@
 namespace truevec::detail {
 
 /// The unsigned integer as wide as `T`.
-template <class T>
-using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t,
-                                std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint16_t>>;
+template <Element T>
+using Bits = typename Traits<T>::Bits;
 
-/// Integers compute unsigned, so that they wrap.
-template <class T>
-using Compute = std::conditional_t<std::is_integral_v<T>, Bits<T>,
-                                   std::conditional_t<sizeof(T) == 2, float, T>>;
+template <Element T>
+using Compute = typename Traits<T>::Compute;
 
-/// The layout of a real type. Device code may not call std::numeric_limits.
+/// The encoding of a real type. Device code may not call std::numeric_limits.
 template <Real T>
 struct Format {
   static constexpr int digits = std::numeric_limits<T>::digits;
@@ -40,6 +37,9 @@ struct Format {
   static constexpr Bits<T> sign = Bits<T>{1} << (8 * sizeof(T) - 1);
   static constexpr Bits<T> infinity = bit_cast<Bits<T>>(std::numeric_limits<T>::infinity());
   static constexpr Bits<T> quiet_nan = infinity | Bits<T>{1} << (digits - 2);
+  /// Whether a double holds twice the product of any two values, however large or small.
+  static constexpr bool has_exact_products =
+      2 * digits <= 53 && 2 * max_exponent + 2 <= 1023 && 2 * (min_exponent - digits) >= -1022;
 };
 
 template <class T>
@@ -57,7 +57,7 @@ TRUEVEC_PORTABLE Compute<T> widen(T value) {
 template <class T>
 TRUEVEC_PORTABLE T narrow(Compute<T> value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  if constexpr (std::is_class_v<T>) {
+  if constexpr (std::is_same_v<T, float16> || std::is_same_v<T, bfloat16>) {
     std::uint16_t bits;
     if constexpr (std::is_same_v<T, float16>) {
       asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));

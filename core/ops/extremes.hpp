@@ -1,9 +1,9 @@
 #pragma once
 
-// The reducers that pick one element. See core/ops/reduce.hpp for what a reducer is.
+// The reducers that pick one element.
 
 #include "core/ops/arithmetic.hpp"
-#include "truevec/detail/calls.hpp"
+#include "core/ops/reducer.hpp"
 
 namespace truevec::detail {
 
@@ -11,7 +11,7 @@ namespace truevec::detail {
 /// and commutative, with NaN first and -0 below +0.
 template <class T, bool Greatest>
 struct Ranking {
-  using Key = Bits<Compute<T>>;
+  using Key = std::conditional_t<Real<T>, Bits<Sum<T>>, Bits<T>>;
 
   TRUEVEC_PORTABLE static Key key(T value) {
     const Key bits = Key{bit_cast<Bits<T>>(value)} << padding;
@@ -75,11 +75,11 @@ struct Extreme {
 
   TRUEVEC_PORTABLE void merge(const Extreme& other) { key = other.key > key ? other.key : key; }
 
-  TRUEVEC_PORTABLE void write(Finish finish, void* out) const {
-    if (finish == Finish::partial) {
-      *static_cast<Partial*>(out) = *this;
+  TRUEVEC_PORTABLE void write(Output out) const {
+    if (out.form == Form::partial) {
+      *static_cast<Partial*>(out.data) = *this;
     } else {
-      *static_cast<Result*>(out) = Rank::value(key);
+      *static_cast<Result*>(out.data) = Rank::value(key);
     }
   }
 };
@@ -113,11 +113,11 @@ struct ExtremeIndex {
   /// For the state of a piece that starts at index `first` of a longer array.
   void shift(std::int64_t first) { earliness -= first; }
 
-  TRUEVEC_PORTABLE void write(Finish finish, void* out) const {
-    if (finish == Finish::partial) {
-      *static_cast<Partial*>(out) = *this;
+  TRUEVEC_PORTABLE void write(Output out) const {
+    if (out.form == Form::partial) {
+      *static_cast<Partial*>(out.data) = *this;
     } else {
-      *static_cast<Result*>(out) = static_cast<Result>(~earliness);
+      *static_cast<Result*>(out.data) = static_cast<Result>(~earliness);
     }
   }
 
@@ -125,12 +125,6 @@ struct ExtremeIndex {
   [[nodiscard]] TRUEVEC_PORTABLE bool loses_to(const ExtremeIndex& other) const {
     return other.key > key || (other.key == key && other.earliness > earliness);
   }
-};
-
-/// Whether a reducer's result depends on where its elements stand.
-template <class Reducer>
-inline constexpr bool is_positional = requires(Reducer state) {
-  state.shift(0);
 };
 
 }  // namespace truevec::detail

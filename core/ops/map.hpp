@@ -4,6 +4,7 @@
 
 #include "core/ops/arithmetic.hpp"
 #include "core/ops/visit.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::detail {
 
@@ -12,84 +13,92 @@ struct Operands {
   V x, y, alpha, beta;
 };
 
-/// What an operation reads. One that is not `Arithmetic` sees elements as bits and keeps them all.
-template <int Inputs, bool Arithmetic = true>
-struct Reads {
-  static constexpr int inputs = Inputs;
-  static constexpr bool arithmetic = Arithmetic;
+/// A formula sees elements as their Compute type.
+struct Arithmetic {
+  static constexpr bool arithmetic = true;
 };
 
-template <MapOp Op>
+/// This kind sees their bits, and keeps them all. Types of one width then share its kernels.
+struct Bitwise {
+  static constexpr bool arithmetic = false;
+};
+
+template <Op Which>
 struct MapFormula;
 
 template <>
-struct MapFormula<MapOp::add> : Reads<2> {
+struct MapFormula<Op::add> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.x + in.y; }
 };
 
 template <>
-struct MapFormula<MapOp::subtract> : Reads<2> {
+struct MapFormula<Op::subtract> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.x - in.y; }
 };
 
 template <>
-struct MapFormula<MapOp::multiply> : Reads<2> {
+struct MapFormula<Op::multiply> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.x * in.y; }
 };
 
 template <>
-struct MapFormula<MapOp::squared_difference> : Reads<2> {
+struct MapFormula<Op::squared_difference> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) { return (in.x - in.y) * (in.x - in.y); }
 };
 
 template <>
-struct MapFormula<MapOp::scale> : Reads<1> {
+struct MapFormula<Op::scale> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.alpha * in.x; }
 };
 
 template <>
-struct MapFormula<MapOp::axpby> : Reads<2> {
+struct MapFormula<Op::axpby> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) {
     return multiply_add(in.alpha, in.x, in.beta * in.y);
   }
 };
 
 template <>
-struct MapFormula<MapOp::fill> : Reads<0, false> {
+struct MapFormula<Op::fill> : Bitwise {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.alpha; }
 };
 
 template <>
-struct MapFormula<MapOp::copy> : Reads<1, false> {
+struct MapFormula<Op::copy> : Bitwise {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.x; }
 };
 
 /// One operation on one element type, with its scalars.
-template <class Formula, class T>
+template <Op Which, class T>
 struct Map {
   using Element = T;
-  static constexpr int inputs = Formula::inputs;
+  using Formula = MapFormula<Which>;
+  static constexpr int inputs = facts(Which).inputs;
 
   T alpha;
   T beta;
 
   /// Arguments past `inputs` are ignored.
   TRUEVEC_PORTABLE T operator()(T x = T{}, T y = T{}) const {
-    return narrow<T>(
-        Formula::apply(Operands<Compute<T>>{widen(x), widen(y), widen(alpha), widen(beta)}));
+    if constexpr (Formula::arithmetic) {
+      return narrow<T>(
+          Formula::apply(Operands<Compute<T>>{widen(x), widen(y), widen(alpha), widen(beta)}));
+    } else {
+      return Formula::apply(Operands<T>{x, y, alpha, beta});
+    }
   }
 };
 
 /// Calls `visitor` with the Map that `call` describes.
 template <class Visitor>
 void visit_map(const MapCall& call, const Visitor& visitor) {
-  visit_enum(call.op, [&](auto op) {
+  visit_enum<reductions.front().op>(call.op, [&](auto op) {
     visit_type(call.type, [&](auto element) {
-      using Formula = MapFormula<decltype(op)::value>;
+      constexpr Op which = decltype(op)::value;
       using T = decltype(element);
-      using Stored = std::conditional_t<Formula::arithmetic, T, Bits<T>>;
-      visitor(Map<Formula, Stored>{bit_cast<Stored>(call.alpha.as<T>()),
-                                   bit_cast<Stored>(call.beta.as<T>())});
+      using Stored = std::conditional_t<MapFormula<which>::arithmetic, T, Bits<T>>;
+      visitor(Map<which, Stored>{bit_cast<Stored>(call.alpha.as<T>()),
+                                 bit_cast<Stored>(call.beta.as<T>())});
     });
   });
 }

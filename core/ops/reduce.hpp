@@ -1,16 +1,11 @@
 #pragma once
 
-// The reductions. A reducer is the running state of one operation on one element type: a trivial
-// struct whose all-zero value is the empty state, with
-//   Element, Result, inputs        what it reads and returns
-//   add<N>(x, y, first, step)      takes N elements, which stand at first, first + step, ...
-//   merge(other)                   takes another state, in any order
-//   Partial                        what crosses chunks without rounding; it has `merge` too, and
-//                                  `write(finish, out)`. The reducer itself, except in a RealSum.
+// The reducer of each operation and element type.
 
 #include "core/ops/extremes.hpp"
 #include "core/ops/sums.hpp"
 #include "core/ops/visit.hpp"
+#include "truevec/detail/total.hpp"
 
 namespace truevec::detail {
 
@@ -23,26 +18,39 @@ auto summing() {
   }
 }
 
-template <ReduceOp Op, class T>
-auto make_reducer() {
-  if constexpr (Op == ReduceOp::sum) return summing<Values, T>();
-  if constexpr (Op == ReduceOp::dot) return summing<Products, T>();
-  if constexpr (Op == ReduceOp::norm) return summing<Squares, T>();
-  if constexpr (Op == ReduceOp::squared_distance) return summing<SquaredDifferences, T>();
-  if constexpr (Op == ReduceOp::min) return Extreme<T, false>{};
-  if constexpr (Op == ReduceOp::max) return Extreme<T, true>{};
-  if constexpr (Op == ReduceOp::argmin) return ExtremeIndex<T, false>{};
-  if constexpr (Op == ReduceOp::argmax) return ExtremeIndex<T, true>{};
+template <Fold Which, class T>
+Reducer auto make_reducer() {
+  if constexpr (Which == Fold::values) return summing<Values, T>();
+  if constexpr (Which == Fold::products) return summing<Products, T>();
+  if constexpr (Which == Fold::squares) return summing<Squares, T>();
+  if constexpr (Which == Fold::squared_differences) return summing<SquaredDifferences, T>();
+  if constexpr (Which == Fold::least) return Extreme<T, false>{};
+  if constexpr (Which == Fold::greatest) return Extreme<T, true>{};
+  if constexpr (Which == Fold::least_index) return ExtremeIndex<T, false>{};
+  if constexpr (Which == Fold::greatest_index) return ExtremeIndex<T, true>{};
+}
+
+/// The first operation that needs this reducer, or null: no kernel is built for the others.
+constexpr const Operation* user_of(Fold fold, Type type) {
+  for (const Operation& operation : reductions) {
+    if (operation.fold == fold && operation.takes(type)) return &operation;
+  }
+  return nullptr;
 }
 
 /// Calls `visitor` with the empty state of the reducer for `op` on `type`.
 template <class Visitor>
-void visit_reducer(ReduceOp op, Type type, const Visitor& visitor) {
-  visit_enum(op, [&](auto which) {
+void visit_reducer(Op op, Type type, const Visitor& visitor) {
+  visit_enum<Fold::none>(facts(op).fold, [&](auto fold) {
     visit_type(type, [&](auto element) {
-      constexpr ReduceOp chosen = decltype(which)::value;
       using T = decltype(element);
-      if constexpr (Real<T> || chosen != ReduceOp::norm) visitor(make_reducer<chosen, T>());
+      constexpr const Operation* user = user_of(decltype(fold)::value, type_of<T>);
+      if constexpr (user != nullptr) {
+        using R = decltype(make_reducer<decltype(fold)::value, T>());
+        static_assert(R::inputs == user->inputs);
+        static_assert(sizeof(typename R::Partial) <= 8 * partial_words(user->op, type_of<T>));
+        visitor(R{});
+      }
     });
   });
 }

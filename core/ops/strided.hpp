@@ -19,9 +19,9 @@ struct Strided {
 };
 
 /// The inputs of a Map or a reducer. One that it does not take reads as zeros.
-template <class Operation>
+template <class Work>
 struct Inputs {
-  using T = typename Operation::Element;
+  using T = typename Work::Element;
 
   Strided<const T> xs;
   Strided<const T> ys;
@@ -29,8 +29,8 @@ struct Inputs {
   template <class Call>
   explicit Inputs(const Call& call) : xs(call.x), ys(call.y) {}
 
-  TRUEVEC_PORTABLE T x(std::int64_t index) const { return Operation::inputs > 0 ? xs[index] : T{}; }
-  TRUEVEC_PORTABLE T y(std::int64_t index) const { return Operation::inputs > 1 ? ys[index] : T{}; }
+  TRUEVEC_PORTABLE T x(std::int64_t index) const { return Work::inputs > 0 ? xs[index] : T{}; }
+  TRUEVEC_PORTABLE T y(std::int64_t index) const { return Work::inputs > 1 ? ys[index] : T{}; }
 
   /// Views that a call leaves out have stride 1.
   [[nodiscard]] bool contiguous() const { return xs.stride == 1 && ys.stride == 1; }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The reducers that add up the terms of a formula. See core/ops/reduce.hpp for what a reducer is.
+// The reducers that add up the terms of a formula.
 
 #include "core/exact/wide_sum.hpp"
 #include "core/ops/sum_formulas.hpp"
@@ -26,8 +26,8 @@ struct IntegerSum {
 
   TRUEVEC_PORTABLE void merge(const IntegerSum& other) { total += other.total; }
 
-  TRUEVEC_PORTABLE void write(Finish /*finish*/, void* out) const {
-    *static_cast<Result*>(out) = static_cast<Result>(total);
+  TRUEVEC_PORTABLE void write(Output out) const {
+    *static_cast<Result*>(out.data) = static_cast<Result>(total);
   }
 };
 
@@ -49,8 +49,8 @@ struct RealSum {
     // Plain bounds on a few terms cost a quarter of a TwoSum each. Without cancellation they are
     // tight enough for a `float` result; with it, they serve when they coincide, as they mostly do
     // for terms of up to 24 bits.
-    constexpr bool is_double = std::is_same_v<T, double>;
-    if constexpr (!is_double && (!Terms::can_cancel || Terms::degree * Format<T>::digits <= 24)) {
+    constexpr bool exact_terms = Format<T>::has_exact_products;
+    if constexpr (exact_terms && (!Terms::can_cancel || Terms::degree * Format<T>::digits <= 24)) {
       Interval bounds{};
       TRUEVEC_UNROLL
       for (int i = 0; i < Count; ++i) Terms::bound(bounds, widen(x[i]), widen(y[i]));
@@ -59,7 +59,7 @@ struct RealSum {
     }
     TRUEVEC_UNROLL
     for (int i = 0; i < Count; ++i) {
-      if constexpr (is_double) {
+      if constexpr (!exact_terms) {
         Terms::estimate(estimate, x[i], y[i]);
       } else {
         estimate.add(Terms::term(double{widen(x[i])}, double{widen(y[i])}));  // an exact term
@@ -69,9 +69,9 @@ struct RealSum {
 
   TRUEVEC_PORTABLE void merge(const RealSum& other) { estimate.merge(other.estimate); }
 
-  /// Sets `result`, if the first pass is enough for what `finish` asks.
-  TRUEVEC_PORTABLE bool settle(Finish finish, Result& result) const {
-    return finish != Finish::partial && estimate.round(finish == Finish::root, result);
+  /// Sets `result`, if the first pass is enough for what `out` asks.
+  TRUEVEC_PORTABLE bool settle(Output out, Result& result) const {
+    return out.form == Form::rounded && estimate.round(out.finish == Finish::root, result);
   }
 
   /// For an estimate that is exact: puts it in `sum`, in place of a second pass.
@@ -102,9 +102,5 @@ struct RealSum {
     }
   };
 };
-
-/// Whether a reducer is a RealSum.
-template <class Reducer>
-inline constexpr bool is_real_sum = !std::is_same_v<Reducer, typename Reducer::Partial>;
 
 }  // namespace truevec::detail

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <exception>
 
-#include "core/shape.hpp"
+#include "core/signature.hpp"
 
 namespace truevec::detail {
 namespace {
@@ -38,7 +38,7 @@ class Flow {
  public:
   Flow(Workspace& workspace, const Plan& plan, const ChunkWork& work)
       : workspace_(workspace), backend_(workspace.backend), plan_(plan), work_(work) {
-    const std::size_t count = plan.segmented ? plan.lanes : 1;
+    const std::size_t count = plan.segmented ? plan.queues : 1;
     for (std::size_t i = 0, first = 0; i < count; ++i) {
       segments_[i].next = first;
       first += plan.size / count + (i < plan.size % count ? 1 : 0);
@@ -47,22 +47,24 @@ class Flow {
   }
 
   void run() {
-    if (plan_.lanes > 1) backend_.wait(main_lane);
+    if (plan_.queues > 1) backend_.wait(main_queue);
     workspace_.crew.run(plan_.workers, [this](int worker) { serve(worker); });
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  /// A lone lane is the context's own, which orders it for free.
-  [[nodiscard]] Lane lane_at(int index) const { return plan_.lanes > 1 ? index + 1 : main_lane; }
+  /// A lone queue is the context's own, which orders it for free.
+  [[nodiscard]] Queue queue_at(int index) const {
+    return plan_.queues > 1 ? index + 1 : main_queue;
+  }
 
-  /// Takes its lanes in turn, so that the others stay busy while it waits for one.
+  /// Takes its queues in turn, so that the others stay busy while it waits for one.
   void serve(int worker) noexcept {
     try {
-      std::array<std::optional<Chunk>, pipeline_lanes> queued;
+      std::array<std::optional<Chunk>, pipeline_queues> queued;
       for (bool busy = true; busy && !failed_;) {
         busy = false;
-        for (int index = worker; index < plan_.lanes; index += plan_.workers) {
+        for (int index = worker; index < plan_.queues; index += plan_.workers) {
           if (queued[index]) retire(index, *queued[index]);
           queued[index] = issue(index);
           busy = busy || queued[index];
@@ -71,19 +73,19 @@ class Flow {
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
-    for (int index = worker; failed_ && index < plan_.lanes; index += plan_.workers) {
-      drain(backend_, lane_at(index));
+    for (int index = worker; failed_ && index < plan_.queues; index += plan_.workers) {
+      drain(backend_, queue_at(index));
     }
   }
 
-  /// Queues the lane's next chunk, if there is one.
+  /// Queues the queue's next chunk, if there is one.
   std::optional<Chunk> issue(int index) {
     Segment& segment = segments_[plan_.segmented ? index : 0];
     const std::size_t first = segment.next.fetch_add(plan_.chunk);
     if (first >= segment.end) return std::nullopt;
     const std::size_t count = std::min(plan_.chunk, segment.end - first);
 
-    const Chunk chunk{lane_at(index), first, send(plan_.in[0], index, first, count),
+    const Chunk chunk{queue_at(index), first, send(plan_.in[0], index, first, count),
                       send(plan_.in[1], index, first, count),
                       for_kernel(plan_.out, index, first, count)};
     {
@@ -92,8 +94,8 @@ class Flow {
     }
     const std::size_t bytes = count * plan_.element_size;
     if (plan_.out.copied) {
-      workspace_.download(chunk.lane, for_link(plan_.out, index, first, count).data, chunk.out.data,
-                          bytes);
+      workspace_.download(chunk.queue, for_link(plan_.out, index, first, count).data,
+                          chunk.out.data, bytes);
     } else if (plan_.out.on_host()) {
       workspace_.to_host += bytes;
     }
@@ -109,18 +111,18 @@ class Flow {
       copy_on_host(source, slice(route.view, plan_.element_size, first, count), plan_.element_size);
     }
     if (route.copied) {
-      workspace_.upload(lane_at(index), target.data, source.data, count * plan_.element_size);
+      workspace_.upload(queue_at(index), target.data, source.data, count * plan_.element_size);
     } else if (route.on_host()) {
       workspace_.to_device += count * plan_.element_size;
     }
     return target;
   }
 
-  /// Waits for a chunk and takes its results, which frees the lane's slots.
+  /// Waits for a chunk and takes its results, which frees the queue's slots.
   void retire(int index, const Chunk& chunk) {
     {
       const Stage stage(backend_, "wait");
-      backend_.wait(chunk.lane);
+      backend_.wait(chunk.queue);
     }
     if (plan_.out.staged) {
       const Stage stage(backend_, "unstage");
@@ -160,7 +162,7 @@ class Flow {
   Backend& backend_;
   const Plan& plan_;
   const ChunkWork& work_;
-  std::array<Segment, pipeline_lanes> segments_{};
+  std::array<Segment, pipeline_queues> segments_{};
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 };
@@ -171,9 +173,9 @@ void run_flow(Workspace& workspace, const Plan& plan, const ChunkWork& work) {
   Flow(workspace, plan, work).run();
 }
 
-void drain(Backend& backend, Lane lane) noexcept {
+void drain(Backend& backend, Queue queue) noexcept {
   try {
-    backend.wait(lane);
+    backend.wait(queue);
   } catch (const std::exception&) {
     return;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves the chunks of one call through their lanes.
+// Moves the chunks of one call through their queues.
 
 #include <functional>
 
@@ -10,7 +10,7 @@ namespace truevec::detail {
 
 /// One chunk, as kernels see it.
 struct Chunk {
-  Lane lane = main_lane;
+  Queue queue = main_queue;
   std::size_t first = 0;
   RawView x;
   RawView y;
@@ -19,16 +19,16 @@ struct Chunk {
 
 /// Both are called from several threads at once.
 struct ChunkWork {
-  /// Queues the chunk's kernel on its lane.
+  /// Queues the chunk's kernel on its queue.
   std::function<void(const Chunk&)> launch;
   /// If set, is told when that kernel has run.
   std::function<void(const Chunk&)> finished;
 };
 
-/// Runs after what the context has queued. Whether it returns or throws, its lanes are empty.
+/// Runs after what the context has queued. Whether it returns or throws, its queues are empty.
 void run_flow(Workspace& workspace, const Plan& plan, const ChunkWork& work);
 
-/// Waits for a lane on the way out of a failed call, whose first error is the one to report.
-void drain(Backend& backend, Lane lane) noexcept;
+/// Waits for a queue on the way out of a failed call, whose first error is the one to report.
+void drain(Backend& backend, Queue queue) noexcept;
 
 }  // namespace truevec::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/pipeline/workspace.hpp"
-#include "core/shape.hpp"
+#include "core/signature.hpp"
 
 namespace truevec::detail {
 
@@ -12,16 +12,16 @@ class Pipeline {
   Pipeline(Backend& backend, const ContextOptions& options)
       : options_(options), workspace_(backend) {}
 
-  void run(const MapCall& call, const Shape& shape);
-  void run(const ReduceCall& call, const Shape& shape);
+  void run(const MapCall& call, const Signature& signature);
+  void run(const ReduceCall& call, const Signature& signature);
 
   [[nodiscard]] Transfers transfers() const { return {workspace_.to_device, workspace_.to_host}; }
 
  private:
   /// Makes a copy between device and pinned memory one transfer; false if it is no such copy.
-  bool copy_whole(const MapCall& call, const Shape& shape);
-  /// Writes the result to the main lane's place in the mailbox.
-  void reduce_in_chunks(const ReduceCall& call, const Shape& shape);
+  bool copy_whole(const MapCall& call, const Signature& signature);
+  /// Writes the result to the main queue's place in the mailbox.
+  void reduce_in_chunks(const ReduceCall& call, const Signature& signature);
 
   ContextOptions options_;
   Workspace workspace_;

@@ -19,10 +19,10 @@ constexpr std::size_t staged_chunk = 512 * kib;
 constexpr std::size_t pinned_chunk = 16384 * kib;
 /// Less than this does not repay waking a thread.
 constexpr std::size_t bytes_per_worker = 160 * kib;
-/// While the device works on one lane, its thread fills the other.
-constexpr int lanes_per_worker = 2;
-/// With more lanes, queueing their work takes long enough for a second thread to pay.
-constexpr int most_lanes_alone = 8;
+/// While the device works on one queue, its thread fills the other.
+constexpr int queues_per_worker = 2;
+/// With more queues, queueing their work takes long enough for a second thread to pay.
+constexpr int most_queues_alone = 8;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
@@ -40,7 +40,7 @@ void route_through_device(Plan& plan) {
   for (Route* route : {&plan.in[0], &plan.in[1], &plan.out}) route->copied = route->on_host();
 }
 
-/// Numbers the slots of the routes that take `step`, and returns how many a lane needs.
+/// Numbers the slots of the routes that take `step`, and returns how many a queue needs.
 int assign_slots(Plan& plan, bool Route::*step, int Route::*slot) {
   int slots = 0;
   for (Route& route : plan.in) {
@@ -49,26 +49,26 @@ int assign_slots(Plan& plan, bool Route::*step, int Route::*slot) {
   return std::max(slots, plan.out.*step ? 1 : 0);
 }
 
-/// Chooses lanes, threads and the chunk for the routes as they stand.
+/// Chooses queues, threads and the chunk for the routes as they stand.
 void divide(Plan& plan, int streams, std::size_t budget) {
   plan.staging_slots = assign_slots(plan, &Route::staged, &Route::staging_slot);
   plan.device_slots = assign_slots(plan, &Route::copied, &Route::device_slot);
   const bool staged = plan.staging_slots > 0;
 
   static const std::size_t most_workers = std::clamp<std::size_t>(
-      std::thread::hardware_concurrency(), 1, pipeline_lanes / lanes_per_worker);
+      std::thread::hardware_concurrency(), 1, pipeline_queues / queues_per_worker);
   const auto elements = [&](std::size_t bytes) { return bytes / plan.element_size; };
   const std::size_t wanted = std::max<std::size_t>(
-      staged ? plan.size / elements(bytes_per_worker) : 0, streams > most_lanes_alone ? 2 : 1);
+      staged ? plan.size / elements(bytes_per_worker) : 0, streams > most_queues_alone ? 2 : 1);
   const std::size_t workers = std::min(wanted, most_workers);
 
   plan.segmented = streams > 0;
-  std::size_t lanes = plan.segmented ? streams : workers * lanes_per_worker;
+  std::size_t queues = plan.segmented ? streams : workers * queues_per_worker;
   if (plan.segmented) {
-    plan.chunk = divide_up(plan.size, lanes);
+    plan.chunk = divide_up(plan.size, queues);
   } else if (staged || plan.device_slots > 0) {
     plan.chunk =
-        std::clamp(divide_up(plan.size, lanes), elements(least_chunk), elements(pinned_chunk));
+        std::clamp(divide_up(plan.size, queues), elements(least_chunk), elements(pinned_chunk));
   } else {
     plan.chunk = plan.size;
   }
@@ -76,16 +76,16 @@ void divide(Plan& plan, int streams, std::size_t budget) {
   // Slots that start on a 256-byte line suit both copies and kernels.
   const std::size_t line = elements(256);
   plan.chunk = divide_up(std::min(plan.chunk, plan.size), line) * line;
-  lanes = std::min(lanes, plan.segmented ? plan.size : divide_up(plan.size, plan.chunk));
+  queues = std::min(queues, plan.segmented ? plan.size : divide_up(plan.size, plan.chunk));
 
   if (plan.device_slots > 0) {
     const std::size_t affordable = elements(budget) / plan.device_slots;
-    lanes = std::min(lanes, affordable);
-    const std::size_t most = affordable / lanes;
+    queues = std::min(queues, affordable);
+    const std::size_t most = affordable / queues;
     plan.chunk = std::min(plan.chunk, most < line ? most : most / line * line);
   }
-  plan.lanes = static_cast<int>(lanes);
-  plan.workers = static_cast<int>(std::min(workers, lanes));
+  plan.queues = static_cast<int>(queues);
+  plan.workers = static_cast<int>(std::min(workers, queues));
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ Plan make_plan(Workspace& workspace, const ContextOptions& options, std::size_t 
 
   for (std::size_t budget = options.memory_budget;;) {
     divide(plan, options.pipeline_streams, budget);
-    const std::size_t slot_bytes = plan.lanes * plan.chunk * element_size;
+    const std::size_t slot_bytes = plan.queues * plan.chunk * element_size;
     workspace.staging.reserve(plan.staging_slots * slot_bytes);
     if (plan.device_slots == 0 && plan.staging_slots > 0 && workspace.staging.mapped() == nullptr) {
       route_through_device(plan);

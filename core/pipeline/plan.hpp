@@ -17,7 +17,7 @@ struct Route {
   bool copied = false;
   /// Where kernels see the array itself, if it is pinned and contiguous.
   void* mapped = nullptr;
-  /// Which of a lane's slots it uses. The output shares the first input's.
+  /// Which of a queue's slots it uses. The output shares the first input's.
   int staging_slot = 0;
   int device_slot = 0;
 
@@ -30,14 +30,14 @@ struct Plan {
   std::array<Route, 2> in;
   Route out;
 
-  /// Slots of `chunk` elements that each lane has in each pool.
+  /// Slots of `chunk` elements that each queue has in each pool.
   int staging_slots = 0;
   int device_slots = 0;
   std::size_t chunk = 0;
-  int lanes = 0;
-  /// Host threads, which share out the lanes.
+  int queues = 0;
+  /// Host threads, which share out the queues.
   int workers = 1;
-  /// Whether each lane has its own segment of the arrays. If not, it takes the next free chunk.
+  /// Whether each queue has its own segment of the arrays. If not, it takes the next free chunk.
   bool segmented = false;
 };
 

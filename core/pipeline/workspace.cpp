@@ -1,7 +1,7 @@
 #include "core/pipeline/workspace.hpp"
 
 #include "core/host/memory.hpp"
-#include "core/total.hpp"
+#include "truevec/detail/total.hpp"
 
 namespace truevec::detail {
 
@@ -20,36 +20,36 @@ void Pool::reserve(std::size_t bytes) {
   bytes_ = bytes;
 }
 
-void Workspace::upload(Lane lane, void* to, const void* from, std::size_t bytes) {
+void Workspace::upload(Queue queue, void* to, const void* from, std::size_t bytes) {
   const Stage stage(backend, "upload");
-  backend.copy(lane, to, from, bytes);
+  backend.copy(queue, to, from, bytes);
   to_device += bytes;
 }
 
-void Workspace::download(Lane lane, void* to, const void* from, std::size_t bytes) {
+void Workspace::download(Queue queue, void* to, const void* from, std::size_t bytes) {
   const Stage stage(backend, "download");
-  backend.copy(lane, to, from, bytes);
+  backend.copy(queue, to, from, bytes);
   to_host += bytes;
 }
 
 void Mailbox::open() {
-  constexpr std::size_t bytes = (1 + pipeline_lanes) * sizeof(AnyPartial);
+  constexpr std::size_t bytes = (1 + pipeline_queues) * sizeof(AnyPartial);
   host_.reserve(bytes);
   if (host_.mapped() == nullptr) device_.reserve(bytes);
 }
 
-void Mailbox::reduce(Lane lane, ReduceCall call, std::size_t bytes) {
+void Mailbox::reduce(Queue queue, ReduceCall call, std::size_t bytes) {
   const bool direct = host_.mapped() != nullptr;
-  std::byte* target = (direct ? host_.mapped() : device_.data()) + lane * sizeof(AnyPartial);
+  std::byte* target = (direct ? host_.mapped() : device_.data()) + queue * sizeof(AnyPartial);
   call.out = {target, 1, 1, Memory::device};
-  workspace_.backend.reduce(lane, call);
+  workspace_.backend.reduce(queue, call);
   if (direct) {
     workspace_.to_host += bytes;
   } else {
-    workspace_.download(lane, place(lane), target, bytes);
+    workspace_.download(queue, place(queue), target, bytes);
   }
 }
 
-void* Mailbox::place(Lane lane) const { return host_.data() + lane * sizeof(AnyPartial); }
+void* Mailbox::place(Queue queue) const { return host_.data() + queue * sizeof(AnyPartial); }
 
 }  // namespace truevec::detail

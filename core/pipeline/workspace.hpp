@@ -33,8 +33,8 @@ class Pool {
 struct Workspace {
   explicit Workspace(Backend& owner) : backend(owner) {}
 
-  void upload(Lane lane, void* to, const void* from, std::size_t bytes);
-  void download(Lane lane, void* to, const void* from, std::size_t bytes);
+  void upload(Queue queue, void* to, const void* from, std::size_t bytes);
+  void download(Queue queue, void* to, const void* from, std::size_t bytes);
 
   Backend& backend;
   Pool staging{backend, Placement::pinned};
@@ -44,16 +44,16 @@ struct Workspace {
   Crew crew;
 };
 
-/// Brings the result of a reduction to the host. It has one place for each lane.
+/// Brings the result of a reduction to the host. It has one place for each queue.
 class Mailbox {
  public:
   explicit Mailbox(Workspace& workspace) : workspace_(workspace) {}
 
   /// Call before any other member, on one thread.
   void open();
-  /// Queues `call`, whose result of `bytes` is at `place(lane)` once the lane is empty.
-  void reduce(Lane lane, ReduceCall call, std::size_t bytes);
-  [[nodiscard]] void* place(Lane lane) const;
+  /// Queues `call`, whose result of `bytes` is at `place(queue)` once the queue is empty.
+  void reduce(Queue queue, ReduceCall call, std::size_t bytes);
+  [[nodiscard]] void* place(Queue queue) const;
 
  private:
   Workspace& workspace_;

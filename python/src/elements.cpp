@@ -11,23 +11,6 @@
 namespace truevec::python {
 namespace {
 
-/// In the order of `Type`.
-constexpr std::array<std::string_view, static_cast<int>(Type::count)> names{
-    "float32", "float64", "int32", "int64", "float16", "bfloat16"};
-
-template <class... Elements>
-void visit_among(Type type, const auto& work) {
-  ((type == detail::type_of<Elements> ? work(Elements{}) : void()), ...);
-}
-
-/// What `work` returns for an element of that type.
-auto visit(Type type, const auto& work) {
-  decltype(work(0.0)) result{};
-  visit_among<float, double, std::int32_t, std::int64_t, float16, bfloat16>(
-      type, [&](auto element) { result = work(element); });
-  return result;
-}
-
 template <Real T>
 T convert(nb::handle number) {
   const double value = PyFloat_AsDouble(number.ptr());
@@ -51,40 +34,29 @@ T convert(nb::handle number) {
 
 }  // namespace
 
-std::string name_of(Type type) { return std::string(names[static_cast<int>(type)]); }
+std::string name_of(Type type) { return std::string(detail::facts(type).numpy_name); }
 
 Type type_named(std::string_view dtype, std::string_view subject) {
-  const auto* found = std::ranges::find(names, dtype);
-  if (found != names.end()) return static_cast<Type>(found - names.begin());
-  std::string message = std::string(subject) + " has dtype " + std::string(dtype);
-  for (const auto& name : names) {
-    message.append(name == names.front() ? "; truevec takes " : ", ").append(name);
+  std::string names;
+  for (const detail::ElementFacts& row : detail::element_types) {
+    if (row.numpy_name == dtype) return row.type;
+    names.append(names.empty() ? "" : ", ").append(row.numpy_name);
   }
+  const std::string message =
+      std::string(subject) + " has dtype " + std::string(dtype) + "; truevec takes " + names;
   throw nb::type_error(message.c_str());
 }
 
-std::ptrdiff_t size_of(Type type) {
-  return visit(type, []<class T>(T) { return sizeof(T); });
-}
-
-bool is_real(Type type) {
-  return visit(type, []<class T>(T) { return Real<T>; });
-}
-
-Type sum_type(Type type) {
-  return visit(type, []<class T>(T) { return detail::type_of<Sum<T>>; });
-}
-
 std::size_t accumulator_size(Type type) {
-  return visit(type, []<class T>(T) { return sizeof(Accumulator<T>); });
+  return detail::visit_type(type, []<class T>(T) { return sizeof(Accumulator<T>); });
 }
 
 detail::Scalar to_scalar(Type type, nb::handle number) {
-  return visit(type, [&]<class T>(T) { return detail::Scalar(convert<T>(number)); });
+  return detail::visit_type(type, [&]<class T>(T) { return detail::Scalar(convert<T>(number)); });
 }
 
 nb::object to_number(Type type, const void* element) {
-  return visit(type, [&]<class T>(T value) -> nb::object {
+  return detail::visit_type(type, [&]<class T>(T value) -> nb::object {
     std::memcpy(static_cast<void*>(&value), element, sizeof value);
     if constexpr (Real<T>) {
       return nb::float_(static_cast<double>(value));

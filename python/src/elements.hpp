@@ -20,10 +20,6 @@ std::string name_of(Type type);
 /// Raises TypeError, saying that `subject` has this dtype, unless it is one of ours.
 Type type_named(std::string_view dtype, std::string_view subject);
 
-std::ptrdiff_t size_of(Type type);
-bool is_real(Type type);
-/// The type of `Sum<T>`.
-Type sum_type(Type type);
 /// The size of `Accumulator<T>`.
 std::size_t accumulator_size(Type type);
 

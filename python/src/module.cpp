@@ -16,53 +16,14 @@ namespace truevec::python {
 namespace {
 
 using detail::Finish;
-using detail::MapOp;
-using detail::ReduceOp;
+using detail::Form;
+using detail::Op;
+using detail::Operation;
 using Backend = std::optional<std::string_view>;
 
-struct Map {
-  std::string_view name;
-  MapOp op;
-  int inputs;
-};
-
-constexpr Map maps[] = {
-    {"add", MapOp::add, 2},           {"subtract", MapOp::subtract, 2},
-    {"multiply", MapOp::multiply, 2}, {"squared_difference", MapOp::squared_difference, 2},
-    {"scale", MapOp::scale, 1},       {"axpby", MapOp::axpby, 2},
-    {"fill", MapOp::fill, 0},         {"copy", MapOp::copy, 1},
-};
-
-enum class Result { sum, root, element, index };
-
-struct Reduction {
-  std::string_view name;
-  ReduceOp op;
-  int inputs;
-  Result result;
-
-  [[nodiscard]] Type result_type(Type input) const {
-    if (result == Result::index) return Type::i64;
-    return result == Result::element ? input : sum_type(input);
-  }
-};
-
-constexpr Reduction reductions[] = {
-    {"sum", ReduceOp::sum, 1, Result::sum},
-    {"dot", ReduceOp::dot, 2, Result::sum},
-    {"norm", ReduceOp::norm, 1, Result::root},
-    {"squared_distance", ReduceOp::squared_distance, 2, Result::sum},
-    {"distance", ReduceOp::squared_distance, 2, Result::root},
-    {"min", ReduceOp::min, 1, Result::element},
-    {"max", ReduceOp::max, 1, Result::element},
-    {"argmin", ReduceOp::argmin, 1, Result::index},
-    {"argmax", ReduceOp::argmax, 1, Result::index},
-};
-
-template <class Row, std::size_t Count>
-const Row& named(const Row (&table)[Count], std::string_view name) {
-  const Row* row = std::ranges::find(table, name, &Row::name);
-  if (row == std::end(table)) throw std::invalid_argument("no operation " + std::string(name));
+const Operation& named(std::span<const Operation> table, std::string_view name) {
+  const auto row = std::ranges::find(table, name, &Operation::name);
+  if (row == table.end()) throw std::invalid_argument("no operation " + std::string(name));
   return *row;
 }
 
@@ -88,7 +49,7 @@ void check_real(std::string_view operation, Type type) {
 
 nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle beta, nb::handle y,
                nb::handle out, Backend backend) {
-  const Map& map = named(maps, name);
+  const Operation& map = named(detail::maps, name);
   Call call = read_inputs(map.inputs, x, y);
   if (call.x && out.is_none()) {
     call.out.emplace("out", call.x->empty_like(), Access::initialise);
@@ -96,7 +57,7 @@ nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle
     call.out.emplace("out", out, Access::write);
   }
   if (call.x) {
-    const bool transfer = map.op == MapOp::copy && !(call.x->gpu() && call.out->gpu());
+    const bool transfer = map.op == Op::copy && !(call.x->gpu() && call.out->gpu());
     if (!transfer) check_same_device(*call.x, *call.out);
     check_same_type(*call.x, *call.out);
     check_same_shape(*call.x, *call.out);
@@ -110,25 +71,23 @@ nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle
   return call.out->array();
 }
 
-void run_reduction(const Reduction& reduction, Finish finish, Call& call, detail::RawView out,
+void run_reduction(const Operation& reduction, Form form, Call& call, detail::RawView out,
                    Backend backend) {
-  const auto views =
-      as_vectors({pointer(call.x), pointer(call.y), nullptr}, reduction.result == Result::index);
-  const detail::ReduceCall raw{reduction.op, call.x->type(), finish, views[0], views[1], out};
+  const auto views = as_vectors({pointer(call.x), pointer(call.y), nullptr}, reduction.is_index());
+  const detail::ReduceCall raw{reduction.op, call.x->type(), form, views[0], views[1], out};
   execute(call, backend.value_or(""), [&](Context& context) { detail::run(context, raw); });
 }
 
 nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle out,
                   Backend backend) {
-  const Reduction& reduction = named(reductions, name);
+  const Operation& reduction = named(detail::reductions, name);
   Call call = read_inputs(reduction.inputs, x, y);
-  const Finish finish = reduction.result == Result::root ? Finish::root : Finish::value;
-  if (finish == Finish::root) check_real(name, call.x->type());
+  if (reduction.finish == Finish::root) check_real(name, call.x->type());
   const Type type = reduction.result_type(call.x->type());
 
   if (out.is_none()) {
     std::int64_t result = 0;
-    run_reduction(reduction, finish, call, {&result, 1}, backend);
+    run_reduction(reduction, Form::rounded, call, {&result, 1}, backend);
     return to_number(type, &result);
   }
 
@@ -143,7 +102,7 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
     throw std::invalid_argument(std::string(name) + " writes one element but out has shape " +
                                 target.layout().shape_text());
   }
-  run_reduction(reduction, finish, call, as_vectors({&target}, false)[0], backend);
+  run_reduction(reduction, Form::rounded, call, as_vectors({&target}, false)[0], backend);
   return target.array();
 }
 
@@ -164,7 +123,7 @@ nb::bytearray new_state(std::string_view dtype) {
 void accumulate(std::string_view dtype, nb::bytearray state, std::string_view name, nb::handle x,
                 nb::handle y, Backend backend) {
   const Type type = state_type(dtype, state);
-  const Reduction& reduction = named(reductions, name);
+  const Operation& reduction = named(detail::reductions, name);
   Call call = read_inputs(reduction.inputs, x, y);
   if (call.x->type() != type) {
     throw nb::type_error(("x has dtype " + name_of(call.x->type()) +
@@ -172,21 +131,21 @@ void accumulate(std::string_view dtype, nb::bytearray state, std::string_view na
                              .c_str());
   }
   std::vector<std::int64_t> piece(state.size() / sizeof(std::int64_t));
-  run_reduction(reduction, Finish::partial, call, {piece.data(), 1}, backend);
-  detail::merge_sums(type, state.data(), piece.data());
+  run_reduction(reduction, Form::partial, call, {piece.data(), 1}, backend);
+  detail::merge_partials(Op::sum, type, state.data(), piece.data());
 }
 
 void merge(std::string_view dtype, nb::bytearray state, const nb::bytearray& other) {
   state_type(dtype, other);
-  detail::merge_sums(state_type(dtype, state), state.data(), other.data());
+  detail::merge_partials(Op::sum, state_type(dtype, state), state.data(), other.data());
 }
 
 nb::object finish(std::string_view dtype, const nb::bytearray& state, bool root) {
   const Type type = state_type(dtype, state);
   if (root) check_real("root", type);
   std::int64_t result = 0;
-  detail::finish_sum(type, root ? Finish::root : Finish::value, state.data(), &result);
-  return to_number(sum_type(type), &result);
+  detail::write_partial(root ? Op::norm : Op::sum, type, state.data(), Form::rounded, &result);
+  return to_number(facts(type).sum, &result);
 }
 
 nb::list list_devices() {

@@ -13,8 +13,8 @@
 
 namespace truevec::test {
 
-using detail::Lane;
 using detail::Placement;
+using detail::Queue;
 
 class DelayingBackend final : public detail::Backend {
  public:
@@ -44,29 +44,29 @@ class DelayingBackend final : public detail::Backend {
             }};
   }
 
-  void map(Lane lane, const detail::MapCall& call) override {
-    queue(PretendDevice::launch, lane, {call.x, call.y, call.out},
-          [call] { detail::map_on_host(call, 0, call.out.size); });
+  void map(Queue queue, const detail::MapCall& call) override {
+    enqueue(PretendDevice::launch, queue, {call.x, call.y, call.out},
+            [call] { detail::map_on_host(call, 0, call.out.size); });
   }
 
-  void reduce(Lane lane, const detail::ReduceCall& call) override {
-    queue(PretendDevice::launch, lane, {call.x, call.y, call.out}, [call] {
-      detail::Total total(call.op, call.type);
-      total.merge(detail::reduce_on_host(call, 0, call.x.size).bytes, 0);
-      total.write(call.finish, call.out.data);
+  void reduce(Queue queue, const detail::ReduceCall& call) override {
+    enqueue(PretendDevice::launch, queue, {call.x, call.y, call.out}, [call] {
+      detail::Total<> total(call.op, call.type);
+      total.merge(detail::reduce_on_host(call, 0, call.x.size).data(), 0, call.x.size);
+      total.write(call.form, call.out.data);
     });
   }
 
-  void copy(Lane lane, void* to, const void* from, std::size_t bytes) override {
-    queue(PretendDevice::copy, lane, {}, [=] { std::memcpy(to, from, bytes); });
+  void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    enqueue(PretendDevice::copy, queue, {}, [=] { std::memcpy(to, from, bytes); });
   }
 
-  void wait(Lane lane) override {
+  void wait(Queue queue) override {
     const std::lock_guard lock(device_.mutex_);
     if (device_.goes_wrong(PretendDevice::wait)) return;
-    while (!device_.lanes_[lane].empty()) {
+    while (!device_.queues_[queue].empty()) {
       if (device_.eager) device_.run_some();
-      device_.run_one(lane);
+      device_.run_one(queue);
     }
   }
 
@@ -77,16 +77,16 @@ class DelayingBackend final : public detail::Backend {
   }
 
  private:
-  void queue(PretendDevice::Step step, Lane lane, std::initializer_list<detail::RawView> views,
-             std::function<void()> work) {
+  void enqueue(PretendDevice::Step step, Queue queue, std::initializer_list<detail::RawView> views,
+               std::function<void()> work) {
     const std::lock_guard lock(device_.mutex_);
     if (device_.goes_wrong(step)) throw Error(ErrorCode::backend_failure, "a pretend failure");
     for (const detail::RawView& view : views) {
       EXPECT_TRUE(view.size == 0 || device_.region_of(view.data, 1) != nullptr)
           << "a kernel was given pageable memory";
     }
-    device_.lanes_[lane].push_back(std::move(work));
-    device_.lane_used[lane] = true;
+    device_.queues_[queue].push_back(std::move(work));
+    device_.queue_used[queue] = true;
     if (device_.eager) device_.run_some();
   }
 
@@ -98,7 +98,8 @@ Context PretendDevice::context(const ContextOptions& options) {
 }
 
 bool PretendDevice::idle() const {
-  return std::all_of(lanes_.begin(), lanes_.end(), [](const auto& lane) { return lane.empty(); });
+  return std::all_of(queues_.begin(), queues_.end(),
+                     [](const auto& queue) { return queue.empty(); });
 }
 
 const PretendDevice::Region* PretendDevice::region_of(const void* data, std::size_t bytes) const {
@@ -109,14 +110,14 @@ const PretendDevice::Region* PretendDevice::region_of(const void* data, std::siz
   return first + bytes <= start + region.bytes ? &region : nullptr;
 }
 
-void PretendDevice::run_one(Lane lane) {
-  if (lanes_[lane].empty()) return;
-  lanes_[lane].front()();
-  lanes_[lane].pop_front();
+void PretendDevice::run_one(Queue queue) {
+  if (queues_[queue].empty()) return;
+  queues_[queue].front()();
+  queues_[queue].pop_front();
 }
 
 void PretendDevice::run_some() {
-  for (int i = 0; i < 12; ++i) run_one(static_cast<Lane>(random_() % lanes_.size()));
+  for (int i = 0; i < 12; ++i) run_one(static_cast<Queue>(random_() % queues_.size()));
 }
 
 }  // namespace truevec::test

@@ -12,7 +12,7 @@
 
 namespace truevec::test {
 
-/// A pretend GPU in host memory. It holds queued work back, and runs the lanes in a random order,
+/// A pretend GPU in host memory. It holds queued work back, and runs the queues in a random order,
 /// as far as the rules for streams allow.
 class PretendDevice {
  public:
@@ -30,13 +30,13 @@ class PretendDevice {
 
   bool has_pinned_memory = true;
   std::size_t capacity = SIZE_MAX;
-  /// If not, work runs only when its lane is waited for.
+  /// If not, work runs only when its queue is waited for.
   bool eager = true;
 
   std::size_t device_bytes = 0;
   std::size_t peak_device_bytes = 0;
   std::size_t pinned_bytes = 0;
-  std::array<bool, 1 + detail::pipeline_lanes> lane_used{};
+  std::array<bool, 1 + detail::pipeline_queues> queue_used{};
 
   [[nodiscard]] bool idle() const;
 
@@ -50,12 +50,12 @@ class PretendDevice {
 
   bool goes_wrong(Step step) { return count[step]++ == broken[step]; }
   [[nodiscard]] const Region* region_of(const void* data, std::size_t bytes) const;
-  void run_one(detail::Lane lane);
+  void run_one(detail::Queue queue);
   void run_some();
 
   std::mutex mutex_;
   std::mt19937 random_;
-  std::array<std::deque<std::function<void()>>, 1 + detail::pipeline_lanes> lanes_;
+  std::array<std::deque<std::function<void()>>, 1 + detail::pipeline_queues> queues_;
   std::map<const std::byte*, Region> regions_;
 };
 

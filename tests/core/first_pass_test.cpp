@@ -34,9 +34,9 @@ Arrays<T> random_arrays(std::mt19937& random, std::size_t size, int lowest, int 
 }
 
 /// Seven threads take packs of four in turn, and merge.
-template <ReduceOp Op, class T>
+template <Op Which, class T>
 auto first_pass(const Arrays<T>& in) {
-  std::vector threads(7, make_reducer<Op, T>());
+  std::vector threads(7, make_reducer<facts(Which).fold, T>());
   for (std::size_t i = 0; i < in.x.size(); i += 4) {
     threads[i % 7].template add<4>(&in.x[i], &in.y[i], 0, 1);
   }
@@ -44,33 +44,34 @@ auto first_pass(const Arrays<T>& in) {
   return threads[0];
 }
 
-template <ReduceOp Op, class T>
-T exact(const Arrays<T>& in, Finish finish) {
+template <Op Which, class T>
+T exact(const Arrays<T>& in) {
   Context cpu("cpu");
   T result{};
-  run(cpu, ReduceCall{Op, type_of<T>, finish, raw(in.x), raw(in.y), {&result, 1}});
+  run(cpu, ReduceCall{Which, type_of<T>, Form::rounded, raw(in.x), raw(in.y), {&result, 1}});
   return result;
 }
 
 /// Checks whatever the first pass claims, and the second pass. Returns whether the first settled.
-template <ReduceOp Op, class T>
-bool check_both_passes(const Arrays<T>& in, Finish finish) {
-  const auto expected = bit_cast<Bits<T>>(exact<Op>(in, finish));
-  const auto state = first_pass<Op>(in);
+template <Op Which, class T>
+bool check_both_passes(const Arrays<T>& in) {
+  const auto expected = bit_cast<Bits<T>>(exact<Which>(in));
+  const auto state = first_pass<Which>(in);
   T result{};
-  const bool settled = state.settle(finish, result);
+  const Output out(&result, facts(Which).finish, Form::rounded);
+  const bool settled = state.settle(out, result);
   EXPECT_TRUE(!settled || bit_cast<Bits<T>>(result) == expected) << "from the bounds";
 
   if (state.estimate.is_exact()) {
     WideSum<T> sum{};
     state.add_estimate(sum);
-    sum.write(finish, &result);
+    sum.write(out);
     EXPECT_EQ(bit_cast<Bits<T>>(result), expected) << "from an exact estimate";
   }
 
   WideSum<T> sum{};
   for (std::size_t i = 0; i < in.x.size(); ++i) state.add_exactly(sum, in.x[i], in.y[i]);
-  sum.write(finish, &result);
+  sum.write(out);
   EXPECT_EQ(bit_cast<Bits<T>>(result), expected) << "from the second pass";
   return settled;
 }
@@ -78,11 +79,9 @@ bool check_both_passes(const Arrays<T>& in, Finish finish) {
 /// How many of the five reductions the first pass settled.
 template <class T>
 int check_all(const Arrays<T>& in) {
-  return check_both_passes<ReduceOp::sum>(in, Finish::value) +
-         check_both_passes<ReduceOp::dot>(in, Finish::value) +
-         check_both_passes<ReduceOp::norm>(in, Finish::root) +
-         check_both_passes<ReduceOp::squared_distance>(in, Finish::value) +
-         check_both_passes<ReduceOp::squared_distance>(in, Finish::root);
+  return check_both_passes<Op::sum>(in) + check_both_passes<Op::dot>(in) +
+         check_both_passes<Op::norm>(in) + check_both_passes<Op::squared_distance>(in) +
+         check_both_passes<Op::distance>(in);
 }
 
 template <class T>
@@ -108,7 +107,7 @@ TYPED_TEST(FirstPass, SettlesExactZerosAndTies) {
   auto cancelling = random_arrays<T>(this->random_, 4000, -8, 8);
   std::transform(&cancelling.x[0], &cancelling.x[2000], &cancelling.x[2000], std::negate{});
   std::shuffle(cancelling.x.begin(), cancelling.x.end(), this->random_);
-  EXPECT_TRUE(check_both_passes<ReduceOp::sum>(cancelling, Finish::value));
+  EXPECT_TRUE(check_both_passes<Op::sum>(cancelling));
 }
 
 TYPED_TEST(FirstPass, ClaimsNothingFalseAtAnyExponent) {
@@ -130,10 +129,10 @@ TYPED_TEST(FirstPass, LeavesCancellationOverTheWholeRangeToTheSecond) {
   in.x[0] = in.x[2000] = 0x1p-120;
   std::shuffle(in.x.begin(), in.x.end(), this->random_);
 
-  EXPECT_FALSE(check_both_passes<ReduceOp::sum>(in, Finish::value));
-  const Estimate estimate = first_pass<ReduceOp::sum>(in).estimate;
+  EXPECT_FALSE(check_both_passes<Op::sum>(in));
+  const Estimate estimate = first_pass<Op::sum>(in).estimate;
   EXPECT_FALSE(estimate.is_exact());
-  EXPECT_EQ(exact<ReduceOp::sum>(in, Finish::value), 0x1p-119);
+  EXPECT_EQ(exact<Op::sum>(in), 0x1p-119);
   EXPECT_NE(static_cast<T>(estimate.head + estimate.tail.lower), 0x1p-119);
 }
 

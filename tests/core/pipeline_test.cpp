@@ -104,7 +104,7 @@ TEST(Pipeline, KeepsToItsStreamsAndBudget) {
         EXPECT_TRUE(computes_right(context, size, home, home, home));
         EXPECT_LE(device.peak_device_bytes, budget);
         if (budget < 1000) continue;
-        EXPECT_EQ(std::count(device.lane_used.begin(), device.lane_used.end(), true),
+        EXPECT_EQ(std::count(device.queue_used.begin(), device.queue_used.end(), true),
                   std::min<std::size_t>(streams, size));
       }
     }
@@ -197,7 +197,7 @@ TEST(Pipeline, SurvivesAnyOneFailure) {
   }
 }
 
-TEST(Pipeline, DrainsItsLanesBeforeThrowing) {
+TEST(Pipeline, DrainsItsQueuesBeforeThrowing) {
   const Values x = numbers(1000, 1);
   Values out(x.size());
   for (int which = 0; which < 8; ++which) {

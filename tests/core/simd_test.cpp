@@ -36,11 +36,11 @@ class NarrowerVectors : public testing::TestWithParam<Simd> {
   }
 
   void for_each_type(const auto& check) {
-    for (int index = 0; index < static_cast<int>(Type::count); ++index) {
-      const auto type = static_cast<Type>(index);
+    for (const ElementFacts& element : element_types) {
+      const Type type = element.type;
       auto x = random_elements(type, 1);
       auto y = random_elements(type, 2);
-      SCOPED_TRACE(testing::Message() << "type " << index);
+      SCOPED_TRACE(element.name);
       check(type, RawView{x.data(), size}, RawView{y.data(), size});
     }
   }
@@ -50,30 +50,30 @@ TEST_P(NarrowerVectors, MapToTheSameBits) {
   for_each_type([](Type type, RawView x, RawView y) {
     Scalar three;
     visit_type(type, [&]<class T>(T) { three = Scalar(static_cast<T>(3)); });
-    for (int op = 0; op < static_cast<int>(MapOp::count); ++op) {
+    for (const Operation& row : maps) {
       const auto result = [&](Simd simd) {
         std::vector<std::uint64_t> out(size);
-        map_on_host({static_cast<MapOp>(op), type, x, y, {out.data(), size}, three, three}, 0, size,
-                    simd);
+        map_on_host({row.op, type, x, y, {out.data(), size}, three, three}, 0, size, simd);
         return out;
       };
-      EXPECT_EQ(result(GetParam()), result(best_simd())) << "operation " << op;
+      EXPECT_EQ(result(GetParam()), result(best_simd())) << row.name;
     }
   });
 }
 
 TEST_P(NarrowerVectors, ReduceToTheSameBits) {
   for_each_type([](Type type, RawView x, RawView y) {
-    for (int op = 0; op < static_cast<int>(ReduceOp::count); ++op) {
+    for (const Operation& row : reductions) {
+      if (!row.takes(type)) continue;
       const auto result = [&](Simd simd) {
-        const ReduceCall call{static_cast<ReduceOp>(op), type, Finish::value, x, y, {}};
-        Total total(call.op, type);
-        total.merge(reduce_on_host(call, 0, size, simd).bytes, 0);
+        const ReduceCall call{row.op, type, Form::rounded, x, y, {}};
+        Total<> total(call.op, type);
+        total.merge(reduce_on_host(call, 0, size, simd).data(), 0, size);
         std::uint64_t bits = 0;
-        total.write(call.finish, &bits);
+        total.write(call.form, &bits);
         return bits;
       };
-      EXPECT_EQ(result(GetParam()), result(best_simd())) << "operation " << op;
+      EXPECT_EQ(result(GetParam()), result(best_simd())) << row.name;
     }
   });
 }

@@ -62,6 +62,22 @@ TEST(Communicator, NullIsRefused) {
   EXPECT_EQ(error_from(call).code(), tv::ErrorCode::invalid_argument);
 }
 
+TEST(Communicator, AnIntercommunicatorIsRefused) {
+  if (ranks() < 2) GTEST_SKIP() << "it takes two ranks";
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm between = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank() % 2, rank(), &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank() % 2, 0, &between);
+  tv::Context cpu("cpu");
+  const std::vector<int> one{1};
+  const tv::Error error = error_from([&] { tv::mpi::sum(cpu, one, between); });
+  EXPECT_EQ(error.code(), tv::ErrorCode::invalid_argument);
+  EXPECT_TRUE(std::string(error.what()).starts_with("comm is an intercomm")) << error.what();
+  EXPECT_EQ(tv::mpi::sum(cpu, one, half), ranks(half));
+  MPI_Comm_free(&between);
+  MPI_Comm_free(&half);
+}
+
 /// What every rank catches when the last one throws `exception`.
 tv::Error carried(const auto& exception) {
   return error_from([&] {

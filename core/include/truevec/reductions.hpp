@@ -17,8 +17,8 @@ namespace truevec {
 namespace detail {
 
 template <class X>
-void reduce(Context& context, ReduceOp op, Finish finish, X& x, RawView y, RawView out) {
-  run(context, ReduceCall{op, type_of<ElementOf<X>>, finish, raw(x), y, out});
+void reduce(Context& context, Op op, X& x, RawView y, RawView out) {
+  run(context, ReduceCall{op, type_of<ElementOf<X>>, Form::rounded, raw(x), y, out});
 }
 
 /// Runs `write` on a one-element host array and returns that element.
@@ -37,7 +37,7 @@ using SumOf = Sum<ElementOf<X>>;
 /// The sum of x[i].
 template <detail::Array X, detail::OutputOf<detail::SumOf<X>> Out>
 void sum(Context& context, X&& x, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::sum, detail::Finish::value, x, {}, detail::raw(out));
+  detail::reduce(context, detail::Op::sum, x, {}, detail::raw(out));
 }
 template <detail::Array X>
 detail::SumOf<X> sum(Context& context, X&& x) {
@@ -47,8 +47,7 @@ detail::SumOf<X> sum(Context& context, X&& x) {
 /// The sum of x[i] * y[i].
 template <detail::Array X, detail::Like<X> Y, detail::OutputOf<detail::SumOf<X>> Out>
 void dot(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::dot, detail::Finish::value, x, detail::raw(y),
-                 detail::raw(out));
+  detail::reduce(context, detail::Op::dot, x, detail::raw(y), detail::raw(out));
 }
 template <detail::Array X, detail::Like<X> Y>
 detail::SumOf<X> dot(Context& context, X&& x, Y&& y) {
@@ -58,7 +57,7 @@ detail::SumOf<X> dot(Context& context, X&& x, Y&& y) {
 /// The square root of the sum of x[i]^2.
 template <detail::RealArray X, detail::OutputOf<detail::SumOf<X>> Out>
 void norm(Context& context, X&& x, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::norm, detail::Finish::root, x, {}, detail::raw(out));
+  detail::reduce(context, detail::Op::norm, x, {}, detail::raw(out));
 }
 template <detail::RealArray X>
 detail::SumOf<X> norm(Context& context, X&& x) {
@@ -68,8 +67,7 @@ detail::SumOf<X> norm(Context& context, X&& x) {
 /// The sum of (x[i] - y[i])^2.
 template <detail::Array X, detail::Like<X> Y, detail::OutputOf<detail::SumOf<X>> Out>
 void squared_distance(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::squared_distance, detail::Finish::value, x,
-                 detail::raw(y), detail::raw(out));
+  detail::reduce(context, detail::Op::squared_distance, x, detail::raw(y), detail::raw(out));
 }
 template <detail::Array X, detail::Like<X> Y>
 detail::SumOf<X> squared_distance(Context& context, X&& x, Y&& y) {
@@ -80,8 +78,7 @@ detail::SumOf<X> squared_distance(Context& context, X&& x, Y&& y) {
 /// The square root of the sum of (x[i] - y[i])^2.
 template <detail::RealArray X, detail::Like<X> Y, detail::OutputOf<detail::SumOf<X>> Out>
 void distance(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::squared_distance, detail::Finish::root, x,
-                 detail::raw(y), detail::raw(out));
+  detail::reduce(context, detail::Op::distance, x, detail::raw(y), detail::raw(out));
 }
 template <detail::RealArray X, detail::Like<X> Y>
 detail::SumOf<X> distance(Context& context, X&& x, Y&& y) {
@@ -92,7 +89,7 @@ detail::SumOf<X> distance(Context& context, X&& x, Y&& y) {
 /// The least element. NaN wins, -0 is below +0, and an empty array is an error.
 template <detail::Array X, detail::OutputOf<detail::ElementOf<X>> Out>
 void min(Context& context, X&& x, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::min, detail::Finish::value, x, {}, detail::raw(out));
+  detail::reduce(context, detail::Op::min, x, {}, detail::raw(out));
 }
 template <detail::Array X>
 detail::ElementOf<X> min(Context& context, X&& x) {
@@ -102,7 +99,7 @@ detail::ElementOf<X> min(Context& context, X&& x) {
 /// The greatest element. NaN wins, +0 is above -0, and an empty array is an error.
 template <detail::Array X, detail::OutputOf<detail::ElementOf<X>> Out>
 void max(Context& context, X&& x, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::max, detail::Finish::value, x, {}, detail::raw(out));
+  detail::reduce(context, detail::Op::max, x, {}, detail::raw(out));
 }
 template <detail::Array X>
 detail::ElementOf<X> max(Context& context, X&& x) {
@@ -112,7 +109,7 @@ detail::ElementOf<X> max(Context& context, X&& x) {
 /// The lowest index at which `min` is found.
 template <detail::Array X, detail::OutputOf<std::int64_t> Out>
 void argmin(Context& context, X&& x, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::argmin, detail::Finish::value, x, {}, detail::raw(out));
+  detail::reduce(context, detail::Op::argmin, x, {}, detail::raw(out));
 }
 template <detail::Array X>
 std::int64_t argmin(Context& context, X&& x) {
@@ -122,7 +119,7 @@ std::int64_t argmin(Context& context, X&& x) {
 /// The lowest index at which `max` is found.
 template <detail::Array X, detail::OutputOf<std::int64_t> Out>
 void argmax(Context& context, X&& x, Out&& out) {
-  detail::reduce(context, detail::ReduceOp::argmax, detail::Finish::value, x, {}, detail::raw(out));
+  detail::reduce(context, detail::Op::argmax, x, {}, detail::raw(out));
 }
 template <detail::Array X>
 std::int64_t argmax(Context& context, X&& x) {

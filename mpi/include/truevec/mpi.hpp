@@ -9,65 +9,25 @@
 
 #include <mpi.h>
 
-#include <array>
-#include <optional>
-
 #include "truevec/detail/all_reduce.hpp"
 #include "truevec/truevec.hpp"
 
 namespace truevec::detail {
 
-template <class X>
-Accumulator<ElementOf<X>> sum_over_ranks(Context& context, ReduceOp op, X& x, RawView y,
-                                         MPI_Comm comm) {
-  using State = Accumulator<ElementOf<X>>;
-  return all_reduce<State>(comm, [&] {
-    State state;
-    reduce(context, op, Finish::partial, x, y, RawView{&state, 1});
-    return state;
+template <Op Which, class Result, class X>
+Result over_ranks(Context& context, X& x, RawView y, MPI_Comm comm) {
+  constexpr Type type = type_of<ElementOf<X>>;
+  using State = Total<partial_words(Which, type)>;
+  const State total = all_reduce<State>(comm, [&] {
+    State local(Which, type);
+    local.add(context, raw(x), y);
+    return local;
   });
-}
-
-inline Context& cpu_context() {
-  thread_local Context context("cpu");
-  return context;
-}
-
-/// The `min` or `max` of the elements seen so far, if there were any.
-template <Element T, ReduceOp Op>
-struct Candidate {
-  std::optional<T> value;
-
-  template <class X>
-  static Candidate of(Context& context, X& x) {
-    if (as_view(x).size() == 0) return {};
-    return {returned<T>([&](auto out) { reduce(context, Op, Finish::value, x, {}, raw(out)); })};
-  }
-
-  /// Asks the cpu backend, so that NaN and -0 rank here as they do everywhere else.
-  void merge(const Candidate& other) {
-    if (value && other.value) {
-      const std::array<T, 2> both{*value, *other.value};
-      *this = of(cpu_context(), both);
-    } else if (other.value) {
-      *this = other;
-    }
-  }
-};
-
-template <ReduceOp Op, class X>
-ElementOf<X> extreme_over_ranks(Context& context, X& x, MPI_Comm comm) {
-  using State = Candidate<ElementOf<X>, Op>;
-  const auto local = [&] {
-    cpu_context();  // Made here, because a merge cannot report that it failed.
-    return State::of(context, x);
-  };
-  const auto best = all_reduce<State>(comm, local).value;
-  if (!best) {
+  if (!total.has_result()) {
     throw Error(ErrorCode::invalid_argument,
                 "x is empty on every rank, so it has no least or greatest element");
   }
-  return *best;
+  return returned<Result>([&](auto out) { total.write(Form::rounded, out.data()); });
 }
 
 }  // namespace truevec::detail
@@ -77,45 +37,45 @@ namespace truevec::mpi {
 /// The sum of x[i].
 template <detail::Array X>
 detail::SumOf<X> sum(Context& context, X&& x, MPI_Comm comm) {
-  return detail::sum_over_ranks(context, detail::ReduceOp::sum, x, {}, comm).value();
+  return detail::over_ranks<detail::Op::sum, detail::SumOf<X>>(context, x, {}, comm);
 }
 
 /// The sum of x[i] * y[i].
 template <detail::Array X, detail::Like<X> Y>
 detail::SumOf<X> dot(Context& context, X&& x, Y&& y, MPI_Comm comm) {
-  return detail::sum_over_ranks(context, detail::ReduceOp::dot, x, detail::raw(y), comm).value();
+  return detail::over_ranks<detail::Op::dot, detail::SumOf<X>>(context, x, detail::raw(y), comm);
 }
 
 /// The square root of the sum of x[i]^2.
 template <detail::RealArray X>
 detail::SumOf<X> norm(Context& context, X&& x, MPI_Comm comm) {
-  return detail::sum_over_ranks(context, detail::ReduceOp::norm, x, {}, comm).root();
+  return detail::over_ranks<detail::Op::norm, detail::SumOf<X>>(context, x, {}, comm);
 }
 
 /// The sum of (x[i] - y[i])^2.
 template <detail::Array X, detail::Like<X> Y>
 detail::SumOf<X> squared_distance(Context& context, X&& x, Y&& y, MPI_Comm comm) {
-  const auto op = detail::ReduceOp::squared_distance;
-  return detail::sum_over_ranks(context, op, x, detail::raw(y), comm).value();
+  return detail::over_ranks<detail::Op::squared_distance, detail::SumOf<X>>(context, x,
+                                                                            detail::raw(y), comm);
 }
 
 /// The square root of the sum of (x[i] - y[i])^2.
 template <detail::RealArray X, detail::Like<X> Y>
 detail::SumOf<X> distance(Context& context, X&& x, Y&& y, MPI_Comm comm) {
-  const auto op = detail::ReduceOp::squared_distance;
-  return detail::sum_over_ranks(context, op, x, detail::raw(y), comm).root();
+  return detail::over_ranks<detail::Op::distance, detail::SumOf<X>>(context, x, detail::raw(y),
+                                                                    comm);
 }
 
 /// The least element. NaN wins, -0 is below +0, and it is an error if every piece is empty.
 template <detail::Array X>
 detail::ElementOf<X> min(Context& context, X&& x, MPI_Comm comm) {
-  return detail::extreme_over_ranks<detail::ReduceOp::min>(context, x, comm);
+  return detail::over_ranks<detail::Op::min, detail::ElementOf<X>>(context, x, {}, comm);
 }
 
 /// The greatest element. NaN wins, +0 is above -0, and it is an error if every piece is empty.
 template <detail::Array X>
 detail::ElementOf<X> max(Context& context, X&& x, MPI_Comm comm) {
-  return detail::extreme_over_ranks<detail::ReduceOp::max>(context, x, comm);
+  return detail::over_ranks<detail::Op::max, detail::ElementOf<X>>(context, x, {}, comm);
 }
 
 }  // namespace truevec::mpi

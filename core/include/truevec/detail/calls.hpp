@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "truevec/detail/array.hpp"
+#include "truevec/detail/operations.hpp"
 
 namespace truevec {
 class Context;
@@ -15,21 +16,8 @@ class Context;
 
 namespace truevec::detail {
 
-// Each list ends with `count`, which lets one visitor walk it.
-enum class Type { f32, f64, i32, i64, f16, bf16, count };
-enum class MapOp { add, subtract, multiply, squared_difference, scale, axpby, fill, copy, count };
-enum class ReduceOp { sum, dot, norm, squared_distance, min, max, argmin, argmax, count };
-
-/// What a reduction writes: its value, the root of that, or a state that merges without rounding.
-enum class Finish { value, root, partial };
-
-template <Element T>
-inline constexpr Type type_of = std::is_same_v<T, float>          ? Type::f32
-                                : std::is_same_v<T, double>       ? Type::f64
-                                : std::is_same_v<T, std::int32_t> ? Type::i32
-                                : std::is_same_v<T, std::int64_t> ? Type::i64
-                                : std::is_same_v<T, float16>      ? Type::f16
-                                                                  : Type::bf16;
+/// Whether a reduction writes its result, or a state that merges with others without rounding.
+enum class Form { rounded, partial };
 
 /// A View without its element type.
 struct RawView {
@@ -67,7 +55,7 @@ class Scalar {
 
 /// Inputs and scalars that the operation does not take are ignored.
 struct MapCall {
-  MapOp op;
+  Op op;
   Type type;
   RawView x;
   RawView y;
@@ -77,9 +65,9 @@ struct MapCall {
 };
 
 struct ReduceCall {
-  ReduceOp op;
+  Op op;
   Type type;
-  Finish finish;
+  Form form;
   RawView x;
   RawView y;
   RawView out;

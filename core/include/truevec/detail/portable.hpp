@@ -2,6 +2,11 @@
 
 // What lets one function body be compiled for the host and for a GPU.
 
+// A missing header ends the compilation, where #error would let a hundred more errors follow.
+#if __cplusplus < 202002L
+#include <truevec needs C++20: compile with -std=c++20, or link the CMake target truevec::truevec>
+#endif
+
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TRUEVEC_PORTABLE __host__ __device__ inline
 #else

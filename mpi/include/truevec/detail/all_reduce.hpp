@@ -26,7 +26,7 @@ inline void check_mpi(int status, const char* call) {
   throw Error(ErrorCode::backend_failure, std::string(call) + " failed: " + text.data());
 }
 
-/// Refuses what MPI would abort on.
+/// Refuses what MPI would abort on, or would give another meaning.
 inline int rank_in(MPI_Comm comm) {
   int started = 0;
   int finished = 0;
@@ -37,6 +37,13 @@ inline int rank_in(MPI_Comm comm) {
                 "truevec::mpi works only between MPI_Init and MPI_Finalize");
   }
   if (comm == MPI_COMM_NULL) throw Error(ErrorCode::invalid_argument, "comm is MPI_COMM_NULL");
+  int is_inter = 0;
+  check_mpi(MPI_Comm_test_inter(comm, &is_inter), "MPI_Comm_test_inter");
+  if (is_inter != 0) {
+    throw Error(ErrorCode::invalid_argument,
+                "comm is an intercommunicator, on which each group would get the other's result; "
+                "join the groups with MPI_Intercomm_merge");
+  }
   int rank = 0;
   check_mpi(MPI_Comm_rank(comm, &rank), "MPI_Comm_rank");
   return rank;

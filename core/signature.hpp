@@ -8,19 +8,15 @@
 
 namespace truevec::detail {
 
-struct Shape {
+struct Signature {
   std::size_t element_size = 0;
   /// The bytes of one element of the output.
   std::size_t out_size = 0;
   int inputs = 0;
-  /// Whether the order of the elements matters.
-  bool positional = false;
-  /// Whether the operation has no result for an empty array.
-  bool needs_elements = false;
 };
 
-Shape shape_of(const MapCall& call);
-Shape shape_of(const ReduceCall& call);
+Signature signature_of(const MapCall& call);
+Signature signature_of(const ReduceCall& call);
 
 /// `count` elements of `view`, from index `first`. A view that a call leaves out stays empty.
 inline RawView slice(RawView view, std::size_t element_size, std::size_t first, std::size_t count) {
