@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "truevec/detail/portable.hpp"
+
 namespace truevec {
 
 /// Sizes are in bytes.

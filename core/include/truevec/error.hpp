@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "truevec/detail/portable.hpp"
+
 namespace truevec {
 
 enum class ErrorCode {

@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "truevec/detail/portable.hpp"
+
 namespace truevec {
 
 /// The library's version, as "major.minor.patch".
