@@ -28,22 +28,22 @@ class QueuedReductions {
  public:
   QueuedReductions(tv::Context& context, const Data& data)
       : context_(&context), problem_(context, data, Truth(data)) {
-    for (const Reduction op : reductions_of(data.type)) {
-      results_.push_back(Guarded::blank(context, result_type(op, data.type), 1));
+    for (const Op op : reductions_of(data.type)) {
+      results_.push_back(Guarded::blank(context, problem_.truth[op].type, 1));
     }
   }
 
   /// Puts other data of the same type and size in the same place.
   void replace(const Data& data) {
-    map(*context_, Map::copy, Guarded(*context_, data.type, data.x), {}, problem_.x);
-    map(*context_, Map::copy, Guarded(*context_, data.type, data.y), {}, problem_.y);
+    map(*context_, Op::copy, Guarded(*context_, data.type, data.x), {}, problem_.x);
+    map(*context_, Op::copy, Guarded(*context_, data.type, data.y), {}, problem_.y);
     problem_.truth = Truth(data);
   }
 
   /// First overwrites each result, so that one left from before cannot pass.
   void queue() {
     for (std::size_t i = 0; i < results_.size(); ++i) {
-      map(*context_, Map::fill, {}, {}, results_[i], {.alpha = 0x7777});
+      map(*context_, Op::fill, {}, {}, results_[i], {.alpha = 0x7777});
       reduce_into(*context_, op(i), problem_.x, problem_.y, results_[i]);
     }
   }
@@ -51,14 +51,14 @@ class QueuedReductions {
   [[nodiscard]] AssertionResult right() const {
     for (std::size_t i = 0; i < results_.size(); ++i) {
       AssertionResult result = same_result(*context_, results_[i].read()[0], problem_.truth[op(i)]);
-      if (!result) return result << ", as the " << name(op(i)) << " of " << format(type()).name;
+      if (!result) return result << ", as the " << name(op(i)) << " of " << name(type());
     }
     return testing::AssertionSuccess();
   }
 
  private:
   [[nodiscard]] Type type() const { return problem_.x.view().type; }
-  [[nodiscard]] Reduction op(std::size_t index) const { return reductions_of(type())[index]; }
+  [[nodiscard]] Op op(std::size_t index) const { return reductions_of(type())[index]; }
 
   tv::Context* context_;
   Problem problem_;

@@ -49,7 +49,7 @@ TEST_P(Graphs, MapsRunOnlyWhenReplayed) {
   const Scalars scalars = awkward_scalars(data.type);
   const Guarded x(borrowed, data.type, data.x);
   const Guarded y(borrowed, data.type, data.y);
-  for (const Map op : all_maps) {
+  for (const Op op : all_maps) {
     for (const std::ptrdiff_t stride : {1, -2}) {
       const Guarded out(borrowed, data.type, data.y, {.stride = stride});
       const auto graph = capture(stream.get(), [&] { map(borrowed, op, x, y, out, scalars); });

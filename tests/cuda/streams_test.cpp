@@ -40,11 +40,11 @@ TEST_P(Streams, AnUnclearedErrorIsNotOurs) {
   const Data data = make_data(Kind::uniform, Type::f32, 50'001);
   const Problem problem(context(), data, Truth(data));
   const auto leave_error = [] { ASSERT_EQ(cudaSetDevice(9999), cudaErrorInvalidDevice); };
-  for (const Reduction op : reductions_of(data.type)) {
+  for (const Op op : reductions_of(data.type)) {
     leave_error();
-    EXPECT_TRUE(problem.reduces_right(Form::returned, {&op, 1}));
+    EXPECT_TRUE(problem.reduces_right(Delivery::returned, {&op, 1}));
   }
-  for (const Map op : all_maps) {
+  for (const Op op : all_maps) {
     leave_error();
     EXPECT_NO_THROW(map(context(), op, problem.x, problem.y, problem.x)) << name(op);
   }

@@ -10,9 +10,6 @@
 namespace test {
 namespace {
 
-constexpr Type reals[] = {Type::f32, Type::f64, Type::f16, Type::bf16};
-constexpr Type types[] = {Type::f32, Type::f64, Type::i32, Type::i64, Type::f16, Type::bf16};
-
 /// Long enough for whole batches and a rest in each of the 256 work items.
 constexpr std::size_t long_size = 256 * 35 + 77;
 
@@ -22,7 +19,7 @@ class KokkosDevicePath : public testing::Test {
 };
 
 TEST_F(KokkosDevicePath, TakesEveryLengthRoundItsBatches) {
-  for (const Type type : types) {
+  for (const Type type : all_types) {
     for (const std::size_t size : {0, 1, 2, 3, 5, 255, 256, 257, 1023, 2048, 3841, 4095, 4097}) {
       const Data data = make_data(Kind::uniform, type, size);
       ASSERT_TRUE(maps_right(context, data));
@@ -32,17 +29,17 @@ TEST_F(KokkosDevicePath, TakesEveryLengthRoundItsBatches) {
 }
 
 TEST_F(KokkosDevicePath, FollowsStridesAndWorksInPlace) {
-  for (const Type type : types) {
+  for (const Type type : all_types) {
     const Data data = make_data(Kind::any_bits, type, 4500);
-    const Layouts layouts{{.offset = 1, .stride = 3}, {.stride = -1}, {.stride = -2}};
-    ASSERT_TRUE(maps_right(context, data, layouts));
-    ASSERT_TRUE(maps_right_in_place(context, data, layouts.x));
-    ASSERT_TRUE(reduces_right(context, data, layouts));
+    const Arrangements arrangements{{.offset = 1, .stride = 3}, {.stride = -1}, {.stride = -2}};
+    ASSERT_TRUE(maps_right(context, data, arrangements));
+    ASSERT_TRUE(maps_right_in_place(context, data, arrangements.x));
+    ASSERT_TRUE(reduces_right(context, data, arrangements));
   }
 }
 
 TEST_F(KokkosDevicePath, RoundsEveryKindOfDataExactly) {
-  for (const Type type : reals) {
+  for (const Type type : real_types) {
     for (int kind = 0; kind <= static_cast<int>(Kind::root_ties); ++kind) {
       const bool ties = kind >= static_cast<int>(Kind::sum_ties);
       for (unsigned seed = 0; seed < (ties ? unsigned{sides} : 1U); ++seed) {
@@ -55,7 +52,7 @@ TEST_F(KokkosDevicePath, RoundsEveryKindOfDataExactly) {
 
 TEST_F(KokkosDevicePath, KeepsNonFiniteTermsOfDifferentItems) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  for (const Type type : reals) {
+  for (const Type type : real_types) {
     // NOLINTNEXTLINE(misc-redundant-expression): the NaN that arithmetic makes
     for (const double other : {-1.0, infinity, -infinity, infinity - infinity}) {
       std::vector<double> x(1000, -1);
@@ -67,7 +64,7 @@ TEST_F(KokkosDevicePath, KeepsNonFiniteTermsOfDifferentItems) {
 }
 
 TEST_F(KokkosDevicePath, TiesGoToTheLowestIndex) {
-  for (const Type type : types) {
+  for (const Type type : all_types) {
     std::vector<double> x(long_size, 1);
     ASSERT_TRUE(reduces_right(context, make_data(type, x)));
     // The later index belongs to the earlier work item.
@@ -76,8 +73,8 @@ TEST_F(KokkosDevicePath, TiesGoToTheLowestIndex) {
   }
 }
 
-TEST_F(KokkosDevicePath, StreamsHostArraysThroughItsLanes) {
-  const Layout host{.place = Place::pageable};
+TEST_F(KokkosDevicePath, StreamsHostArraysThroughItsQueues) {
+  const Arrangement host{.place = Place::pageable};
   for (const int streams : {0, 1, 7, 32}) {
     context = device_path_on_host({.pipeline_streams = streams, .memory_budget = 16384});
     for (const Type type : {Type::f32, Type::f64, Type::f16}) {
@@ -91,7 +88,7 @@ TEST_F(KokkosDevicePath, StreamsHostArraysThroughItsLanes) {
 }
 
 // The pipeline starts a thread for every 2 MiB.
-TEST_F(KokkosDevicePath, LanesWorkFromSeveralThreads) {
+TEST_F(KokkosDevicePath, QueuesWorkFromSeveralThreads) {
   std::vector<double> x(std::size_t{1} << 20);
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = (i % 3 == 0 ? -1e40 : 1.0) / (1.0 + i);
   tv::Context cpu{"cpu"};

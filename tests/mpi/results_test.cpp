@@ -48,7 +48,7 @@ tv::View<const T> share(tv::View<const T> whole, Split split) {
 /// Compares every operation with one process's result on the whole of `data`.
 template <class T>
 void check(tv::Context& context, const Data& data, Split split, bool uploaded) {
-  SCOPED_TRACE(data.name + ", " + format(data.type).name + ", rank " + std::to_string(rank()));
+  SCOPED_TRACE(testing::Message() << data.name << ", " << name(data.type) << ", rank " << rank());
   const std::vector<T> x = elements<T>(data.x);
   const std::vector<T> y = elements<T>(data.y);
   const tv::Buffer<T> x_buffer = uploaded ? tv::upload(context, x) : tv::Buffer<T>();

@@ -11,6 +11,7 @@ truevec_add_test(operations_test
   huge_test.cpp
   properties_test.cpp
   reductions_test.cpp
-  smoke_test.cpp)
+  smoke_test.cpp
+  tables_test.cpp)
 target_link_libraries(operations_test PRIVATE truevec_test_support)
 set_source_files_properties(fast_math_consumer.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")

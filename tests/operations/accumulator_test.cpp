@@ -89,12 +89,12 @@ TEST_P(Accumulators, MergeAcrossBackendsAsBytes) {
   const Data data = make_data(Kind::cancelling, Type::f64, 10'000);
   const Guarded here(context(), data.type, data.x);
   const Guarded there(cpu, data.type, data.x);
-  AnyAccumulator first(data.type, Reduction::sum);
+  AnyAccumulator first(data.type, Op::sum);
   AnyAccumulator second = first;
   first.add(context(), here.view().slice(0, 4000), {});
   second.add(cpu, there.view().slice(4000, 6000), {});
   second.merge(first);
-  EXPECT_TRUE(same_result(context(), second.result(), Truth(data)[Reduction::sum]));
+  EXPECT_TRUE(same_result(context(), second.result(), Truth(data)[Op::sum]));
 }
 
 TEST_P(Accumulators, AFailedAddChangesNothing) {

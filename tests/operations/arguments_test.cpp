@@ -40,10 +40,8 @@ class Arguments : public BackendTest {
     if (array_->read() != data_.x) return testing::AssertionFailure() << "something was written";
     return result;
   }
-  [[nodiscard]] AssertionResult refused(Map op, AnyView x, AnyView y, AnyView out) const {
-    return refused([&] { map(context(), op, x, y, out); });
-  }
-  [[nodiscard]] AssertionResult refused(Reduction op, AnyView x, AnyView y, AnyView out) const {
+  [[nodiscard]] AssertionResult refused(Op op, AnyView x, AnyView y, AnyView out) const {
+    if (!facts(op).is_reduction()) return refused([&] { map(context(), op, x, y, out); });
     return refused([&] { reduce_into(context(), op, x, y, out); });
   }
 
@@ -52,29 +50,29 @@ class Arguments : public BackendTest {
 };
 
 TEST_P(Arguments, UnequalLengths) {
-  for (const Map op : all_maps) {
-    if (op == Map::fill) continue;
+  for (const Op op : all_maps) {
+    if (op == Op::fill) continue;
     EXPECT_TRUE(refused(op, at(0, 10), at(20, 10), at(40, 9))) << name(op);
     EXPECT_TRUE(refused(op, at(0, 0), at(20, 10), at(40, 10))) << name(op);
   }
-  EXPECT_TRUE(refused(Map::add, at(0, 10), at(20, 11), at(40, 10)));
-  EXPECT_TRUE(refused(Map::add, at(0, 10), at(20, 10), at(40, 0)));
-  EXPECT_TRUE(refused(Reduction::dot, at(0, 10), at(20, 1), at(40, 1)));
-  EXPECT_TRUE(refused(Reduction::squared_distance, at(0, 0), at(20, 1), at(40, 1)));
+  EXPECT_TRUE(refused(Op::add, at(0, 10), at(20, 11), at(40, 10)));
+  EXPECT_TRUE(refused(Op::add, at(0, 10), at(20, 10), at(40, 0)));
+  EXPECT_TRUE(refused(Op::dot, at(0, 10), at(20, 1), at(40, 1)));
+  EXPECT_TRUE(refused(Op::squared_distance, at(0, 0), at(20, 1), at(40, 1)));
   EXPECT_TRUE(fails_with(
-      tv::ErrorCode::invalid_argument,
-      [&] { reduce(context(), Reduction::dot, at(0, 17), at(20, 29)); }, "29"));
+      tv::ErrorCode::invalid_argument, [&] { reduce(context(), Op::dot, at(0, 17), at(20, 29)); },
+      "29"));
 }
 
 TEST_P(Arguments, AReductionWritesOneElement) {
-  for (const Reduction op : reductions_of(data_.type)) {
+  for (const Op op : reductions_of(data_.type)) {
     EXPECT_TRUE(refused(op, at(0, 10), at(20, 10), at(40, 0))) << name(op);
     EXPECT_TRUE(refused(op, at(0, 10), at(20, 10), at(40, 2))) << name(op);
   }
 }
 
 TEST_P(Arguments, ExtremesOfNothing) {
-  for (const Reduction op : extremes) {
+  for (const Op op : extremes) {
     EXPECT_TRUE(refused(op, at(0, 0), {}, at(40, 1))) << name(op);
     EXPECT_TRUE(refused([&] { reduce(context(), op, at(0, 0)); })) << name(op);
   }
@@ -84,9 +82,8 @@ TEST_P(Arguments, EmptyArraysMayBeNull) {
   for (const Type type : all_types) {
     for (const tv::Memory memory : {tv::Memory::host, context().memory()}) {
       const AnyView nothing{type, nullptr, 0, 1, memory};
-      for (const Map op : all_maps) map(context(), op, nothing, nothing, nothing);
-      for (const Reduction op : sums_of(type))
-        EXPECT_EQ(reduce(context(), op, nothing, nothing), 0U);
+      for (const Op op : all_maps) map(context(), op, nothing, nothing, nothing);
+      for (const Op op : sums_of(type)) EXPECT_EQ(reduce(context(), op, nothing, nothing), 0U);
     }
   }
   EXPECT_NO_THROW(context().synchronize());
@@ -95,29 +92,29 @@ TEST_P(Arguments, EmptyArraysMayBeNull) {
 TEST_P(Arguments, OtherArraysMayNot) {
   AnyView null = at(0, 1);
   null.data = nullptr;
-  EXPECT_TRUE(refused(Map::add, null, at(20, 1), at(40, 1)));
-  EXPECT_TRUE(refused(Map::add, at(0, 1), null, at(40, 1)));
-  EXPECT_TRUE(refused(Map::fill, {}, {}, null));
-  EXPECT_TRUE(refused(Reduction::sum, null, {}, at(40, 1)));
-  EXPECT_TRUE(refused(Reduction::sum, at(0, 1), {}, null));
+  EXPECT_TRUE(refused(Op::add, null, at(20, 1), at(40, 1)));
+  EXPECT_TRUE(refused(Op::add, at(0, 1), null, at(40, 1)));
+  EXPECT_TRUE(refused(Op::fill, {}, {}, null));
+  EXPECT_TRUE(refused(Op::sum, null, {}, at(40, 1)));
+  EXPECT_TRUE(refused(Op::sum, at(0, 1), {}, null));
 }
 
 TEST_P(Arguments, APointerBetweenElements) {
   AnyView askew = at(0, 10);
   askew.data = static_cast<std::byte*>(askew.data) + 4;
-  EXPECT_TRUE(refused(Map::copy, askew, {}, at(40, 10)));
-  EXPECT_TRUE(refused(Map::copy, at(40, 10), {}, askew));
+  EXPECT_TRUE(refused(Op::copy, askew, {}, at(40, 10)));
+  EXPECT_TRUE(refused(Op::copy, at(40, 10), {}, askew));
 }
 
 TEST_P(Arguments, ASpanBeyondTheAddressSpace) {
   constexpr std::ptrdiff_t most = std::numeric_limits<std::ptrdiff_t>::max();
-  EXPECT_TRUE(refused(Map::copy, at(0, 3, most), {}, at(40, 3)));
-  EXPECT_TRUE(refused(Map::copy, at(0, 3, -most - 1), {}, at(40, 3)));
-  EXPECT_TRUE(refused(Map::fill, {}, {}, at(0, std::numeric_limits<std::size_t>::max())));
+  EXPECT_TRUE(refused(Op::copy, at(0, 3, most), {}, at(40, 3)));
+  EXPECT_TRUE(refused(Op::copy, at(0, 3, -most - 1), {}, at(40, 3)));
+  EXPECT_TRUE(refused(Op::fill, {}, {}, at(0, std::numeric_limits<std::size_t>::max())));
 }
 
 TEST_P(Arguments, AnOutputWithStrideZero) {
-  for (const Map op : all_maps) {
+  for (const Op op : all_maps) {
     EXPECT_TRUE(refused(op, at(0, 2), at(20, 2), at(40, 2, 0))) << name(op);
   }
 }
@@ -125,20 +122,20 @@ TEST_P(Arguments, AnOutputWithStrideZero) {
 TEST_P(Arguments, OverlapsThatAreRefused) {
   for (const AnyView& out : {at(21, 10), at(19, 10), at(29, 10), at(11, 10), at(29, 10, -1),
                              at(20, 10, 2), at(38, 10, -1), at(2, 10, 3)}) {
-    EXPECT_TRUE(refused(Map::add, at(20, 10), at(60, 10), out));
-    EXPECT_TRUE(refused(Map::add, at(60, 10), at(20, 10), out));
-    EXPECT_TRUE(refused(Map::copy, at(20, 10), {}, out));
+    EXPECT_TRUE(refused(Op::add, at(20, 10), at(60, 10), out));
+    EXPECT_TRUE(refused(Op::add, at(60, 10), at(20, 10), out));
+    EXPECT_TRUE(refused(Op::copy, at(20, 10), {}, out));
   }
-  EXPECT_TRUE(refused(Map::copy, at(20, 10, 2), {}, at(22, 10, 2)));
-  EXPECT_TRUE(refused(Map::copy, at(20, 10, 2), {}, at(21, 10, 4)));
-  EXPECT_TRUE(refused(Map::copy, at(25, 10, 0), {}, at(20, 10)));
-  EXPECT_TRUE(refused(Reduction::sum, at(20, 10), {}, at(25, 1)));
-  EXPECT_TRUE(refused(Reduction::dot, at(0, 10), at(20, 10), at(29, 1)));
+  EXPECT_TRUE(refused(Op::copy, at(20, 10, 2), {}, at(22, 10, 2)));
+  EXPECT_TRUE(refused(Op::copy, at(20, 10, 2), {}, at(21, 10, 4)));
+  EXPECT_TRUE(refused(Op::copy, at(25, 10, 0), {}, at(20, 10)));
+  EXPECT_TRUE(refused(Op::sum, at(20, 10), {}, at(25, 1)));
+  EXPECT_TRUE(refused(Op::dot, at(0, 10), at(20, 10), at(29, 1)));
 }
 
 TEST_P(Arguments, ArraysMayTouchAndInputsMayOverlap) {
-  map(context(), Map::add, at(0, 10), at(1, 10), at(11, 10));
-  map(context(), Map::copy, at(50, 10), {}, at(49, 10, -1));
+  map(context(), Op::add, at(0, 10), at(1, 10), at(11, 10));
+  map(context(), Op::copy, at(50, 10), {}, at(49, 10, -1));
   std::vector<Bits> expected = data_.x;
   for (std::size_t i = 0; i < 10; ++i) {
     expected[11 + i] = data_.x[i] + data_.x[i + 1];
@@ -158,8 +155,8 @@ TEST_P(Arguments, ArraysMayInterleave) {
       const auto column = [&](std::size_t index) {
         return table.view().slice(step > 0 ? index : data.size() - 3 + index, rows, step);
       };
-      map(context(), Map::add, column(0), column(2), column(1));
-      EXPECT_TRUE(same_elements(Map::add, data.type, table.read(), expected));
+      map(context(), Op::add, column(0), column(2), column(1));
+      EXPECT_TRUE(same_elements(Op::add, data.type, table.read(), expected));
     }
   }
 }

@@ -9,7 +9,7 @@ namespace {
 
 using Elementwise = BackendTest;
 
-constexpr std::array add_only{Map::add};
+constexpr std::array add_only{Op::add};
 
 TEST_P(Elementwise, SizesRoundEveryEdge) {
   for (const Type type : all_types) {
@@ -21,7 +21,7 @@ TEST_P(Elementwise, SizesRoundEveryEdge) {
 }
 
 TEST_P(Elementwise, MillionsOfElements) {
-  constexpr std::array axpby_only{Map::axpby};
+  constexpr std::array axpby_only{Op::axpby};
   for (const Type type : {Type::f32, Type::i64}) {
     const Data data = make_data(Kind::uniform, type, 2'200'003);
     ASSERT_TRUE(maps_right(context(), data, {}, add_only));
@@ -72,8 +72,9 @@ TEST_P(Elementwise, AddAtEveryAlignment) {
     const Data data = make_data(Kind::uniform, type, 1025);
     const std::size_t offsets = type == Type::f64 ? 4 : 8;
     for (std::size_t i = 0; i < offsets * offsets * offsets; ++i) {
-      const Layouts layouts{{i % offsets}, {i / offsets % offsets}, {i / offsets / offsets}};
-      ASSERT_TRUE(maps_right(context(), data, layouts, add_only));
+      const Arrangements arrangements{
+          {i % offsets}, {i / offsets % offsets}, {i / offsets / offsets}};
+      ASSERT_TRUE(maps_right(context(), data, arrangements, add_only));
     }
   }
 }
@@ -82,9 +83,9 @@ TEST_P(Elementwise, Misaligned) {
   for (const Type type : all_types) {
     for (const std::size_t size : {1, 2, 6, 17, 4101}) {
       const Data data = make_data(Kind::uniform, type, size);
-      for (const Layouts& layouts : std::array<Layouts, 4>{
+      for (const Arrangements& arrangements : std::array<Arrangements, 4>{
                {{{1}, {1}, {1}}, {{0}, {0}, {3}}, {{7}, {2}, {0}}, {{5}, {4}, {6}}}}) {
-        ASSERT_TRUE(maps_right(context(), data, layouts));
+        ASSERT_TRUE(maps_right(context(), data, arrangements));
       }
     }
   }
@@ -123,8 +124,9 @@ TEST_P(Elementwise, StrideZeroRepeatsAnInput) {
 TEST_P(Elementwise, InPlace) {
   for (const Type type : all_types) {
     const Data data = make_data(Kind::uniform, type, 5003);
-    for (const Layout& layout : {Layout{}, Layout{.offset = 3}, Layout{.stride = -2}}) {
-      ASSERT_TRUE(maps_right_in_place(context(), data, layout));
+    for (const Arrangement& arrangement :
+         {Arrangement{}, Arrangement{.offset = 3}, Arrangement{.stride = -2}}) {
+      ASSERT_TRUE(maps_right_in_place(context(), data, arrangement));
     }
   }
 }

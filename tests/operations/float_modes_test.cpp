@@ -72,7 +72,7 @@ TEST_P(FloatModes, Maps) {
     const Guarded x(context(), type, data.x);
     const Guarded y(context(), type, data.y);
     const Scalars scalars = awkward_scalars(type);
-    for (const Map op : {Map::add, Map::axpby}) {
+    for (const Op op : {Op::add, Op::axpby}) {
       const std::vector<Bits> expected = true_map(op, data, scalars);
       for (const Mode mode : modes) {
         const Guarded out = Guarded::blank(context(), type, size);
@@ -80,7 +80,7 @@ TEST_P(FloatModes, Maps) {
           map(context(), op, x, y, out, scalars);
           return out.read();
         });
-        ASSERT_TRUE(same_elements(op, type, got, expected)) << format(type).name;
+        ASSERT_TRUE(same_elements(op, type, got, expected)) << name(type);
       }
     }
   }
@@ -94,18 +94,18 @@ TEST_P(FloatModes, Reductions) {
           make_data(Kind::sum_ties, type, 1001, far_above)}) {
       const Problem problem(context(), data, Truth(data));
       for (const Mode mode : modes) {
-        for (const Reduction op : reductions_of(type)) {
+        for (const Op op : reductions_of(type)) {
           const Bits got =
               in_mode(mode, [&] { return reduce(context(), op, problem.x, problem.y); });
           ASSERT_TRUE(same_result(context(), got, problem.truth[op]))
-              << name(op) << " of " << format(type).name << ", " << data.name;
+              << name(op) << " of " << name(type) << ", " << data.name;
         }
         const Bits accumulated = in_mode(mode, [&] {
-          AnyAccumulator total(type, Reduction::norm);
+          AnyAccumulator total(type, Op::norm);
           total.add(context(), problem.x, {});
           return total.result();
         });
-        ASSERT_TRUE(same_result(context(), accumulated, problem.truth[Reduction::norm]));
+        ASSERT_TRUE(same_result(context(), accumulated, problem.truth[Op::norm]));
       }
     }
   }
@@ -121,7 +121,7 @@ TEST_P(FloatModes, AConsumerBuiltWithFastMath) {
     const std::array<float, 6> got = in_mode(
         modes[0], [&] { return fast_math::sums(context(), floats(problem.x), floats(problem.y)); });
     for (std::size_t i = 0; i < got.size(); ++i) {
-      const Reduction op = sums_of(data.type)[i % 5];
+      const Op op = sums_of(data.type)[i % sums_of(data.type).size()];
       EXPECT_TRUE(same_result(context(), std::bit_cast<std::uint32_t>(got[i]), problem.truth[op]))
           << name(op) << ", " << data.name;
     }
@@ -145,7 +145,7 @@ TEST(ShortFloat, ConvertsAlikeUnderFastMathInAnyMode) {
       }
       return results;
     });
-    EXPECT_TRUE(same_elements(Map::copy, Type::i64, got, expected));
+    EXPECT_TRUE(same_elements(Op::copy, Type::i64, got, expected));
   }
 }
 

@@ -11,11 +11,11 @@ namespace {
 
 constexpr std::array places{Place::compute, Place::pageable, Place::pinned};
 constexpr std::array host_places{Place::pageable, Place::pinned};
-constexpr std::array axpby_only{Map::axpby};
+constexpr std::array axpby_only{Op::axpby};
 /// One of each way to merge the results of chunks.
-constexpr std::array merged{Reduction::dot, Reduction::argmax};
+constexpr std::array merged{Op::dot, Op::argmax};
 
-constexpr Layouts all_in(Place place) {
+constexpr Arrangements all_in(Place place) {
   return {{.place = place}, {.place = place}, {.place = place}};
 }
 
@@ -23,10 +23,11 @@ class HostArrays : public BackendTest {
  protected:
   /// A map and two reductions.
   static AssertionResult streams_right(tv::Context& context, const Data& data,
-                                       const Layouts& layouts) {
-    AssertionResult result = maps_right(context, data, layouts, axpby_only);
+                                       const Arrangements& arrangements) {
+    AssertionResult result = maps_right(context, data, arrangements, axpby_only);
     if (!result) return result;
-    return Problem(context, data, Truth(data), layouts).reduces_right(Form::written, merged);
+    return Problem(context, data, Truth(data), arrangements)
+        .reduces_right(Delivery::written, merged);
   }
 
   /// The bytes that `call` moves to the device and to the host.
@@ -64,12 +65,12 @@ TEST_P(HostArrays, EveryMixOfMemoriesAndStrides) {
 }
 
 TEST_P(HostArrays, CopyFromAnyMemoryToAny) {
-  constexpr std::array ops{Map::copy, Map::fill};
+  constexpr std::array ops{Op::copy, Op::fill};
   const Data data = make_data(Kind::any_bits, Type::f16, 3001);
   for (std::size_t mix = 0; mix < 81; ++mix) {
     constexpr std::array strides{1, -1, 2};
-    const Layout from{1, strides[mix % 3], places[mix / 3 % 3]};
-    const Layout to{0, strides[mix / 9 % 3], places[mix / 27]};
+    const Arrangement from{1, strides[mix % 3], places[mix / 3 % 3]};
+    const Arrangement to{0, strides[mix / 9 % 3], places[mix / 27]};
     ASSERT_TRUE(maps_right(context(), data, {from, {}, to}, ops));
   }
 }
@@ -183,18 +184,18 @@ TEST_P(HostArrays, TransfersCountEachElementOnce) {
     EXPECT_EQ(each.transfers().to_device + each.transfers().to_host, 0U);
     const Guarded device(each, data.type, data.x);
     for (const Place place : host_places) {
-      SCOPED_TRACE(describe(Layout{.place = place}) + ", streams " + std::to_string(streams));
+      SCOPED_TRACE(describe(Arrangement{.place = place}) + ", streams " + std::to_string(streams));
       const Guarded x(each, data.type, data.x, {.place = place});
       const Guarded y(each, data.type, data.y, {.stride = 2, .place = place});
       const Guarded out = Guarded::blank(each, data.type, data.size(), {.place = place});
-      const auto moved = [&](Map op, const AnyView& a, const AnyView& b, const AnyView& c) {
+      const auto moved = [&](Op op, const AnyView& a, const AnyView& b, const AnyView& c) {
         return moved_by(each, [&] { map(each, op, a, b, c); });
       };
-      EXPECT_EQ(moved(Map::add, x, y, out), std::pair(2 * array, array));
-      EXPECT_EQ(moved(Map::add, x, device, device), std::pair(array, Bits{0}));
-      EXPECT_EQ(moved(Map::copy, device, {}, out), std::pair(Bits{0}, array));
-      EXPECT_EQ(moved(Map::add, device, device, device), std::pair(Bits{0}, Bits{0}));
-      const auto [up, down] = moved_by(each, [&] { reduce(each, Reduction::sum, x); });
+      EXPECT_EQ(moved(Op::add, x, y, out), std::pair(2 * array, array));
+      EXPECT_EQ(moved(Op::add, x, device, device), std::pair(array, Bits{0}));
+      EXPECT_EQ(moved(Op::copy, device, {}, out), std::pair(Bits{0}, array));
+      EXPECT_EQ(moved(Op::add, device, device, device), std::pair(Bits{0}, Bits{0}));
+      const auto [up, down] = moved_by(each, [&] { reduce(each, Op::sum, x); });
       EXPECT_EQ(up, array);
       EXPECT_EQ(down > 0, on_device());
       EXPECT_LE(down, array / 10);

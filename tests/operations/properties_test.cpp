@@ -7,8 +7,8 @@
 namespace test {
 namespace {
 
-constexpr Layouts misaligned{{.offset = 1}, {.offset = 2}, {.offset = 1}};
-constexpr Layouts strided{{.stride = -2}, {.offset = 1, .stride = 3}};
+constexpr Arrangements misaligned{{.offset = 1}, {.offset = 2}, {.offset = 1}};
+constexpr Arrangements strided{{.stride = -2}, {.offset = 1, .stride = 3}};
 constexpr std::array tied_kinds{Kind::sum_ties, Kind::square_ties, Kind::root_ties};
 
 /// Data, and the same in another order, whose sums are the same.
@@ -32,7 +32,7 @@ class Properties : public BackendTest {
         ASSERT_TRUE(Problem(context(), c.data, c.truth).reduces_right());
         ASSERT_TRUE(Problem(context(), c.data, c.truth, strided).reduces_right());
         const Problem mixed(context(), c.mixed, c.truth, misaligned);
-        ASSERT_TRUE(mixed.reduces_right(Form::written, sums));
+        ASSERT_TRUE(mixed.reduces_right(Delivery::written, sums));
         ASSERT_TRUE(mixed.accumulates_right(3, seed));
       }
     }
@@ -62,7 +62,7 @@ TEST_P(Properties, EverySideOfManyBoundaries) {
       for (unsigned seed = 0; seed < 12 * sides; ++seed) {
         const Data data = shuffled(make_data(kind, type, seed < 6 * sides ? 40 : 3001, seed), seed);
         ASSERT_TRUE(
-            Problem(context(), data, Truth(data)).reduces_right(Form::returned, sums_of(type)));
+            Problem(context(), data, Truth(data)).reduces_right(Delivery::returned, sums_of(type)));
       }
     }
   }
@@ -82,13 +82,13 @@ class HugeProperties : public BackendTest {
     for (std::future<Case>& future : cases) {
       const Case c = future.get();
       const auto sums = sums_of(c.data.type);
-      ASSERT_TRUE(Problem(context(), c.data, c.truth).reduces_right(Form::written));
-      // Each kind takes one of the two layouts and one of the thread counts.
+      ASSERT_TRUE(Problem(context(), c.data, c.truth).reduces_right(Delivery::written));
+      // Each kind takes one of the two arrangements and one of the thread counts.
       const auto turn = static_cast<int>(kind);
       const Problem mixed(context(), c.mixed, c.truth, turn % 4 == 0 ? strided : misaligned);
       ASSERT_TRUE(mixed.accumulates_right(3, seed));
       const ThreadCount count(std::array{1, 3, 7}[turn % 3]);
-      ASSERT_TRUE(mixed.reduces_right(Form::returned, sums));
+      ASSERT_TRUE(mixed.reduces_right(Delivery::returned, sums));
     }
   }
 };
@@ -109,13 +109,13 @@ TRUEVEC_TEST_ON_EVERY_BACKEND(HugeProperties);
 
 // The tests above prove little unless these inputs are as hard as they claim.
 TEST(TiedData, LiesOnARoundingBoundary) {
-  for (const auto& [kind, op] : {std::pair{Kind::sum_ties, Reduction::sum},
-                                 {Kind::sum_ties, Reduction::dot},
-                                 {Kind::square_ties, Reduction::squared_distance},
-                                 {Kind::root_ties, Reduction::distance}}) {
+  for (const auto& [kind, op] : {std::pair{Kind::sum_ties, Op::sum},
+                                 {Kind::sum_ties, Op::dot},
+                                 {Kind::square_ties, Op::squared_distance},
+                                 {Kind::root_ties, Op::distance}}) {
     for (const Type type : real_types) {
       for (unsigned seed = 0; seed < 4 * sides; seed += sides) {
-        SCOPED_TRACE(std::string(name(op)) + " of " + format(type).name);
+        SCOPED_TRACE(testing::Message() << name(op) << " of " << name(type));
         const auto at = [&, kind = kind, op = op](Side side) {
           return Truth(make_data(kind, type, 100, seed + side))[op].bits;
         };

@@ -10,7 +10,7 @@
 namespace test {
 namespace {
 
-using enum Reduction;
+using enum Op;
 
 constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -18,13 +18,13 @@ constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 class Reductions : public BackendTest {
  protected:
   /// `op` of `data` is `value`, by the oracle and by the library.
-  static AssertionResult gives(Reduction op, const Data& data, double value) {
+  static AssertionResult gives(Op op, const Data& data, double value) {
     const Problem problem(context(), data, Truth(data));
     const Expected& truth = problem.truth[op];
     if (truth.bits != encode(truth.type, value)) {
       return testing::AssertionFailure() << "the oracle says " << describe(truth.type, truth.bits);
     }
-    return problem.reduces_right(Form::both, {&op, 1});
+    return problem.reduces_right(Delivery::both, {&op, 1});
   }
 
   /// The first and last index, and those on either side of each power of two between: the edges of
@@ -39,15 +39,15 @@ class Reductions : public BackendTest {
   }
 
   /// Moves x[0] to each edge in turn, where `data` must hold the same value as at x[1].
-  static AssertionResult right_at_every_edge(const Data& data, std::vector<Reduction> ops) {
+  static AssertionResult right_at_every_edge(const Data& data, std::vector<Op> ops) {
     const Truth truth(data);
-    for (const Layout& layout : {Layout{}, Layout{.offset = 1}}) {
-      Problem problem(context(), data, truth, {layout, layout});
+    for (const Arrangement& arrangement : {Arrangement{}, Arrangement{.offset = 1}}) {
+      Problem problem(context(), data, truth, {arrangement, arrangement});
       problem.x.set(0, data.x[1]);
       for (const std::size_t index : edges(data.size())) {
         problem.x.set(index, data.x[0]);
         problem.truth[argmin].bits = problem.truth[argmax].bits = index;
-        AssertionResult result = problem.reduces_right(Form::returned, ops);
+        AssertionResult result = problem.reduces_right(Delivery::returned, ops);
         if (!result) return result << ", with the odd one at " << index;
         problem.x.set(index, data.x[1]);
       }
@@ -188,12 +188,12 @@ TEST_P(Reductions, EqualValuesGiveIndexZeroOnAnyThreadCount) {
 TEST_P(Reductions, TiesGoToTheLowestIndexAtEveryEdge) {
   for (const Type type : all_types) {
     const Data data = one_among(type, 0, 0);
-    for (const Layout& layout : {Layout{}, Layout{.stride = -1}}) {
-      Guarded x(context(), type, data.x, layout);
+    for (const Arrangement& arrangement : {Arrangement{}, Arrangement{.stride = -1}}) {
+      Guarded x(context(), type, data.x, arrangement);
       for (const std::size_t index : edges(data.size())) {
         x.set(index, encode(type, 5));
         ASSERT_EQ(reduce(context(), argmax, x), index)
-            << format(type).name << ", " << describe(layout);
+            << name(type) << ", " << describe(arrangement);
       }
     }
   }
@@ -228,6 +228,7 @@ TEST_P(Reductions, ATieBreakerAtEveryEdge) {
 }
 
 TEST_P(Reductions, AtEveryAlignment) {
+  constexpr std::array of_two_arrays{dot, squared_distance};
   for (const Type type : all_types) {
     for (const std::size_t size : {3, 1025}) {
       const Data data = make_data(Kind::uniform, type, size);
@@ -235,8 +236,8 @@ TEST_P(Reductions, AtEveryAlignment) {
       const std::size_t lanes = 16 / format(type).bytes;
       for (std::size_t i = 0; i < lanes * lanes; ++i) {
         const Problem problem(context(), data, truth, {{i % lanes}, {i / lanes}});
-        ASSERT_TRUE(problem.reduces_right(
-            Form::returned, i < lanes ? reductions_of(type) : sums_of(type).subspan(1, 2)));
+        ASSERT_TRUE(problem.reduces_right(Delivery::returned,
+                                          i < lanes ? reductions_of(type) : of_two_arrays));
       }
     }
   }

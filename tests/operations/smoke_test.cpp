@@ -10,16 +10,17 @@ using Smoke = BackendTest;
 
 /// Several blocks and a ragged tail.
 constexpr std::size_t size = 9001;
-constexpr Layout aligned{.tight = true};
-constexpr Layout shifted{.offset = 1, .tight = true};
-constexpr Layout strided{.stride = -2, .tight = true};
-constexpr std::array<Layouts, 3> layouts{
+constexpr Arrangement aligned{.tight = true};
+constexpr Arrangement shifted{.offset = 1, .tight = true};
+constexpr Arrangement strided{.stride = -2, .tight = true};
+constexpr std::array<Arrangements, 3> arrangements{
     {{aligned, aligned, aligned}, {shifted, aligned, shifted}, {strided, shifted, strided}}};
 
 TEST_P(Smoke, Maps) {
   for (const Type type : all_types) {
     const Data data = make_data(Kind::uniform, type, size);
-    for (const Layouts& layout : layouts) ASSERT_TRUE(maps_right(context(), data, layout));
+    for (const Arrangements& arrangement : arrangements)
+      ASSERT_TRUE(maps_right(context(), data, arrangement));
   }
 }
 
@@ -27,24 +28,24 @@ TEST_P(Smoke, EasyReductions) {
   for (const Type type : all_types) {
     const Data data = make_data(Kind::uniform, type, size);
     const Truth truth(data);
-    for (const Layouts& layout : layouts) {
-      ASSERT_TRUE(Problem(context(), data, truth, layout).reduces_right(Form::written));
+    for (const Arrangements& arrangement : arrangements) {
+      ASSERT_TRUE(Problem(context(), data, truth, arrangement).reduces_right(Delivery::written));
     }
     ASSERT_TRUE(Problem(context(), data, truth).accumulates_right(1, 1));
   }
 }
 
 TEST_P(Smoke, HardestReductions) {
-  constexpr std::array cancelled{Reduction::sum, Reduction::dot};
-  constexpr std::array roots{Reduction::norm, Reduction::distance};
+  constexpr std::array cancelled{Op::sum, Op::dot};
+  constexpr std::array roots{Op::norm, Op::distance};
   for (const Type type : real_types) {
     const Data cancelling = make_data(Kind::cancelling, type, size);
     const Data tied = make_data(Kind::root_ties, type, size, far_above);
-    for (const Layouts& layout : layouts) {
-      const Problem first(context(), cancelling, Truth(cancelling), layout);
-      ASSERT_TRUE(first.reduces_right(Form::returned, cancelled));
-      ASSERT_TRUE(
-          Problem(context(), tied, Truth(tied), layout).reduces_right(Form::written, roots));
+    for (const Arrangements& arrangement : arrangements) {
+      const Problem first(context(), cancelling, Truth(cancelling), arrangement);
+      ASSERT_TRUE(first.reduces_right(Delivery::returned, cancelled));
+      ASSERT_TRUE(Problem(context(), tied, Truth(tied), arrangement)
+                      .reduces_right(Delivery::written, roots));
     }
     ASSERT_TRUE(Problem(context(), cancelling, Truth(cancelling)).accumulates_right(1, 1));
   }
@@ -53,7 +54,7 @@ TEST_P(Smoke, HardestReductions) {
 TEST_P(Smoke, HostArrays) {
   tv::Context streamed(GetParam(), {.pipeline_streams = 2});
   const Data data = make_data(Kind::spread, Type::f32, size);
-  const Layouts mixed{
+  const Arrangements mixed{
       {.place = Place::pageable}, {.place = Place::pinned}, {.place = Place::pinned}};
   for (tv::Context* const each : {&context(), &streamed}) {
     ASSERT_TRUE(maps_right(*each, data, mixed));

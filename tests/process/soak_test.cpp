@@ -35,15 +35,16 @@ class Soak : public BackendTest {
                                                           Kind::root_ties}[turn / 6 % 3]
                                              : Kind::uniform;
     const Data data = make_data(kind, type, 1 + turn * 7919 % 50'000, turn);
-    const auto layout = [](unsigned choice) {
-      return Layout{choice % 2, choice % 5 == 0 ? -2 : 1, static_cast<Place>(choice % 7 % 3)};
+    const auto arrangement = [](unsigned choice) {
+      return Arrangement{choice % 2, choice % 5 == 0 ? -2 : 1, static_cast<Place>(choice % 7 % 3)};
     };
-    const Layouts layouts{layout(turn), layout(turn / 2), layout(turn / 3)};
+    const Arrangements arrangements{arrangement(turn), arrangement(turn / 2),
+                                    arrangement(turn / 3)};
     AssertionResult result =
-        maps_right(context, data, layouts, {&all_maps[turn % all_maps.size()], 1});
+        maps_right(context, data, arrangements, {&all_maps[turn % all_maps.size()], 1});
     if (!result) return result;
-    const Problem problem(context, data, Truth(data), layouts);
-    result = problem.reduces_right(turn % 5 == 0 ? Form::written : Form::returned);
+    const Problem problem(context, data, Truth(data), arrangements);
+    result = problem.reduces_right(turn % 5 == 0 ? Delivery::written : Delivery::returned);
     return result ? problem.accumulates_right(2, turn) : result;
   }
 };

@@ -2,43 +2,16 @@
 
 #include <bit>
 #include <cstring>
-#include <stdexcept>
 
 #include "truevec/truevec.hpp"
 
 namespace test {
 namespace {
 
+using tv::detail::visit_type;
+
 static_assert(std::endian::native == std::endian::little,
               "Bits holds an element in its first bytes");
-
-constexpr std::array real_reductions{
-    Reduction::sum,  Reduction::dot,      Reduction::squared_distance,
-    Reduction::norm, Reduction::distance, Reduction::min,
-    Reduction::max,  Reduction::argmin,   Reduction::argmax};
-constexpr std::array integer_reductions{
-    Reduction::sum,   Reduction::dot, Reduction::squared_distance,
-    Reduction::min,   Reduction::max, Reduction::argmin,
-    Reduction::argmax};
-
-/// Calls `body` with a value of the element type.
-auto with_type(Type type, auto body) {
-  switch (type) {
-    case Type::f32:
-      return body(0.0F);
-    case Type::f64:
-      return body(0.0);
-    case Type::f16:
-      return body(tv::float16{});
-    case Type::bf16:
-      return body(tv::bfloat16{});
-    case Type::i32:
-      return body(std::int32_t{0});
-    case Type::i64:
-      return body(std::int64_t{0});
-  }
-  throw std::logic_error("no such type");
-}
 
 template <class T>
 tv::View<T> typed(const AnyView& view) {
@@ -60,120 +33,98 @@ Bits bits_of(auto value) {
 
 }  // namespace
 
-std::span<const Reduction> reductions_of(Type type) {
-  if (format(type).is_real()) return real_reductions;
-  return integer_reductions;
-}
-
-std::span<const Reduction> sums_of(Type type) {
-  return reductions_of(type).first(reductions_of(type).size() - extremes.size());
-}
-
-const char* name(Map op) {
-  return std::array{"add",   "subtract", "multiply", "squared_difference",
-                    "scale", "axpby",    "fill",     "copy"}[static_cast<std::size_t>(op)];
-}
-
-const char* name(Reduction op) {
-  return std::array{"sum", "dot", "squared_distance", "norm",  "distance",
-                    "min", "max", "argmin",           "argmax"}[static_cast<std::size_t>(op)];
-}
-
-Type result_type(Reduction op, Type type) {
-  if (op == Reduction::argmin || op == Reduction::argmax) return Type::i64;
-  return op == Reduction::min || op == Reduction::max ? type : sum_type(type);
-}
-
-void map(tv::Context& context, Map op, const AnyView& x, const AnyView& y, const AnyView& out,
+void map(tv::Context& context, Op op, const AnyView& x, const AnyView& y, const AnyView& out,
          Scalars scalars) {
-  with_type(out.type, [&]<class T>(T) {
+  visit_type(out.type, [&]<class T>(T) {
     const auto a = typed<const T>(x);
     const auto b = typed<const T>(y);
     const auto c = typed<T>(out);
     const T alpha = load<T>(&scalars.alpha);
     switch (op) {
-      case Map::add:
+      case Op::add:
         return tv::add(context, a, b, c);
-      case Map::subtract:
+      case Op::subtract:
         return tv::subtract(context, a, b, c);
-      case Map::multiply:
+      case Op::multiply:
         return tv::multiply(context, a, b, c);
-      case Map::squared_difference:
+      case Op::squared_difference:
         return tv::squared_difference(context, a, b, c);
-      case Map::scale:
+      case Op::scale:
         return tv::scale(context, alpha, a, c);
-      case Map::axpby:
+      case Op::axpby:
         return tv::axpby(context, alpha, a, load<T>(&scalars.beta), b, c);
-      case Map::fill:
+      case Op::fill:
         return tv::fill(context, alpha, c);
-      case Map::copy:
+      case Op::copy:
         return tv::copy(context, a, c);
+      default:
+        not_covered("map", name(op));
     }
   });
 }
 
-Bits reduce(tv::Context& context, Reduction op, const AnyView& x, const AnyView& y) {
-  return with_type(x.type, [&]<class T>(T) {
+Bits reduce(tv::Context& context, Op op, const AnyView& x, const AnyView& y) {
+  return visit_type(x.type, [&]<class T>(T) {
     const auto a = typed<const T>(x);
     const auto b = typed<const T>(y);
     if constexpr (tv::Real<T>) {
-      if (op == Reduction::norm) return bits_of(tv::norm(context, a));
-      if (op == Reduction::distance) return bits_of(tv::distance(context, a, b));
+      if (op == Op::norm) return bits_of(tv::norm(context, a));
+      if (op == Op::distance) return bits_of(tv::distance(context, a, b));
     }
     switch (op) {
-      case Reduction::sum:
+      case Op::sum:
         return bits_of(tv::sum(context, a));
-      case Reduction::dot:
+      case Op::dot:
         return bits_of(tv::dot(context, a, b));
-      case Reduction::squared_distance:
+      case Op::squared_distance:
         return bits_of(tv::squared_distance(context, a, b));
-      case Reduction::min:
+      case Op::min:
         return bits_of(tv::min(context, a));
-      case Reduction::max:
+      case Op::max:
         return bits_of(tv::max(context, a));
-      case Reduction::argmin:
+      case Op::argmin:
         return bits_of(tv::argmin(context, a));
-      case Reduction::argmax:
+      case Op::argmax:
         return bits_of(tv::argmax(context, a));
       default:
-        throw std::logic_error("integers have no root");
+        not_covered("reduce", name(op));
     }
   });
 }
 
-void reduce_into(tv::Context& context, Reduction op, const AnyView& x, const AnyView& y,
+void reduce_into(tv::Context& context, Op op, const AnyView& x, const AnyView& y,
                  const AnyView& out) {
-  with_type(x.type, [&]<class T>(T) {
+  visit_type(x.type, [&]<class T>(T) {
     const auto a = typed<const T>(x);
     const auto b = typed<const T>(y);
     const auto total = typed<tv::Sum<T>>(out);
     if constexpr (tv::Real<T>) {
-      if (op == Reduction::norm) return tv::norm(context, a, total);
-      if (op == Reduction::distance) return tv::distance(context, a, b, total);
+      if (op == Op::norm) return tv::norm(context, a, total);
+      if (op == Op::distance) return tv::distance(context, a, b, total);
     }
     switch (op) {
-      case Reduction::sum:
+      case Op::sum:
         return tv::sum(context, a, total);
-      case Reduction::dot:
+      case Op::dot:
         return tv::dot(context, a, b, total);
-      case Reduction::squared_distance:
+      case Op::squared_distance:
         return tv::squared_distance(context, a, b, total);
-      case Reduction::min:
+      case Op::min:
         return tv::min(context, a, typed<T>(out));
-      case Reduction::max:
+      case Op::max:
         return tv::max(context, a, typed<T>(out));
-      case Reduction::argmin:
+      case Op::argmin:
         return tv::argmin(context, a, typed<std::int64_t>(out));
-      case Reduction::argmax:
+      case Op::argmax:
         return tv::argmax(context, a, typed<std::int64_t>(out));
       default:
-        throw std::logic_error("integers have no root");
+        not_covered("reduce_into", name(op));
     }
   });
 }
 
-AnyAccumulator::AnyAccumulator(Type type, Reduction op) : type_(type), op_(op) {
-  with_type(type_, [&]<class T>(T) {
+AnyAccumulator::AnyAccumulator(Type type, Op op) : type_(type), op_(op) {
+  visit_type(type_, [&]<class T>(T) {
     const tv::Accumulator<T> zero;
     bytes_.resize(sizeof zero);
     std::memcpy(bytes_.data(), &zero, sizeof zero);
@@ -181,22 +132,24 @@ AnyAccumulator::AnyAccumulator(Type type, Reduction op) : type_(type), op_(op) {
 }
 
 void AnyAccumulator::add(tv::Context& context, const AnyView& x, const AnyView& y) {
-  with_type(type_, [&]<class T>(T) {
+  visit_type(type_, [&]<class T>(T) {
     auto total = load<tv::Accumulator<T>>(bytes_.data());
     const auto a = typed<const T>(x);
-    if (op_ == Reduction::sum) {
+    if (op_ == Op::sum) {
       total.add(context, a);
-    } else if (op_ == Reduction::dot || op_ == Reduction::norm) {
-      total.add_products(context, a, op_ == Reduction::dot ? typed<const T>(y) : a);
-    } else {
+    } else if (op_ == Op::dot || op_ == Op::norm) {
+      total.add_products(context, a, op_ == Op::dot ? typed<const T>(y) : a);
+    } else if (op_ == Op::squared_distance || op_ == Op::distance) {
       total.add_squared_differences(context, a, typed<const T>(y));
+    } else {
+      not_covered("AnyAccumulator", name(op_));
     }
     std::memcpy(bytes_.data(), &total, sizeof total);
   });
 }
 
 void AnyAccumulator::merge(const AnyAccumulator& other) {
-  with_type(type_, [&]<class T>(T) {
+  visit_type(type_, [&]<class T>(T) {
     auto total = load<tv::Accumulator<T>>(bytes_.data());
     total.merge(load<tv::Accumulator<T>>(other.bytes_.data()));
     std::memcpy(bytes_.data(), &total, sizeof total);
@@ -204,10 +157,10 @@ void AnyAccumulator::merge(const AnyAccumulator& other) {
 }
 
 Bits AnyAccumulator::result() const {
-  return with_type(type_, [&]<class T>(T) {
+  return visit_type(type_, [&]<class T>(T) {
     const auto total = load<tv::Accumulator<T>>(bytes_.data());
     if constexpr (tv::Real<T>) {
-      if (op_ == Reduction::norm || op_ == Reduction::distance) return bits_of(total.root());
+      if (op_ == Op::norm || op_ == Op::distance) return bits_of(total.root());
     }
     return bits_of(total.value());
   });

@@ -2,34 +2,13 @@
 
 // The public operations, with the operation and the element type chosen at run time.
 
-#include <array>
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include "tests/support/values.hpp"
 #include "truevec/context.hpp"
 
-namespace tv = truevec;
-
 namespace test {
-
-enum class Map { add, subtract, multiply, squared_difference, scale, axpby, fill, copy };
-enum class Reduction { sum, dot, squared_distance, norm, distance, min, max, argmin, argmax };
-
-inline constexpr std::array all_maps{
-    Map::add,   Map::subtract, Map::multiply, Map::squared_difference,
-    Map::scale, Map::axpby,    Map::fill,     Map::copy};
-
-/// The reductions that take `type`: all of them, and those that add terms up.
-std::span<const Reduction> reductions_of(Type type);
-std::span<const Reduction> sums_of(Type type);
-inline constexpr std::array extremes{Reduction::min, Reduction::max, Reduction::argmin,
-                                     Reduction::argmax};
-
-const char* name(Map op);
-const char* name(Reduction op);
-Type result_type(Reduction op, Type type);
 
 /// A tv::View whose element type is a value.
 struct AnyView {
@@ -53,17 +32,17 @@ struct Scalars {
 };
 
 // Arguments that `op` does not take are ignored.
-void map(tv::Context& context, Map op, const AnyView& x, const AnyView& y, const AnyView& out,
+void map(tv::Context& context, Op op, const AnyView& x, const AnyView& y, const AnyView& out,
          Scalars scalars = {});
-Bits reduce(tv::Context& context, Reduction op, const AnyView& x, const AnyView& y = {});
-void reduce_into(tv::Context& context, Reduction op, const AnyView& x, const AnyView& y,
+Bits reduce(tv::Context& context, Op op, const AnyView& x, const AnyView& y = {});
+void reduce_into(tv::Context& context, Op op, const AnyView& x, const AnyView& y,
                  const AnyView& out);
 
 /// A tv::Accumulator, which is kept as its bytes between calls.
 class AnyAccumulator {
  public:
   /// For the terms of `op`, one of `sums_of(type)`.
-  AnyAccumulator(Type type, Reduction op);
+  AnyAccumulator(Type type, Op op);
 
   void add(tv::Context& context, const AnyView& x, const AnyView& y);
   void merge(const AnyAccumulator& other);
@@ -71,7 +50,7 @@ class AnyAccumulator {
 
  private:
   Type type_;
-  Reduction op_;
+  Op op_;
   std::vector<std::byte> bytes_;
 };
 

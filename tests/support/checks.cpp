@@ -10,9 +10,10 @@ namespace {
 using testing::AssertionFailure;
 using testing::AssertionSuccess;
 
-std::string label(const Data& data, const Layouts& layouts) {
-  return std::to_string(data.size()) + " " + format(data.type).name + " (" + data.name + "); x " +
-         describe(layouts.x) + "; y " + describe(layouts.y) + "; out " + describe(layouts.out);
+std::string label(const Data& data, const Arrangements& arrangements) {
+  return std::to_string(data.size()) + " " + std::string(name(data.type)) + " (" + data.name +
+         "); x " + describe(arrangements.x) + "; y " + describe(arrangements.y) + "; out " +
+         describe(arrangements.out);
 }
 
 }  // namespace
@@ -22,13 +23,13 @@ Scalars awkward_scalars(Type type) {
   return {encode(type, 1'000'003), encode(type, -77)};
 }
 
-AssertionResult same_elements(Map op, Type type, const std::vector<Bits>& got,
+AssertionResult same_elements(Op op, Type type, const std::vector<Bits>& got,
                               const std::vector<Bits>& expected) {
   if (got.size() != expected.size()) return AssertionFailure() << "the lengths differ";
   const Format& f = format(type);
   for (std::size_t i = 0; i < got.size(); ++i) {
     if (got[i] == expected[i]) continue;
-    if (op != Map::copy && f.is_nan(got[i]) && f.is_nan(expected[i])) continue;
+    if (op != Op::copy && f.is_nan(got[i]) && f.is_nan(expected[i])) continue;
     return AssertionFailure() << name(op) << ": element " << i << " is " << describe(type, got[i])
                               << ", not " << describe(type, expected[i]);
   }
@@ -45,65 +46,67 @@ AssertionResult same_result(const tv::Context& context, Bits got, const Expected
   return AssertionFailure() << "got " << describe(type, got) << ", not " << describe(type, bits);
 }
 
-AssertionResult maps_right(tv::Context& context, const Data& data, const Layouts& layouts,
-                           std::span<const Map> ops) {
+AssertionResult maps_right(tv::Context& context, const Data& data, const Arrangements& arrangements,
+                           std::span<const Op> ops) {
   const Scalars scalars = awkward_scalars(data.type);
-  const Guarded x(context, data.type, data.x, layouts.x);
-  const Guarded y(context, data.type, data.y, layouts.y);
+  const Guarded x(context, data.type, data.x, arrangements.x);
+  const Guarded y(context, data.type, data.y, arrangements.y);
   // One output serves all, since no operation gives what the one before it left.
-  const Guarded out = Guarded::blank(context, data.type, data.size(), layouts.out);
-  for (const Map op : ops) {
+  const Guarded out = Guarded::blank(context, data.type, data.size(), arrangements.out);
+  for (const Op op : ops) {
     map(context, op, x, y, out, scalars);
     AssertionResult result = same_elements(op, data.type, out.read(), true_map(op, data, scalars));
-    if (!result) return result << ", for " << label(data, layouts);
+    if (!result) return result << ", for " << label(data, arrangements);
   }
   if (x.read() == data.x && y.read() == data.y) return AssertionSuccess();
-  return AssertionFailure() << "an input changed, for " << label(data, layouts);
+  return AssertionFailure() << "an input changed, for " << label(data, arrangements);
 }
 
-AssertionResult maps_right_in_place(tv::Context& context, const Data& data, const Layout& layout) {
+AssertionResult maps_right_in_place(tv::Context& context, const Data& data,
+                                    const Arrangement& arrangement) {
   const Scalars scalars = awkward_scalars(data.type);
-  for (const Map op : all_maps) {
+  for (const Op op : all_maps) {
     const std::vector<Bits> expected = true_map(op, data, scalars);
     for (const bool onto_x : {true, false}) {
-      const Guarded x(context, data.type, data.x, layout);
-      const Guarded y(context, data.type, data.y, layout);
+      const Guarded x(context, data.type, data.x, arrangement);
+      const Guarded y(context, data.type, data.y, arrangement);
       const Guarded& out = onto_x ? x : y;
       map(context, op, x, y, out, scalars);
       AssertionResult result = same_elements(op, data.type, out.read(), expected);
       if (!result) {
         return result << (onto_x ? ", onto x" : ", onto y") << ", for "
-                      << label(data, {layout, layout, layout});
+                      << label(data, {arrangement, arrangement, arrangement});
       }
     }
   }
   return AssertionSuccess();
 }
 
-Problem::Problem(tv::Context& context, const Data& data, const Truth& known, const Layouts& layouts)
-    : x(context, data.type, data.x, layouts.x),
-      y(context, data.type, data.y, layouts.y),
+Problem::Problem(tv::Context& context, const Data& data, const Truth& known,
+                 const Arrangements& arrangements)
+    : x(context, data.type, data.x, arrangements.x),
+      y(context, data.type, data.y, arrangements.y),
       truth(known),
       context_(&context),
-      out_(layouts.out),
-      label_(label(data, layouts)) {}
+      out_(arrangements.out),
+      label_(label(data, arrangements)) {}
 
-AssertionResult Problem::judge(Reduction op, Bits got, const char* how) const {
+AssertionResult Problem::judge(Op op, Bits got, const char* how) const {
   AssertionResult result = same_result(*context_, got, truth[op]);
   if (!result) result << ", as the " << how << " " << name(op) << " of " << label_;
   return result;
 }
 
-AssertionResult Problem::reduces_right(Form form, std::span<const Reduction> ops) const {
+AssertionResult Problem::reduces_right(Delivery delivery, std::span<const Op> ops) const {
   const Type type = x.view().type;
   if (ops.empty()) ops = x.view().size == 0 ? sums_of(type) : reductions_of(type);
-  for (const Reduction op : ops) {
-    if (form != Form::written) {
+  for (const Op op : ops) {
+    if (delivery != Delivery::written) {
       AssertionResult result = judge(op, reduce(*context_, op, x, y), "returned");
       if (!result) return result;
     }
-    if (form != Form::returned) {
-      const Guarded out = Guarded::blank(*context_, result_type(op, type), 1, out_);
+    if (delivery != Delivery::returned) {
+      const Guarded out = Guarded::blank(*context_, truth[op].type, 1, out_);
       reduce_into(*context_, op, x, y, out);
       AssertionResult result = judge(op, out.read()[0], "written");
       if (!result) return result;
@@ -119,7 +122,7 @@ AssertionResult Problem::accumulates_right(int pieces, unsigned seed) const {
   for (int i = 1; i < pieces; ++i) cuts.push_back(random() % (x.view().size + 1));
   std::sort(cuts.begin(), cuts.end());
 
-  for (const Reduction op : sums_of(type)) {
+  for (const Op op : sums_of(type)) {
     std::array halves{AnyAccumulator(type, op), AnyAccumulator(type, op)};
     const std::size_t start = random();
     for (int i = pieces; i > 0; --i) {
@@ -135,8 +138,9 @@ AssertionResult Problem::accumulates_right(int pieces, unsigned seed) const {
   return AssertionSuccess();
 }
 
-AssertionResult reduces_right(tv::Context& context, const Data& data, const Layouts& layouts) {
-  return Problem(context, data, Truth(data), layouts).reduces_right(Form::both);
+AssertionResult reduces_right(tv::Context& context, const Data& data,
+                              const Arrangements& arrangements) {
+  return Problem(context, data, Truth(data), arrangements).reduces_right(Delivery::both);
 }
 
 AssertionResult fails_with(tv::ErrorCode code, const std::function<void()>& call,

@@ -36,34 +36,36 @@ Bits load(const void* slots, std::size_t slot, std::size_t bytes) {
 
 }  // namespace
 
-std::string describe(const Layout& layout) {
-  return std::array{"compute", "pageable", "pinned"}[static_cast<std::size_t>(layout.place)] +
-         (" offset " + std::to_string(layout.offset) + " stride " + std::to_string(layout.stride));
+std::string describe(const Arrangement& arrangement) {
+  return std::array{"compute", "pageable", "pinned"}[static_cast<std::size_t>(arrangement.place)] +
+         (" offset " + std::to_string(arrangement.offset) + " stride " +
+          std::to_string(arrangement.stride));
 }
 
-Guarded::Guarded(tv::Context& context, Type type, const std::vector<Bits>& values, Layout layout)
-    : Guarded(context, type, values.size(), values.data(), layout) {}
+Guarded::Guarded(tv::Context& context, Type type, const std::vector<Bits>& values,
+                 Arrangement arrangement)
+    : Guarded(context, type, values.size(), values.data(), arrangement) {}
 
-Guarded Guarded::blank(tv::Context& context, Type type, std::size_t size, Layout layout) {
-  return {context, type, size, nullptr, layout};
+Guarded Guarded::blank(tv::Context& context, Type type, std::size_t size, Arrangement arrangement) {
+  return {context, type, size, nullptr, arrangement};
 }
 
 Guarded::Guarded(tv::Context& context, Type type, std::size_t size, const Bits* values,
-                 Layout layout)
+                 Arrangement arrangement)
     : context_(&context),
       guard_(next_guard(format(type))),
-      view_{type, nullptr, size, layout.stride} {
+      view_{type, nullptr, size, arrangement.stride} {
   const std::size_t bytes = format(type).bytes;
-  const std::size_t reach = size == 0 ? 0 : (size - 1) * std::abs(layout.stride);
-  const std::size_t padding = layout.tight ? 0 : margin;
-  const std::size_t slots = padding + layout.offset + reach + 1 + padding;
-  first_slot_ = padding + layout.offset + (layout.stride < 0 ? reach : 0);
+  const std::size_t reach = size == 0 ? 0 : (size - 1) * std::abs(arrangement.stride);
+  const std::size_t padding = arrangement.tight ? 0 : margin;
+  const std::size_t slots = padding + arrangement.offset + reach + 1 + padding;
+  first_slot_ = padding + arrangement.offset + (arrangement.stride < 0 ? reach : 0);
 
   const std::size_t units = slots * bytes / sizeof(Unit);
-  if (layout.place == Place::pinned) {
+  if (arrangement.place == Place::pinned) {
     pinned_ = tv::PinnedBuffer<Unit>(context, units);
     storage_ = pinned_;
-  } else if (layout.place == Place::compute && context.memory() == tv::Memory::host) {
+  } else if (arrangement.place == Place::compute && context.memory() == tv::Memory::host) {
     buffer_ = tv::Buffer<Unit>(context, units);
     storage_ = buffer_.view();
   } else {
@@ -74,7 +76,7 @@ Guarded::Guarded(tv::Context& context, Type type, std::size_t size, const Bits* 
   for (std::size_t i = 0; values != nullptr && i < size; ++i) {
     store(storage_.data(), slot_of(i), bytes, values[i]);
   }
-  if (layout.place == Place::compute && context.memory() == tv::Memory::device) {
+  if (arrangement.place == Place::compute && context.memory() == tv::Memory::device) {
     buffer_ = tv::upload(context, std::exchange(pageable_, {}));
     storage_ = buffer_.view();
   }
@@ -86,7 +88,7 @@ Guarded::Guarded(tv::Context& context, Type type, std::size_t size, const Bits* 
 std::size_t Guarded::slot_of(std::size_t index) const { return first_slot_ + index * view_.stride; }
 
 void Guarded::set(std::size_t index, Bits value) {
-  map(*context_, Map::copy, {view_.type, &value, 1}, {}, view_.slice(index, 1));
+  map(*context_, Op::copy, {view_.type, &value, 1}, {}, view_.slice(index, 1));
 }
 
 std::vector<Bits> Guarded::read() const {
@@ -108,7 +110,7 @@ std::vector<Bits> Guarded::read() const {
     throw std::runtime_error(
         "the guard " + std::to_string(static_cast<std::ptrdiff_t>(slot - first_slot_)) +
         " places from element 0 was overwritten, in " + std::to_string(view_.size) + " " +
-        format(view_.type).name + " at stride " + std::to_string(view_.stride));
+        std::string(name(view_.type)) + " at stride " + std::to_string(view_.stride));
   }
   return values;
 }

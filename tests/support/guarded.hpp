@@ -12,7 +12,7 @@ namespace test {
 /// `compute` is the context's own memory.
 enum class Place { compute, pageable, pinned };
 
-struct Layout {
+struct Arrangement {
   /// Elements between a 16-byte boundary and the lowest address in the array.
   std::size_t offset = 0;
   /// With 0, all values must be equal.
@@ -22,15 +22,17 @@ struct Layout {
   bool tight = false;
 };
 
-std::string describe(const Layout& layout);
+std::string describe(const Arrangement& arrangement);
 
 /// An array with guard values before, after and between its elements. For reals they are signalling
 /// NaNs, which spoil any result that reads them and which no arithmetic writes.
 class Guarded {
  public:
-  Guarded(tv::Context& context, Type type, const std::vector<Bits>& values, Layout layout = {});
+  Guarded(tv::Context& context, Type type, const std::vector<Bits>& values,
+          Arrangement arrangement = {});
   /// For an output: the elements start as guard values too.
-  static Guarded blank(tv::Context& context, Type type, std::size_t size, Layout layout = {});
+  static Guarded blank(tv::Context& context, Type type, std::size_t size,
+                       Arrangement arrangement = {});
 
   [[nodiscard]] const AnyView& view() const { return view_; }
   operator const AnyView&() const { return view_; }
@@ -44,7 +46,8 @@ class Guarded {
   using Unit = tv::bfloat16;
 
   [[nodiscard]] std::size_t slot_of(std::size_t index) const;
-  Guarded(tv::Context& context, Type type, std::size_t size, const Bits* values, Layout layout);
+  Guarded(tv::Context& context, Type type, std::size_t size, const Bits* values,
+          Arrangement arrangement);
 
   tv::Context* context_;
   Bits guard_;

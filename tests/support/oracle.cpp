@@ -1,9 +1,11 @@
 #include "tests/support/oracle.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace test {
 namespace {
@@ -13,29 +15,31 @@ using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_bac
 using Wide = unsigned __int128;
 
 template <class T>
-T apply(Map op, T x, T y, T alpha, T beta) {
+T apply(Op op, T x, T y, T alpha, T beta) {
   switch (op) {
-    case Map::add:
+    case Op::add:
       return x + y;
-    case Map::subtract:
+    case Op::subtract:
       return x - y;
-    case Map::multiply:
+    case Op::multiply:
       return x * y;
-    case Map::squared_difference:
+    case Op::squared_difference:
       return (x - y) * (x - y);
-    case Map::scale:
+    case Op::scale:
       return alpha * x;
-    default:
+    case Op::axpby:
       if constexpr (std::is_integral_v<T>) {
         return alpha * x + beta * y;
       } else {
         return std::fma(alpha, x, beta * y);
       }
+    default:
+      not_covered("the oracle", name(op));
   }
 }
 
 template <class T>
-std::vector<Bits> map_reals(Map op, const Data& data, Scalars scalars) {
+std::vector<Bits> map_reals(Op op, const Data& data, Scalars scalars) {
   const auto value = [&](Bits bits) { return static_cast<T>(decode(data.type, bits)); };
   const T alpha = value(scalars.alpha);
   const T beta = value(scalars.beta);
@@ -148,10 +152,10 @@ Expected finish(Type type, const Terms& terms, std::size_t count, bool root) {
 
 }  // namespace
 
-std::vector<Bits> true_map(Map op, const Data& data, Scalars scalars) {
-  if (op == Map::copy) return data.x;
+std::vector<Bits> true_map(Op op, const Data& data, Scalars scalars) {
+  if (op == Op::copy) return data.x;
   std::vector<Bits> out(data.size(), scalars.alpha);
-  if (op == Map::fill) return out;
+  if (op == Op::fill) return out;
   if (data.type == Type::f64) return map_reals<double>(op, data, scalars);
   if (format(data.type).is_real()) return map_reals<float>(op, data, scalars);
   for (std::size_t i = 0; i < out.size(); ++i) {
@@ -169,6 +173,14 @@ Truth::Truth(const Data& data) {
   }
   if (!data.x.empty()) add_extremes(data);
 }
+
+const Expected& Truth::operator[](Op op) const {
+  const auto found = results_.find(op);
+  if (found == results_.end()) not_covered("the oracle", name(op));
+  return found->second;
+}
+
+Expected& Truth::operator[](Op op) { return const_cast<Expected&>(std::as_const(*this)[op]); }
 
 void Truth::add_real_sums(const Data& data) {
   const Format& f = format(data.type);
@@ -200,21 +212,25 @@ void Truth::add_real_sums(const Data& data) {
                        2 * f.lowest,
                        odd_distance};
   const Type type = sum_type(data.type);
-  (*this)[Reduction::sum] = finish(type, sum, data.size(), false);
-  (*this)[Reduction::dot] = finish(type, dot, data.size(), false);
-  (*this)[Reduction::norm] = finish(type, norm, data.size(), true);
-  (*this)[Reduction::squared_distance] = finish(type, distance, data.size(), false);
-  (*this)[Reduction::distance] = finish(type, distance, data.size(), true);
+  results_[Op::sum] = finish(type, sum, data.size(), false);
+  results_[Op::dot] = finish(type, dot, data.size(), false);
+  results_[Op::norm] = finish(type, norm, data.size(), true);
+  results_[Op::squared_distance] = finish(type, distance, data.size(), false);
+  results_[Op::distance] = finish(type, distance, data.size(), true);
 }
 
 void Truth::add_integer_sums(const Data& data) {
+  Bits sum = 0, dot = 0, squared_distance = 0;
   for (std::size_t i = 0; i < data.size(); ++i) {
     const auto x = static_cast<Bits>(decode_integer(data.type, data.x[i]));
     const auto y = static_cast<Bits>(decode_integer(data.type, data.y[i]));
-    (*this)[Reduction::sum].bits += x;
-    (*this)[Reduction::dot].bits += x * y;
-    (*this)[Reduction::squared_distance].bits += (x - y) * (x - y);
+    sum += x;
+    dot += x * y;
+    squared_distance += (x - y) * (x - y);
   }
+  results_[Op::sum] = {Type::i64, sum};
+  results_[Op::dot] = {Type::i64, dot};
+  results_[Op::squared_distance] = {Type::i64, squared_distance};
 }
 
 void Truth::add_extremes(const Data& data) {
@@ -233,10 +249,10 @@ void Truth::add_extremes(const Data& data) {
     if (rank(data.x[i]) > rank(data.x[greatest])) greatest = i;
   }
   const auto value = [&](std::size_t i) { return f.is_nan(data.x[i]) ? f.quiet_nan() : data.x[i]; };
-  (*this)[Reduction::min] = {data.type, value(least)};
-  (*this)[Reduction::max] = {data.type, value(greatest)};
-  (*this)[Reduction::argmin] = {Type::i64, least};
-  (*this)[Reduction::argmax] = {Type::i64, greatest};
+  results_[Op::min] = {data.type, value(least)};
+  results_[Op::max] = {data.type, value(greatest)};
+  results_[Op::argmin] = {Type::i64, least};
+  results_[Op::argmax] = {Type::i64, greatest};
 }
 
 }  // namespace test

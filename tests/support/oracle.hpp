@@ -2,7 +2,7 @@
 
 // The right answers, worked out with no code of the library's.
 
-#include <array>
+#include <map>
 #include <vector>
 
 #include "tests/support/calls.hpp"
@@ -10,7 +10,7 @@
 
 namespace test {
 
-std::vector<Bits> true_map(Map op, const Data& data, Scalars scalars);
+std::vector<Bits> true_map(Op op, const Data& data, Scalars scalars);
 
 struct Expected {
   Type type = Type::i64;
@@ -25,15 +25,16 @@ class Truth {
  public:
   explicit Truth(const Data& data);
 
-  const Expected& operator[](Reduction op) const { return results_[static_cast<std::size_t>(op)]; }
-  Expected& operator[](Reduction op) { return results_[static_cast<std::size_t>(op)]; }
+  /// Throws for a reduction that the oracle has not worked out.
+  const Expected& operator[](Op op) const;
+  Expected& operator[](Op op);
 
  private:
   void add_real_sums(const Data& data);
   void add_integer_sums(const Data& data);
   void add_extremes(const Data& data);
 
-  std::array<Expected, 9> results_;
+  std::map<Op, Expected> results_;
 };
 
 }  // namespace test

@@ -1,26 +1,22 @@
 #pragma once
 
-// Elements of any type as bit patterns, so that one compiled test serves all six types.
+// Elements of any type as bit patterns, so that one compiled test serves every type.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "tests/support/tables.hpp"
+
 namespace test {
-
-enum class Type { f32, f64, f16, bf16, i32, i64 };
-
-inline constexpr std::array real_types{Type::f32, Type::f64, Type::f16, Type::bf16};
-inline constexpr std::array integer_types{Type::i32, Type::i64};
-inline constexpr std::array all_types{Type::f32,  Type::f64, Type::f16,
-                                      Type::bf16, Type::i32, Type::i64};
 
 /// One element, in the low bits. The others are zero.
 using Bits = std::uint64_t;
 
+/// A type as the oracle knows it: from the standards, and not from the library.
 struct Format {
-  const char* name;
   std::size_t bytes;
   /// 0 for an integer.
   int fraction;
@@ -40,14 +36,21 @@ struct Format {
   }
 };
 
-inline constexpr std::array<Format, 6> formats{{{"float", 4, 23, -149, 127},
-                                                {"double", 8, 52, -1074, 1023},
-                                                {"float16", 2, 10, -24, 15},
-                                                {"bfloat16", 2, 7, -133, 127},
-                                                {"int32", 4, 0, 0, 30},
-                                                {"int64", 8, 0, 0, 62}}};
+struct FormatRow {
+  Type type;
+  Format format;
+};
 
-constexpr const Format& format(Type type) { return formats[static_cast<std::size_t>(type)]; }
+inline constexpr auto formats = std::to_array<FormatRow>({{Type::f32, {4, 23, -149, 127}},
+                                                          {Type::f64, {8, 52, -1074, 1023}},
+                                                          {Type::i32, {4, 0, 0, 30}},
+                                                          {Type::i64, {8, 0, 0, 62}},
+                                                          {Type::f16, {2, 10, -24, 15}},
+                                                          {Type::bf16, {2, 7, -133, 127}}});
+static_assert(std::ranges::equal(formats, all_types, {}, &FormatRow::type),
+              "each row of the table of elements needs a format here, in the same order");
+
+constexpr const Format& format(Type type) { return formats[static_cast<std::size_t>(type)].format; }
 
 /// The type of a sum of `type`.
 constexpr Type sum_type(Type type) {
