@@ -112,6 +112,7 @@ TEST_P(FloatModes, Reductions) {
 }
 
 TEST_P(FloatModes, AConsumerBuiltWithFastMath) {
+  constexpr std::array in_order{Op::sum, Op::dot, Op::squared_distance, Op::norm, Op::distance};
   for (const Kind kind : {Kind::uniform, Kind::subnormals, Kind::cancelling, Kind::root_ties}) {
     const Data data = make_data(kind, Type::f32, 5001);
     const Problem problem(context(), data, Truth(data));
@@ -121,7 +122,7 @@ TEST_P(FloatModes, AConsumerBuiltWithFastMath) {
     const std::array<float, 6> got = in_mode(
         modes[0], [&] { return fast_math::sums(context(), floats(problem.x), floats(problem.y)); });
     for (std::size_t i = 0; i < got.size(); ++i) {
-      const Op op = sums_of(data.type)[i % sums_of(data.type).size()];
+      const Op op = in_order[i % in_order.size()];
       EXPECT_TRUE(same_result(context(), std::bit_cast<std::uint32_t>(got[i]), problem.truth[op]))
           << name(op) << ", " << data.name;
     }
