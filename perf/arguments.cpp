@@ -28,27 +28,6 @@ std::int64_t parse_whole(std::string_view word, std::int64_t lowest) {
 
 }  // namespace
 
-std::string listed(std::span<const char* const> names) {
-  std::string text;
-  for (const char* name : names) text.append(text.empty() ? "" : ", ").append(name);
-  return text;
-}
-
-std::vector<int> parse_choices(const std::vector<std::string>& words,
-                               std::span<const char* const> names) {
-  std::vector<int> chosen;
-  for (const std::string& word : words) {
-    const std::size_t before = chosen.size();
-    for (std::size_t k = 0; k < names.size(); ++k) {
-      if (word == names[k] || word == "all") chosen.push_back(static_cast<int>(k));
-    }
-    if (chosen.size() == before) {
-      throw std::invalid_argument("'" + word + "' is not one of " + listed(names));
-    }
-  }
-  return chosen;
-}
-
 std::vector<std::size_t> parse_sizes(const std::vector<std::string>& words) {
   std::vector<std::size_t> sizes;
   for (const std::string_view word : words) {

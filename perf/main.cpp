@@ -1,14 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "perf/accuracy.hpp"
+#include "io/file.hpp"
 #include "perf/arguments.hpp"
-#include "perf/ops.hpp"
-#include "perf/output.hpp"
-#include "perf/pipeline.hpp"
 #include "perf/report/report.hpp"
-#include "perf/system.hpp"
-#include "perf/targets.hpp"
+#include "perf/tables/tables.hpp"
+#include "perf/targets/scorecard.hpp"
 #include "truevec/version.hpp"
 
 namespace truevec::perf {
@@ -16,10 +13,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::array format_names{"markdown", "csv", "json"};
-
 struct Options {
-  Format format = Format::markdown;
+  std::string format = "markdown";
   std::string output;
   std::string chart;
   int repeats = 0;
@@ -43,16 +38,19 @@ CLI::Option* add_list(CLI::App& command, const std::string& flag, const std::str
   return command.add_option_function<Words>(flag, checked, help)->delimiter(',')->type_name("LIST");
 }
 
+template <class T>
+void add_choices(CLI::App& command, const std::string& flag, std::vector<T>& chosen,
+                 const std::vector<T>& all) {
+  add_list(command, flag, "all, or any of " + listed(all) + " [" + listed(chosen, ",") + "]",
+           [&chosen, all](const Words& words) { chosen = parse_choices(words, all); });
+}
+
+/// The first `count` values of an enum.
 template <class Enum>
-void add_choices(CLI::App& command, const std::string& flag, std::vector<Enum>& chosen,
-                 std::span<const char* const> names) {
-  std::string defaults;
-  for (const Enum value : chosen) defaults += (defaults.empty() ? "" : ",") + name(value);
-  add_list(command, flag, "all, or any of " + listed(names) + " [" + defaults + "]",
-           [&chosen, names](const Words& words) {
-             chosen.clear();
-             for (const int k : parse_choices(words, names)) chosen.push_back(static_cast<Enum>(k));
-           });
+std::vector<Enum> values_of(std::size_t count) {
+  std::vector<Enum> values(count);
+  for (std::size_t k = 0; k < count; ++k) values[k] = static_cast<Enum>(k);
+  return values;
 }
 
 void add_sizes(CLI::App& command, std::vector<std::size_t>& sizes, const std::string& help) {
@@ -77,14 +75,8 @@ void add_backends(CLI::App& command, Words& backends) {
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
                       Options& options) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command
-      .add_option_function<std::string>(
-          "--format",
-          [&](const std::string& word) {
-            options.format = static_cast<Format>(parse_choices({word}, format_names).front());
-          },
-          "How to write the table [markdown]")
-      ->check(CLI::IsMember(Words(format_names.begin(), format_names.end())));
+  command.add_option("--format", options.format, "How to write the table [markdown]")
+      ->check(CLI::IsMember(Words{"markdown", "csv", "json"}));
   command.add_option("-o,--output", options.output, "Write the table to this file, not to stdout");
   command
       .add_option("--repeats", options.repeats, "Timed runs of each call [more for short calls]")
@@ -95,18 +87,18 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
 CLI::App& add_ops(CLI::App& app, Options& options) {
   OpsOptions& ops = options.ops;
   CLI::App& command = add_command(app, "ops", "Time operations beside their peers", options);
-  add_choices(command, "--ops", ops.ops, op_names);
+  add_choices(command, "--ops", ops.grid.ops, offered_ops());
   add_backends(command, ops.backends);
-  add_choices(command, "--types", ops.types, type_names);
-  add_sizes(command, ops.sizes,
+  add_choices(command, "--types", ops.grid.types, values_of<Type>(detail::type_count));
+  add_sizes(command, ops.grid.sizes,
             "Element counts, such as 96000, 1e6 or 2^20; 1e3..2^30 sweeps that range, odd sizes "
             "too [96000,2^20,2^24]");
   add_list(command, "--strides", "Strides of all the arrays, in elements [1]",
-           [&](const Words& words) { ops.strides = parse_strides(words); });
+           [&](const Words& words) { ops.grid.strides = parse_strides(words); });
   add_list(command, "--offsets",
            "Elements by which the arrays miss alignment: one number, or x:y:out [0]",
-           [&](const Words& words) { ops.offsets = parse_offsets(words); });
-  add_choices(command, "--data", ops.data, data_names);
+           [&](const Words& words) { ops.grid.offsets = parse_offsets(words); });
+  add_choices(command, "--data", ops.grid.data, values_of<Data>(data_names.size()));
   command.add_flag("!--no-gpu-peers", ops.gpu_peers, "Leave out CUB, cuBLAS and the plain kernels");
   command.add_flag("--native-loop", ops.native_loop,
                    "Compare the CPU with an OpenMP loop built for the build machine's processor");
@@ -137,7 +129,7 @@ CLI::App& add_pipeline(CLI::App& app, Options& options) {
       app, "pipeline",
       "Time host arrays through the GPU, beside hand-written pipelines and the CPU", options);
   command.add_option("--backend", pipeline.backend, "The GPU backend [cuda]");
-  add_choices(command, "--ops", pipeline.ops, op_names);
+  add_choices(command, "--ops", pipeline.ops, offered_ops());
   add_sizes(command, pipeline.sizes, "Element counts [96000,2^26]");
   command.add_option("--streams", pipeline.streams, "Numbers of streams [1,2,4,8,16,32]")
       ->delimiter(',')
@@ -191,24 +183,26 @@ int run(int argc, char** argv) {
     write_report(bench, options.report);
     return bench.exit_status();
   }
-  for (const std::string& path : {options.output, options.chart}) {
-    if (!path.empty()) require_writable(path);
-  }
+  // Opened first, so that no measuring is wasted.
+  std::optional<io::OutputFile> output;
+  std::optional<io::OutputFile> chart;
+  if (!options.output.empty()) output.emplace(options.output);
+  if (!options.chart.empty()) chart.emplace(options.chart);
   const Table table = ops        ? measure_ops(bench, options.ops)
                       : targets  ? measure_targets(bench, options.targets)
                       : pipeline ? measure_pipeline(bench, options.pipeline)
                                  : measure_accuracy(bench, options.accuracy);
-  const std::string text = render(options.format, describe_system(bench), table);
+  const std::string text = to_document(options.format, describe_system(bench), table);
   if (options.targets.compact) {
     std::cout << table.note << '\n';
-  } else if (options.output.empty()) {
+  } else if (!output) {
     std::cout << text;
   }
-  if (!options.output.empty()) write_file(options.output, text);
-  if (!options.chart.empty()) {
-    write_file(options.chart, to_svg_file(rate_charts(table), caption(bench, options)));
-  }
-  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  const bool printed = static_cast<bool>(std::cout.flush());
+  if (output) output->write(text), output->commit();
+  if (chart)
+    chart->write(to_svg_file(rate_charts(table), caption(bench, options))), chart->commit();
+  if (!printed) throw std::runtime_error("cannot write to standard output");
   return bench.exit_status();
 }
 

@@ -6,9 +6,9 @@
 #include <random>
 
 #include "perf/arguments.hpp"
-#include "perf/native_loop.hpp"
-#include "perf/race.hpp"
-#include "perf/table.hpp"
+#include "perf/harness/race.hpp"
+#include "perf/output/table.hpp"
+#include "perf/peers/native_loop.hpp"
 #include "truevec/mpi.hpp"
 
 namespace truevec::perf {
@@ -59,7 +59,7 @@ bool measure(Context& context, Context* cub, std::size_t size, int rank, Table& 
   const auto exact = [&] { result = mpi::sum(context, x, MPI_COMM_WORLD); };
   const auto plain = [&] {
     const T local = cub != nullptr ? sum(*cub, x) : NativeLoop<T>::sum(x.data(), size);
-    result = over_ranks(local, sizeof(T) == 4 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM);
+    result = over_ranks(local, std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM);
   };
   const std::vector<Timing> timings =
       race(time_on_all_ranks,
@@ -67,7 +67,7 @@ bool measure(Context& context, Context* cub, std::size_t size, int rank, Table& 
 
   const int right_here = timings[0].wrong.empty() && timings[1].wrong.empty() ? 1 : 0;
   const bool right = over_ranks(right_here, MPI_INT, MPI_MIN) != 0;
-  table.rows.push_back({sizeof(T) == 4 ? "f32" : "f64", size, timings[0].microseconds(),
+  table.rows.push_back({name(detail::type_of<T>), size, timings[0].microseconds(),
                         timings[1].microseconds(), timings[0].seconds / timings[1].seconds,
                         percent(std::max(timings[0].noise, timings[1].noise)),
                         right ? "ok" : "WRONG"});

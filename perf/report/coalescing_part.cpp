@@ -26,7 +26,7 @@ void sweep_grid(Lab& lab, Section& section) {
                           work.bytes() / timing.seconds / 1e9, work.size / timing.seconds / 1e9,
                           timing.verdict()});
   };
-  const auto race_layouts = [&](unsigned blocks) {
+  const auto race_kernels = [&](unsigned blocks) {
     const Operands& a = problem.operands();
     auto timings = lab.bench.race(
         "add on " + std::to_string(blocks) + " blocks", problem.site(),
@@ -39,10 +39,9 @@ void sweep_grid(Lab& lab, Section& section) {
     return timings;
   };
 
-  Contender tuned = problem.contender(lab.bench.context(lab.backend));
-  tuned.name = "truevec";
-  const Timing ours = lab.bench.race(work.title(), problem.site(), {tuned})[0];
-  const std::vector<Timing> lab_grid = race_layouts(lab_blocks);
+  const Timing ours = lab.bench.time(work.title(), problem.site(),
+                                     problem.contender(lab.bench.context(lab.backend), "truevec"));
+  const std::vector<Timing> lab_grid = race_kernels(lab_blocks);
   add_row(ours, {}, {});
   section.paragraphs.push_back("With " + std::to_string(work.size) +
                                " elements on the lab's 60 blocks, " +
@@ -55,7 +54,7 @@ void sweep_grid(Lab& lab, Section& section) {
   double widest_ratio = 0;
   for (const unsigned blocks : {240U, 960U, 3600U, 14'400U, 60'000U, 360'000U, 3'600'000U}) {
     if (std::size_t{blocks} * threads > work.size) break;
-    const std::vector<Timing> pair = race_layouts(blocks);
+    const std::vector<Timing> pair = race_kernels(blocks);
     const double ratio = pair[0].seconds / pair[1].seconds;
     if (std::max(ratio, 1 / ratio) <= widest_ratio) continue;
     widest_ratio = std::max(ratio, 1 / ratio);
@@ -71,8 +70,8 @@ void sweep_stride(Lab& lab, const std::string& backend, std::size_t span, Table&
   for (std::ptrdiff_t stride = 1; stride <= 1024 && span / stride > 0; stride *= 2) {
     const Case work{Op::add, Type::f32, span / stride, stride};
     const Problem problem = lab.bench.pose(work, lab.bench.site(backend));
-    const Timing timing = lab.bench.race(work.title(), problem.site(),
-                                         {problem.contender(lab.bench.context(backend))})[0];
+    const Timing timing =
+        lab.bench.time(work.title(), problem.site(), problem.contender(lab.bench.context(backend)));
     table.rows.push_back({backend, stride, work.size, timing.microseconds(),
                           work.bytes() / timing.seconds / 1e9, timing.verdict()});
   }

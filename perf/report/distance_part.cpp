@@ -1,5 +1,5 @@
+#include "perf/peers/peers.hpp"
 #include "perf/report/parts.hpp"
-#include "perf/sequential.hpp"
 #include "truevec/reductions.hpp"
 
 namespace truevec::perf {
@@ -39,13 +39,14 @@ void distance_part(Lab& lab, Section& section) {
     const Problem device = lab.bench.pose(work, lab.bench.device());
     Operands mixed = device.operands();
     mixed.out = host.operands().out;
-    const LaunchShape shapes[] = {{60, 128}, {static_cast<unsigned>((work.size + 255) / 256), 256}};
-    for (const LaunchShape shape : shapes) {
-      add_row("sum on the host", shape.text(), lab.gpu->distance_summed_on_host(mixed, shape),
+    const Launch launches[] = {{60, 128}, {static_cast<unsigned>((work.size + 255) / 256), 256}};
+    for (const Launch launch : launches) {
+      add_row("sum on the host", launch.text(), lab.gpu->distance_summed_on_host(mixed, launch),
               false);
     }
-    for (const LaunchShape shape : shapes) {
-      add_row("sum on the GPU", shape.text(), lab.gpu->distance_summed_on_gpu(mixed, shape), false);
+    for (const Launch launch : launches) {
+      add_row("sum on the GPU", launch.text(), lab.gpu->distance_summed_on_gpu(mixed, launch),
+              false);
     }
     Context& context = lab.bench.context(lab.backend);
     const View<const float> x(static_cast<const float*>(mixed.x), work.size, 1, context.memory());

@@ -1,14 +1,14 @@
 #include <cctype>
 
-#include "perf/output.hpp"
-#include "perf/report/section.hpp"
+#include "io/file.hpp"
+#include "perf/report/report.hpp"
 
 namespace truevec::perf {
 namespace {
 
-constexpr const char* title = "truevec: the CUDA labs, measured";
+constexpr const char* page_title = "truevec: the CUDA labs, measured";
 
-constexpr const char* style = R"(
+constexpr const char* page_style = R"(
 body { font: 15px/1.5 sans-serif; color: #222; background: #fff; max-width: 1100px; margin: 2em auto; padding: 0 1em }
 h2 { border-top: 1px solid #ccc; margin-top: 1.6em; padding-top: .8em }
 p { max-width: 50em }
@@ -58,8 +58,8 @@ std::string to_html(const std::vector<Section>& sections,
   std::string html =
       "<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n"
       "<meta name='viewport' content='width=device-width, initial-scale=1'>\n" +
-      element("title", title) + "\n<style>" + style + "</style>\n" + element("h1", title) +
-      element("p", introduction(failures));
+      element("title", page_title) + "\n<style>" + page_style + "</style>\n" +
+      element("h1", page_title) + element("p", introduction(failures));
   for (const std::string& failure : failures) html += element("p", failure, "failure");
   for (std::size_t k = 0; k < sections.size(); ++k) {
     const Section& section = sections[k];
@@ -74,7 +74,7 @@ std::string to_html(const std::vector<Section>& sections,
 
 std::string to_markdown(const std::vector<Section>& sections,
                         const std::vector<std::string>& failures) {
-  std::string text = std::string("# ") + title + "\n";
+  std::string text = std::string("# ") + page_title + "\n";
   const auto add = [&](const char* mark, const std::string& line) {
     if (!line.empty()) text.append("\n").append(mark).append(escape_markdown(line)).append("\n");
   };
@@ -98,6 +98,12 @@ std::string csv_name(std::size_t section_index, const Table& table) {
   std::string name = std::to_string(section_index + 1) + "-";
   for (const unsigned char c : table.title) name += std::isalnum(c) ? std::tolower(c) : '-';
   return name + ".csv";
+}
+
+void write_file(const std::string& path, const std::string& text) {
+  io::OutputFile file(path);
+  file.write(text);
+  file.commit();
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "perf/bench.hpp"
-#include "perf/report/section.hpp"
+#include "perf/harness/bench.hpp"
+#include "perf/report/report.hpp"
 #include "perf/report/teaching_kernels.hpp"
 
 namespace truevec::perf {

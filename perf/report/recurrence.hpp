@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "perf/operation.hpp"
+#include "perf/harness/operation.hpp"
 
 namespace truevec::perf {
 
@@ -26,7 +26,7 @@ struct WordArrays {
 struct Stencil {
   WordArrays a;
 
-  PERF_PORTABLE void operator()(std::size_t n) const {
+  TRUEVEC_PORTABLE void operator()(std::size_t n) const {
     a.y[n] = (n > 0 ? a.x[n - 1] : 0) + a.x[n] + (n + 1 < a.size ? a.x[n + 1] : 0);
   }
 };
@@ -37,7 +37,7 @@ struct State {
   Word before = 0;
 
   /// y[n] = y[n-2] + y[n-1] + x[n]
-  [[nodiscard]] PERF_PORTABLE State next(Word x) const { return {before + last + x, last}; }
+  [[nodiscard]] TRUEVEC_PORTABLE State next(Word x) const { return {before + last + x, last}; }
 };
 
 /// What a number of steps with x = 0 does to a state: a 2 x 2 matrix. It starts as one step.
@@ -45,15 +45,15 @@ struct Jump {
   State from_last{1, 1};
   State from_before{1, 0};
 
-  [[nodiscard]] PERF_PORTABLE State of(State s) const {
+  [[nodiscard]] TRUEVEC_PORTABLE State of(State s) const {
     return {s.last * from_last.last + s.before * from_before.last,
             s.last * from_last.before + s.before * from_before.before};
   }
   [[nodiscard]] Jump twice() const { return {of(from_last), of(from_before)}; }
 };
 
-PERF_PORTABLE void run_recurrence(const Word* __restrict__ x, Word* __restrict__ y,
-                                  std::size_t count, State state) {
+TRUEVEC_PORTABLE void run_recurrence(const Word* __restrict__ x, Word* __restrict__ y,
+                                     std::size_t count, State state) {
   for (std::size_t n = 0; n < count; ++n) {
     state = state.next(x[n]);
     y[n] = state.last;
@@ -66,7 +66,7 @@ struct WriteChunk {
   std::size_t chunk;
   const State* ends;
 
-  PERF_PORTABLE void operator()(std::size_t k) const {
+  TRUEVEC_PORTABLE void operator()(std::size_t k) const {
     const std::size_t first = k * chunk;
     const std::size_t count = a.size - first < chunk ? a.size - first : chunk;
     run_recurrence(a.x + first, a.y + first, count, k == 0 ? State{} : ends[k - 1]);
@@ -79,7 +79,7 @@ struct SumUpChunk {
   std::size_t chunk;
   State* ends;
 
-  PERF_PORTABLE void operator()(std::size_t k) const {
+  TRUEVEC_PORTABLE void operator()(std::size_t k) const {
     State state;
     for (std::size_t n = k * chunk; n < (k + 1) * chunk; ++n) state = state.next(a.x[n]);
     ends[k] = state;
@@ -93,7 +93,7 @@ struct CarryEnds {
   std::size_t distance;
   Jump jump;
 
-  PERF_PORTABLE void operator()(std::size_t k) const {
+  TRUEVEC_PORTABLE void operator()(std::size_t k) const {
     const State carried = k < distance ? State{} : jump.of(from[k - distance]);
     to[k] = {from[k].last + carried.last, from[k].before + carried.before};
   }

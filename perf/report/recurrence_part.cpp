@@ -41,8 +41,8 @@ void recurrence_part(Lab& lab, Section& section) {
                            const std::string& method, const Call& run) {
     Contender contender = problem.contender(method, run, true);
     contender.check = [&] { return check_equation(problem, computation == "recurrence"); };
-    const Timing timing = lab.bench.race(computation, problem.site(), {contender})[0];
-    table.rows.push_back({computation, problem.operands().on_device ? "GPU" : "CPU", method,
+    const Timing timing = lab.bench.time(computation, problem.site(), contender);
+    table.rows.push_back({computation, problem.operands().on_device() ? "GPU" : "CPU", method,
                           work.size, timing.microseconds(), percent(timing.noise),
                           timing.verdict()});
   };

@@ -3,13 +3,9 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "perf/accuracy.hpp"
-#include "perf/cuda/device_site.hpp"
-#include "perf/ops.hpp"
-#include "perf/output.hpp"
-#include "perf/pipeline.hpp"
+#include "io/file.hpp"
 #include "perf/report/parts.hpp"
-#include "perf/system.hpp"
+#include "perf/tables/tables.hpp"
 
 namespace truevec::perf {
 namespace {
@@ -64,9 +60,10 @@ void backends_part(Lab& lab, Section& section) {
       "As a sum's terms cancel more, ordinary arithmetic loses digits; an exact backend loses "
       "none, and pays in time only when they cancel very far.");
   const bool has_gpu = lab.has_gpu_for("the GPU backends and their peers", section);
-  OpsOptions options{.sizes = {lab.size(1000)}};
+  OpsOptions options;
+  options.grid.sizes = {lab.size(1000)};
   for (const std::size_t size : {10'000, 96'000, 1 << 20, 1 << 23, 1 << 26}) {
-    if (size <= lab.size(has_gpu ? 1 << 26 : 1 << 23)) options.sizes.push_back(size);
+    if (size <= lab.size(has_gpu ? 1 << 26 : 1 << 23)) options.grid.sizes.push_back(size);
   }
   section.charts = rate_charts(section.tables.emplace_back(measure_ops(lab.bench, options)));
 
@@ -94,7 +91,7 @@ constexpr std::pair<const char*, void (*)(Lab&, Section&)> parts[] = {
 
 void write_report(Bench& bench, const ReportOptions& options) {
   std::filesystem::create_directories(options.directory);
-  require_writable(options.directory + "/report.html");
+  const io::OutputFile must_be_writable(options.directory + "/report.html");
   Lab lab{bench, "cuda", nullptr, options.max_size};
   if constexpr (built_with_cuda) {
     if (bench.gpu(lab.backend) != nullptr) lab.gpu = make_teaching_kernels(bench.stream());

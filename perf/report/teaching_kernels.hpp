@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "perf/operation.hpp"
+#include "perf/harness/operation.hpp"
 
 namespace truevec::perf {
 
-struct LaunchShape {
+struct Launch {
   unsigned blocks;
   /// A power of two.
   unsigned threads;
@@ -24,12 +24,12 @@ class TeachingKernels {
 
   /// These queue an add of floats. A thread takes a run of consecutive elements, or neighbouring
   /// threads take neighbouring elements.
-  virtual Call add_consecutive(const Operands& operands, LaunchShape shape) = 0;
-  virtual Call add_interleaved(const Operands& operands, LaunchShape shape) = 0;
+  virtual Call add_consecutive(const Operands& operands, Launch launch) = 0;
+  virtual Call add_interleaved(const Operands& operands, Launch launch) = 0;
 
   /// These wait for the Euclidean distance of floats, and write it to `out`, which is on the host.
-  virtual Call distance_summed_on_host(const Operands& operands, LaunchShape shape) = 0;
-  virtual Call distance_summed_on_gpu(const Operands& operands, LaunchShape shape) = 0;
+  virtual Call distance_summed_on_host(const Operands& operands, Launch launch) = 0;
+  virtual Call distance_summed_on_gpu(const Operands& operands, Launch launch) = 0;
 
   /// These queue the computations of recurrence.hpp, from `x` to `out`.
   virtual Call stencil(const Operands& operands) = 0;

@@ -27,12 +27,11 @@ std::vector<Step> time_gpu_steps(Lab& lab, const Case& work, const Problem& host
     const Transfers before = context.transfers();
     clock.seconds(contender.run);
     const Transfers after = context.transfers();
-    return Step{lab.bench.race(work.title(), clock, {contender})[0],
+    return Step{lab.bench.time(work.title(), clock, contender),
                 {after.to_device - before.to_device, after.to_host - before.to_host}};
   };
 
-  Contender kernel = device.contender(context);
-  kernel.name = "kernel";
+  const Contender kernel = device.contender(context, "kernel");
   const Step added = time(kernel, device.site());
 
   // The sum is on the device now, and equals x + y there only if both arrive whole.
@@ -71,9 +70,8 @@ void vector_add_part(Lab& lab, Section& section) {
     if (n > lab.max_size) break;
     const Case work{Op::add, Type::f32, n};
     const Problem host = lab.bench.pose(work, lab.bench.pageable());
-    Contender cpu = host.contender(lab.bench.context("cpu"));
-    cpu.name = "whole add on the CPU";
-    std::vector<Step> steps{{lab.bench.race(work.title(), host.site(), {cpu})[0], {}}};
+    const Contender cpu = host.contender(lab.bench.context("cpu"), "whole add on the CPU");
+    std::vector<Step> steps{{lab.bench.time(work.title(), host.site(), cpu), {}}};
     if (has_gpu) {
       for (const Step& step : time_gpu_steps(lab, work, host)) steps.push_back(step);
     }

@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <thread>
 
-#include "perf/scorecard.hpp"
+#include "perf/peers/peers.hpp"
+#include "perf/targets/scorecard.hpp"
 #include "truevec/reductions.hpp"
 
 namespace truevec::perf {
@@ -26,7 +28,7 @@ void on_each_backend(const Case& work, const std::function<void(const Problem&, 
 }
 
 TEST(PerfChecks, CatchAnElementThatWasNotWritten) {
-  for (const Op op : {Op::add, Op::axpy, Op::fill}) {
+  for (const TimedOp op : std::vector<TimedOp>{Op::add, axpy, Op::fill}) {
     on_each_backend({op, Type::f32, 1001, -3, {1, 2, 3}},
                     [](const Problem& problem, Context& context) {
                       Operands all_but_last = problem.operands();
@@ -52,7 +54,7 @@ TEST(PerfChecks, CatchAResultLeftByAnEarlierRun) {
 
 TEST(PerfChecks, PassWorkInPlaceThatTheClockRanTwice) {
   Bench bench;
-  const Problem problem = bench.pose({Op::axpy, Type::i32, 100}, bench.pageable());
+  const Problem problem = bench.pose({axpy, Type::i32, 100}, bench.pageable());
   const Clock twice = [](const Call& call) { return call(), call(), 1.0; };
   EXPECT_EQ(race(twice, {problem.contender(bench.context("cpu"))}, 1)[0].wrong, "");
 }
@@ -149,13 +151,48 @@ TEST(PerfScorecard, JudgesByRatioOrSlackAndCarriesOnAfterAnError) {
   EXPECT_EQ(bench.exit_status(), 2);
 }
 
+TEST(PerfScorecard, JudgesAgainstTheFastestPeerThatCanDoTheWork) {
+  static constexpr auto after = [](int milliseconds, const Operands& operands) -> Call {
+    return [milliseconds, run = sequential_call(operands)] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+      run();
+    };
+  };
+  const Peer slow{"slow", [](const Operands& operands) { return after(50, operands); }};
+  const Peer quick{"quick", sequential_call};
+  const Peer unable{"unable", not_built};
+  const auto limit = [](const Case&) { return Limit{1}; };
+  const Grid grid{{Op::sum}, {Type::f32}, {100}};
+  Bench bench(3);
+  Scorecard card(bench, {});
+  card.judge({grid, limit, {unable, slow, quick}}, "cpu");
+  card.judge({grid, limit, {slow}, {quick}}, "cpu");
+  const std::vector<Table> rows = card.table().split({"peer", "beside"});
+  EXPECT_EQ(rows.at(0).title, "quick, slow");
+  EXPECT_EQ(rows.at(1).title, "slow, quick");
+}
+
+TEST(PerfTargets, ListTheirCasesEvenWithoutAGpu) {
+  std::map<std::string, std::size_t> counts;
+  for (const TargetGroup& group : target_groups("cuda")) {
+    for (const Target& target : group.targets) {
+      for (const Case& work : target.grid.cases()) {
+        ++counts[group.name];
+        EXPECT_LE(work.size * std::abs(work.stride), large) << work.title();
+      }
+    }
+  }
+  const decltype(counts) expected{
+      {"elementwise", 144}, {"strided", 54}, {"reductions", 128}, {"cpu", 6}, {"kokkos", 4}};
+  EXPECT_EQ(counts, expected);
+}
+
 TEST(PerfScorecard, AWrongResultMeetsNoTargetAndGivesStatusOne) {
   Bench bench(1);
   Scorecard card(bench, {});
-  card.judge({Op::add, Type::i32, 100}, "cpu", {1e99}, [](const Problem& problem) {
-    return std::vector{problem.contender(
-        "idler", [] {}, true)};
-  });
+  const Peer idler{"idler", [](const Operands&) -> Call { return [] {}; }};
+  const auto any_ratio = [](const Case&) { return Limit{1e99}; };
+  card.judge({{{Op::add}, {Type::i32}, {100}}, any_ratio, {idler}}, "cpu");
   const Table table = card.table();
   EXPECT_EQ(table.rows.at(0).at(table.column("verdict")).text, "WRONG");
   EXPECT_EQ(bench.exit_status(), 1);

@@ -1,5 +1,6 @@
 // Each subcommand at tiny sizes. No test looks at how long anything took.
 
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -73,8 +74,24 @@ TEST_F(PerfCommand, OpsSweepsSizesIntoFiles) {
 TEST_F(PerfCommand, TargetsJudgesTheChosenRows) {
   const Json document = run("targets data,cpu --backend cpu --sizes 100");
   EXPECT_EQ(count(document, "group"), (Counts{{"data", 60}, {"cpu", 6}}));
-  Counts verdicts = count(document, "verdict");
-  EXPECT_EQ(verdicts["met"] + verdicts["MISSED"], 66);
+  int met = 0;
+  for (const Json& row : document.at("rows")) {
+    const std::string work = row.at("work");
+    const double limit = row.at("group") == "cpu"  ? (work.starts_with("add") ? 1.03 : 1.3)
+                         : work.ends_with("worst") ? 10
+                         : work.ends_with("wide")  ? 2
+                                                   : 1.15;
+    EXPECT_EQ(std::stod(row.at("limit").get<std::string>()), limit) << row;
+    const double ratio = row.at("ours (us)").get<double>() / row.at("peer (us)").get<double>();
+    EXPECT_NEAR(row.at("ratio").get<double>(), ratio, 0.00051) << row;
+    // Whole nanoseconds can give the limit itself, where rounding decides.
+    if (std::abs(ratio - limit) > 1e-9) {
+      EXPECT_EQ(row.at("verdict"), ratio < limit ? "met" : "MISSED") << row;
+    }
+    met += row.at("verdict") == "met" ? 1 : 0;
+  }
+  const std::string note = document.at("note");
+  EXPECT_TRUE(note.starts_with(std::to_string(met) + " of 66 targets met")) << note;
 
   const Outcome compact =
       shell("truevec-perf targets cpu --sizes 64,100 --only 'dot f32' --compact");
@@ -139,7 +156,7 @@ TEST_F(PerfCommand, RefusesBadArguments) {
   EXPECT_TRUE(refuses("truevec-perf ops --offsets 1:2", "not one number or x:y:out"));
   EXPECT_TRUE(refuses("truevec-perf ops --ops norm --types i32", "norm takes reals only"));
   EXPECT_TRUE(refuses("truevec-perf ops --backends abacus", "no backend 'abacus'"));
-  EXPECT_TRUE(refuses("truevec-perf ops -o absent/table.md", "cannot write absent/table.md"));
+  EXPECT_TRUE(refuses("truevec-perf ops -o absent/table.md", "absent/table.md: cannot write"));
   EXPECT_TRUE(refuses("truevec-perf targets fastest", "fastest"));
   EXPECT_TRUE(refuses("truevec-perf targets cpu --only nothing", "no target's name contains"));
   EXPECT_TRUE(refuses("truevec-perf pipeline --streams 33", "33"));

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "perf/axis.hpp"
-#include "perf/report/section.hpp"
+#include "perf/output/axis.hpp"
+#include "perf/report/report.hpp"
 #include "tests/io/scratch.hpp"
 
 namespace truevec::perf {
