@@ -4,6 +4,7 @@
 #include <cstring>
 #include <exception>
 
+#include "core/pipeline/stage.hpp"
 #include "core/signature.hpp"
 
 namespace truevec::detail {
@@ -47,18 +48,19 @@ class Flow {
   }
 
   void run() {
-    if (plan_.queues > 1) backend_.wait(main_queue);
+    // Neither the other queues nor the threads that stage an input are ordered with the main queue.
+    if (plan_.queues > 1 || plan_.in[0].staged || plan_.in[1].staged) backend_.wait(main_queue);
     workspace_.crew.run(plan_.workers, [this](int worker) { serve(worker); });
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
-  /// A lone queue is the context's own, which orders it for free.
+  /// A plan of one queue uses the context's own, so its kernels and copies need no wait.
   [[nodiscard]] Queue queue_at(int index) const {
     return plan_.queues > 1 ? index + 1 : main_queue;
   }
 
-  /// Takes its queues in turn, so that the others stay busy while it waits for one.
+  /// Visits the worker's queues in turn, so that the others stay busy while it waits for one.
   void serve(int worker) noexcept {
     try {
       std::array<std::optional<Chunk>, pipeline_queues> queued;
@@ -78,7 +80,7 @@ class Flow {
     }
   }
 
-  /// Queues the queue's next chunk, if there is one.
+  /// Starts the next chunk on the queue at `index`, if there is one left.
   std::optional<Chunk> issue(int index) {
     Segment& segment = segments_[plan_.segmented ? index : 0];
     const std::size_t first = segment.next.fetch_add(plan_.chunk);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Moves the chunks of one call through their queues.
+// Moves the chunks of one call through the plan's queues.
 
 #include <functional>
 
@@ -19,7 +19,7 @@ struct Chunk {
 
 /// Both are called from several threads at once.
 struct ChunkWork {
-  /// Queues the chunk's kernel on its queue.
+  /// Launches the chunk's kernel on `Chunk::queue`.
   std::function<void(const Chunk&)> launch;
   /// If set, is told when that kernel has run.
   std::function<void(const Chunk&)> finished;

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/pipeline/flow.hpp"
+#include "core/pipeline/stage.hpp"
 #include "truevec/detail/total.hpp"
 
 namespace truevec::detail {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/pipeline/mailbox.hpp"
 #include "core/pipeline/workspace.hpp"
 #include "core/signature.hpp"
 

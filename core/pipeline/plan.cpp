@@ -17,11 +17,13 @@ constexpr std::size_t least_chunk = 64 * kib;
 constexpr std::size_t staged_chunk = 512 * kib;
 /// Copies of this size run at the link's speed.
 constexpr std::size_t pinned_chunk = 16384 * kib;
+/// Slots that start on such a boundary suit both copies and kernels.
+constexpr std::size_t slot_alignment = 256;
 /// Less than this does not repay waking a thread.
 constexpr std::size_t bytes_per_worker = 160 * kib;
 /// While the device works on one queue, its thread fills the other.
 constexpr int queues_per_worker = 2;
-/// With more queues, queueing their work takes long enough for a second thread to pay.
+/// With more queues, issuing their work takes long enough for a second thread to pay.
 constexpr int most_queues_alone = 8;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
@@ -49,41 +51,68 @@ int assign_slots(Plan& plan, bool Route::*step, int Route::*slot) {
   return std::max(slots, plan.out.*step ? 1 : 0);
 }
 
+std::size_t elements_in(const Plan& plan, std::size_t bytes) { return bytes / plan.element_size; }
+
+/// The threads that the call can keep busy, if it gets enough queues.
+std::size_t useful_workers(const Plan& plan, int streams) {
+  static const std::size_t most = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1,
+                                                          pipeline_queues / queues_per_worker);
+  const std::size_t to_stage =
+      plan.staging_slots > 0 ? plan.size / elements_in(plan, bytes_per_worker) : 0;
+  const std::size_t to_issue = streams > most_queues_alone ? 2 : 1;
+  return std::min(std::max(to_stage, to_issue), most);
+}
+
+/// How a call is cut up.
+struct Division {
+  std::size_t queues;
+  std::size_t chunk;
+};
+
+/// The chunk nearest to `wanted` that suits the slots.
+std::size_t slot_sized(const Plan& plan, std::size_t wanted) {
+  if (plan.staging_slots > 0) wanted = std::min(wanted, elements_in(plan, staged_chunk));
+  const std::size_t unit = elements_in(plan, slot_alignment);
+  return divide_up(std::min(wanted, plan.size), unit) * unit;
+}
+
+/// The classic pipeline: one queue for each of `streams` segments, as far as the elements go.
+Division into_segments(const Plan& plan, std::size_t streams) {
+  return {std::min(streams, plan.size), slot_sized(plan, divide_up(plan.size, streams))};
+}
+
+/// The automatic method: queues for every worker, as far as the chunks go.
+Division among_workers(const Plan& plan, std::size_t workers) {
+  // Kernels reach every array where it is, so there is nothing to overlap.
+  if (plan.staging_slots == 0 && plan.device_slots == 0) return {1, slot_sized(plan, plan.size)};
+  const std::size_t queues = workers * queues_per_worker;
+  const std::size_t chunk =
+      slot_sized(plan, std::clamp(divide_up(plan.size, queues), elements_in(plan, least_chunk),
+                                  elements_in(plan, pinned_chunk)));
+  return {std::min(queues, divide_up(plan.size, chunk)), chunk};
+}
+
+/// Shrinks the chunk until all device slots fit in `budget`. Queues are given up only when there is
+/// no room for one element on each.
+Division within_budget(const Plan& plan, Division wanted, std::size_t budget) {
+  if (plan.device_slots == 0) return wanted;
+  const std::size_t affordable = elements_in(plan, budget) / plan.device_slots;
+  const std::size_t queues = std::min(wanted.queues, affordable);
+  const std::size_t most = affordable / queues;
+  const std::size_t unit = elements_in(plan, slot_alignment);
+  return {queues, std::min(wanted.chunk, most < unit ? most : most / unit * unit)};
+}
+
 /// Chooses queues, threads and the chunk for the routes as they stand.
 void divide(Plan& plan, int streams, std::size_t budget) {
   plan.staging_slots = assign_slots(plan, &Route::staged, &Route::staging_slot);
   plan.device_slots = assign_slots(plan, &Route::copied, &Route::device_slot);
-  const bool staged = plan.staging_slots > 0;
-
-  static const std::size_t most_workers = std::clamp<std::size_t>(
-      std::thread::hardware_concurrency(), 1, pipeline_queues / queues_per_worker);
-  const auto elements = [&](std::size_t bytes) { return bytes / plan.element_size; };
-  const std::size_t wanted = std::max<std::size_t>(
-      staged ? plan.size / elements(bytes_per_worker) : 0, streams > most_queues_alone ? 2 : 1);
-  const std::size_t workers = std::min(wanted, most_workers);
-
   plan.segmented = streams > 0;
-  std::size_t queues = plan.segmented ? streams : workers * queues_per_worker;
-  if (plan.segmented) {
-    plan.chunk = divide_up(plan.size, queues);
-  } else if (staged || plan.device_slots > 0) {
-    plan.chunk =
-        std::clamp(divide_up(plan.size, queues), elements(least_chunk), elements(pinned_chunk));
-  } else {
-    plan.chunk = plan.size;
-  }
-  if (staged) plan.chunk = std::min(plan.chunk, elements(staged_chunk));
-  // Slots that start on a 256-byte line suit both copies and kernels.
-  const std::size_t line = elements(256);
-  plan.chunk = divide_up(std::min(plan.chunk, plan.size), line) * line;
-  queues = std::min(queues, plan.segmented ? plan.size : divide_up(plan.size, plan.chunk));
 
-  if (plan.device_slots > 0) {
-    const std::size_t affordable = elements(budget) / plan.device_slots;
-    queues = std::min(queues, affordable);
-    const std::size_t most = affordable / queues;
-    plan.chunk = std::min(plan.chunk, most < line ? most : most / line * line);
-  }
+  const std::size_t workers = useful_workers(plan, streams);
+  const auto [queues, chunk] = within_budget(
+      plan, plan.segmented ? into_segments(plan, streams) : among_workers(plan, workers), budget);
+  plan.chunk = chunk;
   plan.queues = static_cast<int>(queues);
   plan.workers = static_cast<int>(std::min(workers, queues));
 }

@@ -97,6 +97,11 @@ Context PretendDevice::context(const ContextOptions& options) {
   return detail::Engine::make_context(std::make_unique<DelayingBackend>(*this), options);
 }
 
+void PretendDevice::queue_on_main(std::function<void()> work) {
+  const std::lock_guard lock(mutex_);
+  queues_[detail::main_queue].push_back(std::move(work));
+}
+
 bool PretendDevice::idle() const {
   return std::all_of(queues_.begin(), queues_.end(),
                      [](const auto& queue) { return queue.empty(); });

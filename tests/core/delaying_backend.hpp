@@ -39,6 +39,8 @@ class PretendDevice {
   std::array<bool, 1 + detail::pipeline_queues> queue_used{};
 
   [[nodiscard]] bool idle() const;
+  /// The caller's own work on the context's stream, which may write any memory.
+  void queue_on_main(std::function<void()> work);
 
  private:
   friend class DelayingBackend;

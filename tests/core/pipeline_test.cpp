@@ -45,7 +45,11 @@ class Placed {
       pageable_.resize(3 * size);
       view = {stride < 0 ? &pageable_.back() : pageable_.data(), size, stride};
     }
-    for (std::size_t i = 0; i < size; ++i) at(i) = values[i];
+    set(values);
+  }
+
+  void set(const Values& values) const {
+    for (std::size_t i = 0; i < values.size(); ++i) at(i) = values[i];
   }
 
   [[nodiscard]] Values values() const {
@@ -136,6 +140,38 @@ TEST(Pipeline, RunsAfterQueuedWork) {
     ASSERT_FALSE(device.idle());
     copy(context, sevens, copied);
     EXPECT_EQ(copied, Values(size, 7));
+  }
+}
+
+TEST(Pipeline, ReadsItsInputsOnlyAfterQueuedWorkHasWrittenThem) {
+  for (const int streams : {0, 1, 3}) {
+    for (const std::size_t size : {1, 100, 8192, 100000}) {
+      for (const Home home : homes) {
+        SCOPED_TRACE(testing::Message() << streams << " streams, " << size << " elements, home "
+                                        << static_cast<int>(home));
+        PretendDevice device;
+        device.eager = false;
+        Context context = device.context({.pipeline_streams = streams});
+        const Placed ones(context, Home::device, Values(size, 1));
+        const Placed x(context, home, Values(size));
+        const auto queue_fill = [&](Value value) {
+          device.queue_on_main([&x, size, value] { x.set(Values(size, value)); });
+        };
+        Values out(size);
+
+        queue_fill(2);
+        EXPECT_EQ(sum(context, x.view), 2 * std::ssize(out));
+        queue_fill(3);
+        EXPECT_EQ(dot(context, ones.view, x.view), 3 * std::ssize(out));
+        queue_fill(4);
+        add(context, ones.view, x.view, out);
+        EXPECT_TRUE(out == Values(size, 5));
+        queue_fill(6);
+        copy(context, x.view, ones.view);
+        context.synchronize();
+        EXPECT_TRUE(ones.values() == Values(size, 6));
+      }
+    }
   }
 }
 
