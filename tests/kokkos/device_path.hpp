@@ -1,11 +1,13 @@
 #pragma once
 
-#include "truevec/context.hpp"
+#include <memory>
+
+#include "core/backend.hpp"
 
 namespace test {
 
-/// A context that runs the kernels meant for a GPU on Kokkos's host space, and treats that space's
+/// A backend that runs the kernels meant for a GPU on Kokkos's host space, and treats that space's
 /// memory as device memory.
-truevec::Context device_path_on_host(const truevec::ContextOptions& options = {});
+std::unique_ptr<truevec::detail::Backend> device_backend_on_host();
 
 }  // namespace test

@@ -2,8 +2,14 @@
 
 #include "tests/kokkos/device_path.hpp"
 
+#include <chrono>
+#include <condition_variable>
 #include <limits>
+#include <mutex>
+#include <set>
+#include <thread>
 
+#include "core/engine.hpp"
 #include "tests/support/checks.hpp"
 #include "truevec/truevec.hpp"
 
@@ -12,6 +18,51 @@ namespace {
 
 /// Long enough for whole batches and a rest in each of the 256 work items.
 constexpr std::size_t long_size = 256 * 35 + 77;
+
+tv::Context device_path_on_host(const tv::ContextOptions& options = {}) {
+  return tv::detail::Engine::make_context(device_backend_on_host(), options);
+}
+
+/// Holds the first thread that launches a kernel until a second comes, so that both then enter the
+/// backend at once. Left alone, the calling thread may do all the work before another wakes.
+class Meeting final : public tv::detail::Backend {
+ public:
+  using Queue = tv::detail::Queue;
+
+  Meeting() : Backend("meeting", true, tv::Memory::device) {}
+
+  /// Whether two threads have met since this was last asked.
+  bool took_place() { return std::exchange(threads_, {}).size() > 1; }
+
+  tv::detail::Allocation allocate(tv::detail::Placement placement, std::size_t bytes) override {
+    return inner_->allocate(placement, bytes);
+  }
+  void map(Queue queue, const tv::detail::MapCall& call) override {
+    meet();
+    inner_->map(queue, call);
+  }
+  void reduce(Queue queue, const tv::detail::ReduceCall& call) override {
+    meet();
+    inner_->reduce(queue, call);
+  }
+  void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    inner_->copy(queue, to, from, bytes);
+  }
+  void wait(Queue queue) override { inner_->wait(queue); }
+
+ private:
+  void meet() {
+    std::unique_lock lock(mutex_);
+    if (!threads_.insert(std::this_thread::get_id()).second) return;
+    arrived_.notify_all();
+    arrived_.wait_for(lock, std::chrono::seconds(10), [&] { return threads_.size() > 1; });
+  }
+
+  std::unique_ptr<Backend> inner_ = device_backend_on_host();
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::set<std::thread::id> threads_;
+};
 
 class KokkosDevicePath : public testing::Test {
  protected:
@@ -87,18 +138,26 @@ TEST_F(KokkosDevicePath, StreamsHostArraysThroughItsQueues) {
   }
 }
 
-// The pipeline starts a thread for every 2 MiB.
 TEST_F(KokkosDevicePath, QueuesWorkFromSeveralThreads) {
-  std::vector<double> x(std::size_t{1} << 20);
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] = (i % 3 == 0 ? -1e40 : 1.0) / (1.0 + i);
-  tv::Context cpu{"cpu"};
-  EXPECT_EQ(tv::dot(context, x, x), tv::dot(cpu, x, x));
-
-  std::vector<double> got(x.size());
-  std::vector<double> expected(x.size());
-  tv::multiply(context, x, x, got);
-  tv::multiply(cpu, x, x, expected);
-  EXPECT_TRUE(got == expected);
+  if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "one core gets one thread";
+  auto backend = std::make_unique<Meeting>();
+  Meeting& meeting = *backend;
+  // Sixteen streams are issued by two threads, and the budget gives each stream several chunks.
+  context = tv::detail::Engine::make_context(std::move(backend),
+                                             {.pipeline_streams = 16, .memory_budget = 1 << 18});
+  const Arrangement host{.place = Place::pageable};
+  // In the first, every element shows in the result. In the second, every chunk takes the exact
+  // pass, and each term must meet its opposite from another queue.
+  for (const Kind kind : {Kind::uniform, Kind::cancelling}) {
+    const Data data = make_data(kind, Type::f64, 100'003);
+    const Problem problem(context, data, Truth(data), {host, host, host});
+    for (const Op op : {Op::sum, Op::dot, Op::argmax}) {
+      EXPECT_TRUE(problem.reduces_right(Delivery::returned, {&op, 1}));
+      ASSERT_TRUE(meeting.took_place()) << name(op);
+    }
+    EXPECT_TRUE(maps_right(context, data, {host, host, host}, std::array{Op::axpby}));
+    ASSERT_TRUE(meeting.took_place());
+  }
 }
 
 TEST_F(KokkosDevicePath, CarriesOnAfterRunningOutOfMemory) {
