@@ -69,22 +69,20 @@ std::vector<Device> list_devices(const std::string& backend) {
 }
 
 int choose_device(std::optional<int> wanted) {
-  try {
-    const int count = count_devices();
-    int device = wanted.value_or(0);
-    if (!wanted) check(cudaGetDevice(&device), "get the current CUDA device");
-    if (device >= count) {
-      throw Error(ErrorCode::no_device,
-                  "the CUDA devices are numbered 0 to " + std::to_string(count - 1));
-    }
-    const OnDevice current(device);
-    cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(probe)),
-          "run this build's kernels on the GPU");
-    return device;
-  } catch (const Error& error) {
-    throw Error(ErrorCode::no_device, error.what());
+  const int count = count_devices();
+  int device = wanted.value_or(0);
+  if (!wanted) check(cudaGetDevice(&device), "get the current CUDA device");
+  if (device >= count) {
+    throw Error(ErrorCode::no_device,
+                "the CUDA devices are numbered 0 to " + std::to_string(count - 1));
   }
+  return device;
+}
+
+void check_kernels_run() {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(probe)),
+        "run this build's kernels on the GPU");
 }
 
 }  // namespace truevec::detail::cuda

@@ -8,7 +8,7 @@
 
 namespace truevec::detail::cuda {
 
-/// Where a kernel is launched. Its device is current.
+/// Where a kernel is launched. The stream's CUDA context is current.
 struct Launch {
   cudaStream_t stream;
   /// Device memory that only this stream's kernels use. It starts as zeros.

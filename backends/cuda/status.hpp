@@ -22,22 +22,4 @@ inline void check(cudaError_t status, const char* action) {
       std::string("cannot ") + action + ": " + cudaGetErrorString(status));
 }
 
-/// Makes a device current on this thread while it lives.
-class OnDevice {
- public:
-  explicit OnDevice(int device) : device_(device) {
-    check(cudaGetDevice(&previous_), "get the current CUDA device");
-    if (previous_ != device) check(cudaSetDevice(device), "select the CUDA device");
-  }
-  OnDevice(const OnDevice&) = delete;
-  OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() {
-    if (previous_ != device_) failed(cudaSetDevice(previous_));
-  }
-
- private:
-  int device_;
-  int previous_ = 0;
-};
-
 }  // namespace truevec::detail::cuda

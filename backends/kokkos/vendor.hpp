@@ -10,9 +10,8 @@
 #include "truevec/error.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
-#include <cuda.h>
-
-#include "backends/cuda/status.hpp"
+#include "backends/cuda/binding.hpp"
+#include "backends/cuda/pinned.hpp"
 #endif
 
 namespace truevec::detail::kokkos {
@@ -46,6 +45,18 @@ struct Vendor {
 template <class = void>
 __global__ void probe() {}
 
+/// Selects Kokkos's GPU as Kokkos does, and gives the caller's CUDA context back when it dies.
+class OnKokkosGpu {
+ public:
+  OnKokkosGpu() {
+    if (!Kokkos::is_initialized()) return;
+    cuda::check(cudaSetDevice(Kokkos::Cuda().cuda_device()), "select Kokkos's GPU");
+  }
+
+ private:
+  cuda::Binding callers_;
+};
+
 template <>
 struct Vendor<Kokkos::Cuda> {
   static Device describe() {
@@ -54,7 +65,11 @@ struct Vendor<Kokkos::Cuda> {
     cudaDeviceProp gpu{};
     cudaFuncAttributes attributes{};
     cudaError_t status = cudaGetDeviceProperties(&gpu, number);
-    if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe<>);
+    if (status == cudaSuccess) {
+      const cuda::Binding callers;
+      if (Kokkos::is_initialized()) status = cudaSetDevice(number);
+      if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, probe<>);
+    }
     if (cuda::failed(status)) {
       device.reason = std::string("Kokkos was built for CUDA: ") + cudaGetErrorString(status);
       return device;
@@ -81,7 +96,7 @@ struct Vendor<Kokkos::Cuda> {
     const Kokkos::Cuda common;
     if (!stream) return common;
     // The default stream is that of the calling thread's device.
-    cuda::check(cudaSetDevice(common.cuda_device()), "select Kokkos's GPU");
+    const OnKokkosGpu selected;
     const Kokkos::Cuda borrowed(static_cast<cudaStream_t>(*stream));
     if (borrowed.cuda_device() != common.cuda_device()) {
       throw Error(ErrorCode::invalid_argument, "the stream is not on the GPU that Kokkos uses");
@@ -95,30 +110,19 @@ struct Vendor<Kokkos::Cuda> {
   static bool has_room() {
     std::size_t free = 0;
     std::size_t total = 0;
-    cuda::check(cudaSetDevice(Kokkos::Cuda().cuda_device()), "select Kokkos's GPU");
+    const OnKokkosGpu selected;
     cuda::check(cudaMemGetInfo(&free, &total), "read the GPU's free memory");
     return free > std::size_t{128} << 20;
   }
 
   static void* device_address(const void* host, std::size_t bytes) {
-    cudaPointerAttributes attributes{};
-    cuda::check(cudaPointerGetAttributes(&attributes, host), "find out where an array lives");
-    if (attributes.type == cudaMemoryTypeDevice) {
-      throw Error(ErrorCode::invalid_argument,
-                  "an array given as host memory is in GPU memory; view it with Memory::device");
-    }
-    if (attributes.type != cudaMemoryTypeHost) return nullptr;
-    // The pinned range may end before the array does.
-    const auto address = reinterpret_cast<CUdeviceptr>(attributes.devicePointer);
-    CUdeviceptr start = 0;
-    std::size_t size = 0;
-    cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address);
-    cuPointerGetAttribute(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address);
-    return address >= start && address + bytes <= start + size ? attributes.devicePointer : nullptr;
+    const OnKokkosGpu selected;
+    return cuda::pinned_address(host, bytes);
   }
 
   /// Kokkos does not look. An error that the caller left is neither ours to report nor to clear.
   static void check_launches(const auto& launch) {
+    const cuda::Binding callers;
     const cudaError_t before = cudaPeekAtLastError();
     launch();
     const cudaError_t after = cudaPeekAtLastError();
