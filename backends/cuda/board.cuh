@@ -56,7 +56,8 @@ class Board {
     Epoch epoch;
   };
 
-  // PTX promises that a b128 access is indivisible, which it does not for a vector of two.
+  // We assume that an aligned b128 access is indivisible. PTX makes it one scalar access, where a
+  // vector of two is two, but its memory model describes scalars of up to 64 bits only.
   __device__ static void store(Post& place, Post post) {
     asm volatile(
         "{ .reg .b128 v; mov.b128 v, {%1, %2}; st.relaxed.gpu.global.b128 [%0], v; }" ::"l"(&place),
@@ -76,8 +77,9 @@ class Board {
   Post posts_[max_words][max_blocks];
 };
 
-/// The block that writes the result, and the only one that waits without limit. Being the last to
-/// start, it holds up no other.
+/// The block that writes the result, and the only one that waits without limit. CUDA promises no
+/// order of blocks; in practice this one starts last, and so holds up no other. Any order gives the
+/// same result, and ends as long as the GPU has room for one more block beside this one.
 __device__ inline bool is_finisher() { return blockIdx.x == gridDim.x - 1; }
 
 /// Gives thread 0 the merged posts of all blocks. Any block but the finisher gives up and returns

@@ -49,8 +49,8 @@ inline int rank_in(MPI_Comm comm) {
   return rank;
 }
 
-/// An exception, in a form that can be sent. It is the size of a `float` sum's state, whose place
-/// it takes, so long messages are cut.
+/// An exception, in a form that can be sent. It fits in the place of a `float` sum's state,
+/// so long messages are cut.
 class RankFailure {
  public:
   RankFailure(int rank, ErrorCode code, std::string_view message) : rank_(rank), code_(code) {
