@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "core/pipeline/workspace.hpp"
+#include "truevec/detail/total.hpp"
 
 namespace truevec::detail {
 
@@ -12,10 +13,26 @@ class Mailbox {
   explicit Mailbox(Workspace& workspace) : workspace_(workspace) {}
 
   /// Call before any other member, on one thread.
-  void open();
+  void open() {
+    constexpr std::size_t bytes = (1 + pipeline_queues) * sizeof(AnyPartial);
+    host_.reserve(bytes);
+    if (host_.mapped() == nullptr) device_.reserve(bytes);
+  }
+
   /// Launches `call`. Its result, of `bytes`, is at `place(queue)` after a wait for that queue.
-  void reduce(Queue queue, ReduceCall call, std::size_t bytes);
-  [[nodiscard]] void* place(Queue queue) const;
+  void reduce(Queue queue, ReduceCall call, std::size_t bytes) {
+    const bool direct = host_.mapped() != nullptr;
+    std::byte* target = (direct ? host_.mapped() : device_.data()) + queue * sizeof(AnyPartial);
+    call.out = {target, 1, 1, Memory::device};
+    workspace_.backend.reduce(queue, call);
+    if (direct) {
+      workspace_.to_host += bytes;
+    } else {
+      workspace_.download(queue, place(queue), target, bytes);
+    }
+  }
+
+  [[nodiscard]] void* place(Queue queue) const { return host_.data() + queue * sizeof(AnyPartial); }
 
  private:
   Workspace& workspace_;
