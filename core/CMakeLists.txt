@@ -1,6 +1,7 @@
 add_library(truevec_core
   checks.cpp context.cpp dispatch.cpp signature.cpp total.cpp
-  host/map.cpp host/memory.cpp host/reduce.cpp
+  groups/totals.cpp nd/arguments.cpp nd/dispatch.cpp nd/plans.cpp nd/staging.cpp nd/walk.cpp
+  host/groups.cpp host/map.cpp host/memory.cpp host/reduce.cpp
   pipeline/crew.cpp pipeline/flow.cpp pipeline/pipeline.cpp pipeline/plan.cpp pipeline/workspace.cpp)
 add_library(truevec::core ALIAS truevec_core)
 truevec_target_defaults(truevec_core)

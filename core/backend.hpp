@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/nd/jobs.hpp"
 #include "truevec/context.hpp"
 #include "truevec/detail/allocation.hpp"
 #include "truevec/detail/calls.hpp"
@@ -44,6 +45,17 @@ class Backend {
   virtual void map(Queue queue, const MapCall& call) = 0;
   virtual void reduce(Queue queue, const ReduceCall& call) = 0;
 
+  /// Memory for work on the main queue, which may be released while that work is queued. A backend
+  /// with a stream-ordered pool neither waits nor spoils a graph capture here.
+  virtual Allocation scratch(std::size_t bytes) { return allocate(Placement::compute, bytes); }
+
+  /// Queue work with several axes or outputs on the main queue. An exact backend does all three.
+  virtual void map_nd(const MapJob& /*job*/) { lacks("elementwise operation on several axes"); }
+  virtual void reduce_groups(const GroupJob& job) {
+    lacks(std::string(detail::name(job.op)) + " of this kind");
+  }
+  virtual void scan(const ScanJob& /*job*/) { lacks("cumsum of this kind"); }
+
   /// Queues a copy between host and device memory.
   virtual void copy(Queue /*queue*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
 
@@ -59,6 +71,11 @@ class Backend {
   /// Bracket a stage of the calling thread's work, for profilers.
   virtual void begin_stage(const char* /*stage*/) {}
   virtual void end_stage() {}
+
+ private:
+  [[noreturn]] void lacks(const std::string& what) const {
+    throw Error(ErrorCode::invalid_argument, "the " + name + " backend has no " + what);
+  }
 };
 
 /// A backend's row in the build's table. `backends/<name>/` defines `<name>_backend()`.

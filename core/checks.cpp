@@ -4,16 +4,12 @@
 #include <cstdint>
 #include <string>
 
-#include "truevec/error.hpp"
+#include "core/nd/arguments.hpp"
 
 namespace truevec::detail {
 namespace {
 
 using Wide = __int128_t;
-
-[[noreturn]] void refuse(const std::string& reason) {
-  throw Error(ErrorCode::invalid_argument, reason);
-}
 
 /// One array of a call, as bytes.
 class Argument {

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "backends/cpu/threads.hpp"
+#include "core/host/groups.hpp"
 #include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
@@ -39,6 +40,14 @@ class CpuBackend final : public Backend {
     for_each_piece(call.x.size, std::ref(work));
     total.write(call.form, call.out.data);
   }
+
+  void map_nd(const MapJob& job) override {
+    for_each_piece(job.walk.size,
+                   [&](std::size_t first, std::size_t count) { map_on_host(job, first, count); });
+  }
+
+  void reduce_groups(const GroupJob& job) override { reduce_groups_on_host(job); }
+  void scan(const ScanJob& job) override { scan_on_host(job); }
 };
 
 std::vector<Device> cpu_devices() {

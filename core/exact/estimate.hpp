@@ -37,6 +37,12 @@ struct Estimate {
     add(other.head);
   }
 
+  /// The same sum, with as much of it as can be in the head.
+  [[nodiscard]] TRUEVEC_PORTABLE Estimate normalised() const {
+    const Split low = two_sum(head, tail.lower);
+    return {low.rounded, {low.error, Up::add(low.error, Up::add(tail.upper, -tail.lower))}};
+  }
+
   /// Whether the sum is exactly `head + tail.lower`.
   [[nodiscard]] TRUEVEC_PORTABLE bool is_exact() const {
     return tail.is_point() && is_finite(head) && is_finite(tail.lower);
@@ -52,7 +58,6 @@ struct Estimate {
            is_finite(bounds.lower) && is_finite(bounds.upper);
   }
 
- private:
   /// Doubles on either side of the sum or its root.
   [[nodiscard]] TRUEVEC_PORTABLE Interval enclosing(bool root) const {
     // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.

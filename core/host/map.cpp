@@ -69,4 +69,22 @@ void map_on_host(const MapCall& call, std::size_t first, std::size_t count, Simd
   });
 }
 
+void map_on_host(const MapJob& job, std::size_t first, std::size_t count) {
+  const Axis fast = job.walk.axis[0];
+  const int inputs = facts(job.op).inputs;
+  const auto size = static_cast<std::int64_t>(size_of(job.type));
+  for (std::size_t done = 0, run = 0; done < count; done += run) {
+    run = std::min<std::size_t>(fast.extent - (first + done) % fast.extent, count - done);
+    const Offsets at = job.walk.at(static_cast<std::int64_t>(first + done));
+    const auto view = [&](const void* data, std::int64_t offset, std::int64_t stride) {
+      return RawView{const_cast<char*>(static_cast<const char*>(data)) + offset * size, run,
+                     stride};
+    };
+    map_on_host({job.op, job.type, inputs > 0 ? view(job.x, at.x, fast.stride.x) : RawView{},
+                 inputs > 1 ? view(job.y, at.y, fast.stride.y) : RawView{},
+                 view(job.out, at.out, fast.stride.out), job.alpha, job.beta},
+                0, run);
+  }
+}
+
 }  // namespace truevec::detail

@@ -14,7 +14,9 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define TRUEVEC_UNROLL _Pragma("unroll")
 #define TRUEVEC_UNROLL_PARTLY _Pragma("unroll 8")
+#define TRUEVEC_NO_UNROLL _Pragma("unroll 1")
 #else
+#define TRUEVEC_NO_UNROLL
 #define TRUEVEC_UNROLL
 #define TRUEVEC_UNROLL_PARTLY
 #endif

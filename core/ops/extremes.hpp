@@ -13,14 +13,19 @@ template <class T, bool Greatest>
 struct Ranking {
   using Key = std::conditional_t<Real<T>, Bits<Sum<T>>, Bits<T>>;
 
-  TRUEVEC_PORTABLE static Key key(T value) {
+  /// For a value that is not NaN.
+  TRUEVEC_PORTABLE static Key key_of_number(T value) {
     const Key bits = Key{bit_cast<Bits<T>>(value)} << padding;
+    return bits ^ (Real<T> ? smear(bits) | top : top) ^ direction;
+  }
+
+  TRUEVEC_PORTABLE static Key key(T value) {
     if constexpr (Real<T>) {
-      const Key ordered = bits ^ (smear(bits) | top) ^ direction;
+      const Key bits = Key{bit_cast<Bits<T>>(value)} << padding;
       const Key is_nan = smear((Key{Format<T>::infinity} << padding) - (bits & ~top));
-      return ordered | is_nan;
+      return key_of_number(value) | is_nan;
     } else {
-      return bits ^ top ^ direction;
+      return key_of_number(value);
     }
   }
 

@@ -13,7 +13,7 @@ using tv::detail::Array;
 using tv::detail::OutputOf;
 
 static_assert(Array<Kokkos::View<const std::int64_t*>> && Array<Kokkos::View<tv::float16[3]>>);
-static_assert(!Array<Kokkos::View<float**>> && !Array<Kokkos::View<char*>>);
+static_assert(Array<Kokkos::View<float**>> && !Array<Kokkos::View<char*>>);
 // As in Kokkos, the elements decide what is writable, not the handle.
 static_assert(OutputOf<const Kokkos::View<float*>, float>);
 static_assert(!OutputOf<Kokkos::View<const float*>, float>);

@@ -17,19 +17,19 @@ template <Element T>
 class Accumulator {
  public:
   /// Adds each x[i].
-  template <detail::Like<View<T>> X>
+  template <detail::VectorWith<T> X>
   void add(Context& context, X&& x) {
     absorb(context, detail::Op::sum, detail::raw(x), {});
   }
 
   /// Adds each x[i] * y[i].
-  template <detail::Like<View<T>> X, detail::Like<X> Y>
+  template <detail::VectorWith<T> X, detail::VectorWith<T> Y>
   void add_products(Context& context, X&& x, Y&& y) {
     absorb(context, detail::Op::dot, detail::raw(x), detail::raw(y));
   }
 
   /// Adds each (x[i] - y[i])^2.
-  template <detail::Like<View<T>> X, detail::Like<X> Y>
+  template <detail::VectorWith<T> X, detail::VectorWith<T> Y>
   void add_squared_differences(Context& context, X&& x, Y&& y) {
     absorb(context, detail::Op::squared_distance, detail::raw(x), detail::raw(y));
   }

@@ -76,11 +76,15 @@ struct detail::ArrayTraits<Buffer<T>> {
   static auto view(auto& buffer) { return buffer.view(); }
 };
 
-/// A new Buffer with the elements of `x`.
+/// A new Buffer with the elements of `x`, in C order.
 template <detail::Array X>
 [[nodiscard]] Buffer<detail::ElementOf<X>> upload(Context& context, X&& x) {
   Buffer<detail::ElementOf<X>> buffer(context, detail::as_view(x).size());
-  truevec::copy(context, x, buffer);
+  if constexpr (detail::Vector<X>) {
+    truevec::copy(context, x, buffer);
+  } else {
+    truevec::copy(context, x, NdView(buffer.view(), detail::as_view(x).extents()));
+  }
   return buffer;
 }
 

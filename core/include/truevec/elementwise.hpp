@@ -4,21 +4,31 @@
 // round-to-nearest with subnormals, nothing contracted, integers wrapping. 16-bit reals compute in
 // `float` and round the result.
 //
-// Arrays have one length and one element type. `out` may be the very same view as an input, or
+// Arrays have one element type. Vectors have one length; where any array is an NdView, the inputs
+// broadcast to the shape of `out`, as in NumPy. `out` may be the very same view as an input, or
 // interleave with it at an equal stride; any other overlap is refused. A call on device memory
 // alone is queued; one that touches host memory has finished when it returns.
 
 #include "truevec/context.hpp"
-#include "truevec/detail/calls.hpp"
+#include "truevec/detail/nd_calls.hpp"
 
 namespace truevec {
 namespace detail {
 
-template <class Out, class Alpha = int, class Beta = int>
-void map(Context& context, Op op, RawView x, RawView y, Out& out, Alpha alpha = 0, Beta beta = 0) {
+/// Inputs that the operation does not take are ignored.
+template <class X, class Y, class Out, class Alpha = int, class Beta = int>
+void map(Context& context, Op op, X& x, Y& y, Out& out, Alpha alpha = 0, Beta beta = 0) {
   using T = ElementOf<Out>;
-  run(context, MapCall{op, type_of<T>, x, y, raw(out), Scalar(static_cast<T>(alpha)),
-                       Scalar(static_cast<T>(beta))});
+  const Scalar a(static_cast<T>(alpha));
+  const Scalar b(static_cast<T>(beta));
+  if constexpr (Vector<X> && Vector<Y> && Vector<Out>) {
+    const int inputs = facts(op).inputs;
+    run(context, MapCall{op, type_of<T>, inputs > 0 ? raw(x) : RawView{},
+                         inputs > 1 ? raw(y) : RawView{}, raw(out), a, b});
+  } else {
+    run(context, NdMapCall{op, type_of<T>, raw_array(as_nd_view(x)), raw_array(as_nd_view(y)),
+                           raw_array(as_nd_view(out)), a, b});
+  }
 }
 
 }  // namespace detail
@@ -26,51 +36,51 @@ void map(Context& context, Op op, RawView x, RawView y, Out& out, Alpha alpha = 
 /// out[i] = x[i] + y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void add(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::add, detail::raw(x), detail::raw(y), out);
+  detail::map(context, detail::Op::add, x, y, out);
 }
 
 /// out[i] = x[i] - y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void subtract(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::subtract, detail::raw(x), detail::raw(y), out);
+  detail::map(context, detail::Op::subtract, x, y, out);
 }
 
 /// out[i] = x[i] * y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void multiply(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::multiply, detail::raw(x), detail::raw(y), out);
+  detail::map(context, detail::Op::multiply, x, y, out);
 }
 
 /// out[i] = d * d, where d = x[i] - y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void squared_difference(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::squared_difference, detail::raw(x), detail::raw(y), out);
+  detail::map(context, detail::Op::squared_difference, x, y, out);
 }
 
 /// out[i] = alpha * x[i]
 template <detail::Array X, detail::ScalarFor<X> Alpha, detail::OutputLike<X> Out>
 void scale(Context& context, Alpha alpha, X&& x, Out&& out) {
-  detail::map(context, detail::Op::scale, detail::raw(x), {}, out, alpha);
+  detail::map(context, detail::Op::scale, x, x, out, alpha);
 }
 
 /// out[i] = fma(alpha, x[i], beta * y[i])
 template <detail::Array X, detail::ScalarFor<X> Alpha, detail::ScalarFor<X> Beta, detail::Like<X> Y,
           detail::OutputLike<X> Out>
 void axpby(Context& context, Alpha alpha, X&& x, Beta beta, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::axpby, detail::raw(x), detail::raw(y), out, alpha, beta);
+  detail::map(context, detail::Op::axpby, x, y, out, alpha, beta);
 }
 
 /// out[i] = value
 template <detail::Array Out, detail::ScalarFor<Out> Value>
 requires detail::OutputLike<Out, Out>
 void fill(Context& context, Value value, Out&& out) {
-  detail::map(context, detail::Op::fill, {}, {}, out, value);
+  detail::map(context, detail::Op::fill, out, out, out, value);
 }
 
 /// out[i] = x[i], bit for bit, from any memory to any memory.
 template <detail::Array X, detail::OutputLike<X> Out>
 void copy(Context& context, X&& x, Out&& out) {
-  detail::map(context, detail::Op::copy, detail::raw(x), {}, out);
+  detail::map(context, detail::Op::copy, x, x, out);
 }
 
 }  // namespace truevec

@@ -13,6 +13,7 @@ enum class ErrorCode {
   no_device,          ///< The backend is built, but has nothing to run on.
   out_of_memory,      ///< An allocation failed. The context stays usable.
   backend_failure,    ///< The device, its driver or its runtime reported an error.
+  out_of_range,       ///< A key or an offset lies outside its array, or offsets fall.
 };
 
 /// What every failure in the library throws.

@@ -7,17 +7,28 @@
 #include <type_traits>
 #include <utility>
 
-#include "truevec/view.hpp"
+#include "truevec/nd_view.hpp"
 
 namespace truevec::detail {
 
-/// Turns an `A` into a View. Each kind of array specialises it.
+/// Turns an `A` into a View or an NdView. Each kind of array specialises it.
 template <class A>
 struct ArrayTraits {
   template <class Same>
   static auto view(Same& array) -> decltype(View(array)) {
     return View(array);
   }
+
+  template <class Same>
+  requires MdSpan<Same> &&(!std::ranges::contiguous_range<Same>)static auto view(Same& array)
+      -> NdView<MdSpanElement<Same>> {
+    return array;
+  }
+};
+
+template <class T>
+struct ArrayTraits<NdView<T>> {
+  static NdView<T> view(const NdView<T>& array) { return array; }
 };
 
 template <class A>
@@ -36,6 +47,16 @@ concept Array = requires {
   typename ViewOf<A>;
 };
 
+/// An array that has one axis by its type.
+template <class A>
+concept Vector = Array<A> && std::same_as<ViewOf<A>, View<typename ViewOf<A>::element_type>>;
+
+template <class A, class T>
+concept VectorWith = Vector<A> && std::same_as<ElementOf<A>, T>;
+
+template <class A>
+concept IndexVector = Vector<A> && std::integral<ElementOf<A>>;
+
 template <class A>
 concept RealArray = Array<A> && Real<ElementOf<A>>;
 
@@ -45,11 +66,19 @@ concept Like = Array<A> && std::same_as<ElementOf<A>, ElementOf<Other>>;
 
 /// A writable array of `T`.
 template <class A, class T>
-concept OutputOf = Array<A> && std::same_as<ViewOf<A>, View<T>>;
+concept OutputOf = Array<A> && std::same_as<typename ViewOf<A>::element_type, T>;
 
 /// A writable array with the element type of `Other`.
 template <class A, class Other>
 concept OutputLike = OutputOf<A, ElementOf<Other>>;
+
+/// A writable array of any real type.
+template <class A>
+concept RealOutput = RealArray<A> && OutputLike<A, A>;
+
+/// What takes sums of the elements of `X`: any real type for reals, `int64_t` for integers.
+template <class A, class X>
+concept SumOutput = (RealArray<X> && RealOutput<A>) || OutputOf<A, Sum<ElementOf<X>>>;
 
 /// A value that converts to the element type of `A`.
 template <class S, class A>

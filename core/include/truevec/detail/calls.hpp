@@ -27,7 +27,7 @@ struct RawView {
   Memory memory = Memory::host;
 };
 
-template <Array A>
+template <Vector A>
 RawView raw(A& array) {
   const auto view = as_view(array);
   return {const_cast<ElementOf<A>*>(view.data()), view.size(), view.stride(), view.memory()};

@@ -14,7 +14,8 @@ namespace truevec::detail {
 /// The number of an operation's row.
 // clang-format off
 enum class Op { add, subtract, multiply, squared_difference, scale, axpby, fill, copy,
-                sum, dot, norm, squared_distance, distance, min, max, argmin, argmax };
+                sum, dot, norm, squared_distance, distance, min, max, argmin, argmax,
+                mean, var, stddev };
 // clang-format on
 
 /// What a reduction keeps of its elements: a sum of terms, or the one that ranks first.
@@ -23,6 +24,8 @@ enum class Fold {
   products,
   squares,
   squared_differences,
+  /// The values and their squares.
+  moments,
   least,
   greatest,
   least_index,
@@ -32,7 +35,7 @@ enum class Fold {
 };
 
 /// What is made of a sum before its one rounding.
-enum class Finish { value, root };
+enum class Finish { value, root, mean, variance, deviation };
 
 struct Operation {
   Op op;
@@ -44,8 +47,10 @@ struct Operation {
   Finish finish = Finish::value;
 
   [[nodiscard]] constexpr bool is_reduction() const { return fold != Fold::none; }
-  [[nodiscard]] constexpr bool is_sum() const { return fold < Fold::least; }
-  [[nodiscard]] constexpr bool is_extreme() const { return is_reduction() && !is_sum(); }
+  /// Whether it divides by the number of terms.
+  [[nodiscard]] constexpr bool is_statistic() const { return finish >= Finish::mean; }
+  [[nodiscard]] constexpr bool is_sum() const { return fold < Fold::least && !is_statistic(); }
+  [[nodiscard]] constexpr bool is_extreme() const { return is_reduction() && fold >= Fold::least; }
   [[nodiscard]] constexpr bool is_index() const {
     return fold == Fold::least_index || fold == Fold::greatest_index;
   }
@@ -54,8 +59,16 @@ struct Operation {
     return is_real(type) || finish != Finish::root;
   }
 
+  /// Unless the caller chooses.
   [[nodiscard]] constexpr Type result_type(Type input) const {
-    return is_index() ? Type::i64 : is_sum() ? facts(input).sum : input;
+    if (is_statistic() && !is_real(input)) return Type::f64;
+    return is_index() ? Type::i64 : is_extreme() ? input : facts(input).sum;
+  }
+
+  /// Real sums and statistics round to any real type.
+  [[nodiscard]] constexpr bool can_give(Type input, Type result) const {
+    return result == result_type(input) ||
+           (!is_extreme() && is_real(result) && is_real(result_type(input)));
   }
 };
 
@@ -81,7 +94,10 @@ inline constexpr auto operations = std::to_array<Operation>({
     {Op::argmin, "argmin", 1, "The first index of the least element, from 0, row by row",
      Fold::least_index},
     {Op::argmax, "argmax", 1, "The first index of the greatest element, from 0, row by row",
-     Fold::greatest_index}});
+     Fold::greatest_index},
+    {Op::mean, "mean", 1, "The mean of an array's elements", Fold::values, Finish::mean},
+    {Op::var, "var", 1, "The variance", Fold::moments, Finish::variance},
+    {Op::stddev, "stddev", 1, "The standard deviation", Fold::moments, Finish::deviation}});
 // clang-format on
 
 static_assert(
@@ -89,13 +105,19 @@ static_assert(
       for (std::size_t row = 0; row < operations.size(); ++row) {
         if (operations[row].op != static_cast<Op>(row)) return false;
         if (operations[row].is_reduction() != (operations[row].op >= Op::sum)) return false;
+        if (operations[row].is_statistic() != (operations[row].op >= Op::mean)) return false;
       }
       return true;
     }(),
-    "the rows follow Op, and the reductions start at sum");
+    "the rows follow Op, the reductions start at sum, and the statistics at mean");
 
 inline constexpr auto maps = std::span(operations).first<static_cast<std::size_t>(Op::sum)>();
-inline constexpr auto reductions = std::span(operations).subspan<maps.size()>();
+/// Everything that takes a grouping: the reductions, which also have kernels for one whole vector,
+/// and then the statistics.
+inline constexpr auto groupable = std::span(operations).subspan<maps.size()>();
+inline constexpr auto statistics =
+    std::span(operations).subspan<static_cast<std::size_t>(Op::mean)>();
+inline constexpr auto reductions = groupable.first<groupable.size() - statistics.size()>();
 
 constexpr const Operation& facts(Op op) { return operations[static_cast<std::size_t>(op)]; }
 constexpr std::string_view name(Op op) { return facts(op).name; }

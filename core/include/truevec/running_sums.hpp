@@ -1,0 +1,56 @@
+#pragma once
+
+// Sums that continue from others. Each output is the true value of its own sum, rounded once. `out`
+// has any real type for reals; for integers, which wrap, it has theirs or `int64_t`.
+
+#include <optional>
+
+#include "truevec/context.hpp"
+#include "truevec/detail/nd_calls.hpp"
+
+namespace truevec {
+namespace detail {
+
+template <class A, class X>
+concept RunningOutput = SumOutput<A, X> || OutputLike<A, X>;
+
+/// Throws unless there is exactly one.
+std::int64_t only_axis(const Axes& axes);
+
+template <class X, class Out>
+void cumsum(Context& context, X& x, std::optional<std::int64_t> axis, Out& out) {
+  run(context, ScanCall{type_of<ElementOf<X>>, type_of<ElementOf<Out>>, raw_array(as_nd_view(x)),
+                        raw_array(as_nd_view(out)), axis});
+}
+
+}  // namespace detail
+
+/// out[i] = x[0] + ... + x[i], through `x` in C order. `out` has the shape of `x`, or one axis. It
+/// may be the very same view as `x`.
+template <detail::Array X, detail::RunningOutput<X> Out>
+void cumsum(Context& context, X&& x, Out&& out) {
+  detail::cumsum(context, x, std::nullopt, out);
+}
+
+/// The same along one axis.
+template <detail::Array X, detail::RunningOutput<X> Out>
+void cumsum(Context& context, X&& x, const Axes& axis, Out&& out) {
+  detail::cumsum(context, x, detail::only_axis(axis), out);
+}
+
+/// Adds row i of `x` to row keys[i] of `totals`, whose old value is one more term of the exact sum.
+/// Rows that no key names keep their bits. A negative key is out of range.
+template <detail::IndexVector Indices, detail::Array X, detail::RunningOutput<X> Totals>
+void index_add(Context& context, Indices&& keys, X&& x, Totals&& totals) {
+  using namespace detail;
+  run(context, GroupCall{.op = Op::sum,
+                         .type = type_of<ElementOf<X>>,
+                         .out_type = type_of<ElementOf<Totals>>,
+                         .x = raw_array(as_nd_view(x)),
+                         .y = {},
+                         .out = raw_array(as_nd_view(totals)),
+                         .grouping = raw_grouping(Keys{keys}),
+                         .onto = true});
+}
+
+}  // namespace truevec

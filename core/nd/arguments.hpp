@@ -1,0 +1,70 @@
+#pragma once
+
+// The rules for arrays with any number of axes. Each function throws what a broken rule deserves.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+
+namespace truevec::detail {
+
+using Shape = std::vector<std::int64_t>;
+
+[[noreturn]] void refuse(const std::string& reason);
+
+/// As Python writes a tuple.
+std::string shape_text(std::span<const std::int64_t> extents);
+
+/// How many elements a shape has.
+std::int64_t count_of(std::span<const std::int64_t> extents);
+
+/// An axis of `x`, which counts from the end if negative.
+std::size_t axis_number(std::int64_t axis, std::span<const std::int64_t> extents);
+
+/// The shape that x and y broadcast to.
+Shape common_shape(const RawArray& x, const RawArray& y);
+
+/// One array of a call, which the backend can reach and which lies within the address space.
+class NdArgument {
+ public:
+  NdArgument(const Backend& backend, const char* name, const RawArray& array,
+             std::size_t element_size);
+
+  /// Its strides when it is broadcast to the shape of `out`.
+  [[nodiscard]] std::vector<std::int64_t> strides_as(std::span<const std::int64_t> shape) const;
+
+  /// For an output: no two of its elements may lie in one place.
+  void check_distinct() const;
+  /// For an output. With `in_place`, it may be the very same array as the input.
+  void check_apart(const NdArgument& input, bool in_place) const;
+
+ private:
+  using Address = __int128_t;
+
+  /// An axis with more than one element and a stride, which is in bytes and positive.
+  struct Step {
+    std::int64_t bytes;
+    std::int64_t extent;
+  };
+
+  [[noreturn]] void fail(const std::string& reason) const;
+  [[nodiscard]] bool same_as(const NdArgument& other) const;
+  [[nodiscard]] bool interleaves(const NdArgument& other, std::int64_t period) const;
+  [[nodiscard]] Address width_modulo(std::int64_t period) const;
+
+  const char* name_;
+  RawArray array_;
+  std::int64_t element_size_;
+  /// The shortest first.
+  std::vector<Step> steps_;
+  Address begin_ = 0;
+  Address end_ = 0;
+};
+
+/// Reads the offsets or keys of a job, which are in host memory.
+void check_indices(const GroupJob& job);
+
+}  // namespace truevec::detail

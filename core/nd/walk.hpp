@@ -1,0 +1,66 @@
+#pragma once
+
+// The axes of a call after sorting and merging, as kernels see them.
+
+#include <cstdint>
+#include <vector>
+
+#include "core/ops/arithmetic.hpp"
+
+namespace truevec::detail {
+
+inline constexpr int max_rank = 8;
+
+/// A distance in each array of a call, in elements.
+struct Offsets {
+  std::int64_t x;
+  std::int64_t y;
+  std::int64_t out;
+
+  TRUEVEC_PORTABLE Offsets operator+(Offsets other) const {
+    return {x + other.x, y + other.y, out + other.out};
+  }
+  TRUEVEC_PORTABLE Offsets operator*(std::int64_t times) const {
+    return {x * times, y * times, out * times};
+  }
+  bool operator==(const Offsets&) const = default;
+};
+
+struct Axis {
+  std::int64_t extent;
+  Offsets stride;
+};
+
+/// A quotient of numbers that are not negative. Most fit in 32 bits, which divide much sooner.
+TRUEVEC_PORTABLE std::int64_t quotient(std::int64_t a, std::int64_t b) {
+  if ((a | b) >> 32 != 0) return a / b;
+  return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b);
+}
+
+/// From 1 to `max_rank` axes, the fastest first. It numbers their elements in that order.
+struct Walk {
+  int rank;
+  std::int64_t size;
+  Axis axis[max_rank];
+
+  /// Where an element lies. With `first_axis`, it is numbered over the axes from that one on.
+  [[nodiscard]] TRUEVEC_PORTABLE Offsets at(std::int64_t index, int first_axis = 0) const {
+    Offsets offsets{};
+    TRUEVEC_NO_UNROLL
+    for (int i = first_axis; i + 1 < rank; ++i) {
+      const std::int64_t above = quotient(index, axis[i].extent);
+      offsets = offsets + axis[i].stride * (index - above * axis[i].extent);
+      index = above;
+    }
+    return offsets + axis[rank - 1].stride * index;
+  }
+};
+
+/// Whose strides decide which axis is the fastest. `given` keeps the last one so.
+enum class Pace { inputs, output, given };
+
+/// Drops axes of extent 1, sorts the rest, and merges neighbours that every array steps through
+/// evenly. Throws if more than `max_rank` remain.
+Walk make_walk(std::vector<Axis> axes, Pace pace);
+
+}  // namespace truevec::detail
