@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
+#include <string>
 
 namespace truevec::detail {
 namespace {
@@ -14,15 +17,29 @@ constexpr std::size_t elements_per_thread = 16384;
 /// Pieces start at multiples of this, so that threads seldom share a cache line.
 constexpr std::size_t granule = 1024;
 
-/// OpenMP's threads do not survive a fork, and a child that waits for them hangs.
-const pid_t loading_process = getpid();
+/// Whether this process is a copy of its parent: Linux's PF_FORKNOEXEC, among the flags that are
+/// the seventh field after the program's name.
+bool was_forked() noexcept {
+  std::string status;
+  std::getline(std::ifstream("/proc/self/stat"), status, '\0');
+  std::istringstream fields(status.substr(status.rfind(')') + 1));
+  std::string skipped;
+  for (int i = 0; i < 6; ++i) fields >> skipped;
+  unsigned flags = 0;
+  fields >> flags;
+  return (flags & 0x40U) != 0;
+}
+
+/// The one process that may use OpenMP. Its threads do not survive a fork, and a child that waits
+/// for them hangs. They may have been another library's, from before this one was loaded.
+const pid_t threaded_process = was_forked() ? 0 : getpid();
 
 }  // namespace
 
 void for_each_piece(std::size_t size, const std::function<void(std::size_t, std::size_t)>& work) {
   const auto threads =
       static_cast<int>(std::min<std::size_t>(size / elements_per_thread, omp_get_max_threads()));
-  if (threads < 2 || getpid() != loading_process) {
+  if (threads < 2 || getpid() != threaded_process) {
     if (size > 0) work(0, size);
     return;
   }
