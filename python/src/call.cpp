@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "python/src/imports.hpp"
+
 namespace truevec::python {
 namespace {
 
@@ -22,7 +24,18 @@ std::string backend_on_gpu(std::string_view backend, const Operand& operand) {
   return id;
 }
 
+void check_same_labels(const Operand& x, const Operand& y) {
+  if (x.may_have_labels() && y.may_have_labels())
+    invoke(imports.check_labels, x.array(), y.array());
+}
+
 }  // namespace
+
+const detail::Operation& named(std::span<const detail::Operation> table, std::string_view name) {
+  const auto row = std::ranges::find(table, name, &detail::Operation::name);
+  if (row == table.end()) throw std::invalid_argument("no operation " + std::string(name));
+  return *row;
+}
 
 void check_same_type(const Operand& a, const Operand& b) {
   if (a.type() == b.type()) return;
@@ -41,6 +54,25 @@ void check_same_device(const Operand& a, const Operand& b) {
   throw std::invalid_argument(contrast(a, b, " is on ", std::mem_fn(&Operand::device_text)));
 }
 
+Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y, bool reals) {
+  Call call;
+  if (operation.inputs > 0) call.x.emplace("x", x, Access::read);
+  if (operation.inputs > 1) {
+    call.y.emplace("y", y, Access::read);
+    check_same_device(*call.x, *call.y);
+    reals = reals || call.x->type() == Type::f64 || call.y->type() == Type::f64;
+  }
+  for (Operand* input : {pointer(call.x), pointer(call.y)}) {
+    if (reals && input != nullptr) input->prefer_reals();
+  }
+  if (call.y) {
+    check_same_type(*call.x, *call.y);
+    check_same_shape(*call.x, *call.y);
+    check_same_labels(*call.x, *call.y);
+  }
+  return call;
+}
+
 std::array<detail::RawView, 3> as_vectors(const std::array<Operand*, 3>& operands, bool c_order) {
   const Layout& first = (*std::ranges::find_if(operands, std::identity{}))->layout();
   Order order = c_order ? first.c_order() : first.memory_order();
@@ -57,8 +89,8 @@ std::array<detail::RawView, 3> as_vectors(const std::array<Operand*, 3>& operand
   return views;
 }
 
-void execute(const Call& call, std::string_view backend,
-             const std::function<void(Context&)>& work) {
+void execute(const Call& call, BackendName name, const std::function<void(Context&)>& work) {
+  const std::string_view backend = name.value_or("");
   // The first of these that is on a GPU gives the stream.
   const Operand* leader = nullptr;
   bool wait = false;
@@ -75,7 +107,7 @@ void execute(const Call& call, std::string_view backend,
                     ? Lease(backend_on_gpu(backend, *leader), leader->stream())
                     : Lease(std::string(backend.empty() ? "cpu" : backend), std::nullopt);
   lease.use(work);
-  if (call.out) call.out->write_back();
+  if (call.out) call.out->finish_writing();
   if (wait) lease.wait();
 }
 

@@ -28,7 +28,7 @@ void Lease::make_room() {
   const auto oldest = std::prev(std::find_if(idle().rbegin(), idle().rend(), disposable).base());
   Entry evicted = std::move(*oldest);
   idle().erase(oldest);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   evicted.context.reset();
 }
 
@@ -43,7 +43,7 @@ Lease::Lease(const std::string& backend, const std::optional<Stream>& stream) {
   }
   make_room();
   Entry& entry = held_.emplace_back(Entry{key, stream ? stream->owner : nb::none(), std::nullopt});
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   entry.context.emplace(backend, ContextOptions{.stream = key.stream});
 }
 

@@ -3,18 +3,15 @@
 // Contexts cost an allocation to make, so calls borrow them from a pool. The GIL guards it, which
 // leaves no lock to be held across a fork.
 
-#include <nanobind/nanobind.h>
-
 #include <list>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "python/src/interpreter.hpp"
 #include "truevec/context.hpp"
 
 namespace truevec::python {
-
-namespace nb = nanobind;
 
 /// A `cudaStream_t` of another library.
 struct Stream {
@@ -34,7 +31,7 @@ class Lease {
 
   /// Calls `work(context)` with the GIL released.
   void use(const auto& work) {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     work(*held_.front().context);
   }
 

@@ -1,21 +1,41 @@
 #include "python/src/elements.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
 
-#include "truevec/accumulator.hpp"
+#include "core/host/float_mode.hpp"
+#include "python/src/imports.hpp"
 
 namespace truevec::python {
 namespace {
 
+/// Between `float` and `double`, even if the caller has set the processor to flush subnormals.
+template <class To, class From>
+To converted(From value) {
+  const detail::DefaultFloatMode mode;
+  // Volatile keeps the conversion between the two changes of mode.
+  const volatile From from = value;
+  const volatile To to = static_cast<To>(from);
+  return to;
+}
+
+/// A double that rounds to `T` as the number does.
+template <Real T>
+double to_double(nb::handle number) {
+  if (PyFloat_Check(number.ptr())) return PyFloat_AsDouble(number.ptr());
+  if (int small = 0; PyLong_Check(number.ptr()) && nb::try_cast(number, small)) return small;
+  const detail::DefaultFloatMode mode;
+  return nb::cast<double>(invoke(imports.to_double, number, !std::is_same_v<T, double>));
+}
+
 template <Real T>
 T convert(nb::handle number) {
-  const double value = PyFloat_AsDouble(number.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return static_cast<T>(value);
+  if constexpr (std::is_floating_point_v<T>) {
+    return converted<T>(to_double<T>(number));
+  } else {
+    return T(to_double<T>(number));
+  }
 }
 
 template <std::integral T>
@@ -26,8 +46,8 @@ T convert(nb::handle number) {
   };
   if (PyIndex_Check(number.ptr()) == 0) throw nb::type_error(refusal().c_str());
   int overflow = 0;
-  const long long value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  const long long value =
+      PyLong_AsLongLongAndOverflow(invoke(imports.to_integer, number).ptr(), &overflow);
   if (overflow != 0 || !std::in_range<T>(value)) throw std::overflow_error(refusal());
   return static_cast<T>(value);
 }
@@ -47,10 +67,6 @@ Type type_named(std::string_view dtype, std::string_view subject) {
   throw nb::type_error(message.c_str());
 }
 
-std::size_t accumulator_size(Type type) {
-  return detail::visit_type(type, []<class T>(T) { return sizeof(Accumulator<T>); });
-}
-
 detail::Scalar to_scalar(Type type, nb::handle number) {
   return detail::visit_type(type, [&]<class T>(T) { return detail::Scalar(convert<T>(number)); });
 }
@@ -59,7 +75,7 @@ nb::object to_number(Type type, const void* element) {
   return detail::visit_type(type, [&]<class T>(T value) -> nb::object {
     std::memcpy(static_cast<void*>(&value), element, sizeof value);
     if constexpr (Real<T>) {
-      return nb::float_(static_cast<double>(value));
+      return nb::float_(converted<double, typename detail::Traits<T>::Compute>(value));
     } else {
       return nb::int_(value);
     }

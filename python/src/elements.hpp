@@ -4,7 +4,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -20,10 +19,7 @@ std::string name_of(Type type);
 /// Raises TypeError, saying that `subject` has this dtype, unless it is one of ours.
 Type type_named(std::string_view dtype, std::string_view subject);
 
-/// The size of `Accumulator<T>`.
-std::size_t accumulator_size(Type type);
-
-/// Reals are rounded to the type. Integers must fit it.
+/// Reals are rounded once to the type. Integers must fit it.
 detail::Scalar to_scalar(Type type, nb::handle number);
 /// A `float` or an `int` with exactly this element's value.
 nb::object to_number(Type type, const void* element);

@@ -24,9 +24,15 @@ std::string Layout::shape_text() const {
   return "(" + lengths + (axes.size() == 1 ? ",)" : ")");
 }
 
-bool Layout::repeats() const {
-  return size() > 1 &&
-         std::ranges::any_of(axes, [](Axis axis) { return axis.length > 1 && axis.stride == 0; });
+bool Layout::may_overlap(std::ptrdiff_t element_size) const {
+  if (size() == 0) return false;
+  std::ptrdiff_t reach = element_size;
+  for (const std::size_t number : memory_order()) {
+    const Axis& axis = axes[number];
+    if (axis.length > 1 && std::abs(axis.stride) < reach) return true;
+    reach += (axis.length - 1) * std::abs(axis.stride);
+  }
+  return false;
 }
 
 Order Layout::c_order() const {

@@ -25,8 +25,8 @@ struct Layout {
   [[nodiscard]] bool same_shape(const Layout& other) const;
   /// As Python prints a tuple.
   [[nodiscard]] std::string shape_text() const;
-  /// Whether it was broadcast, so that several indices name one element.
-  [[nodiscard]] bool repeats() const;
+  /// False if each axis steps over all that the faster ones reach, as in any slice or transpose.
+  [[nodiscard]] bool may_overlap(std::ptrdiff_t element_size) const;
 
   /// The order that flat indices count in.
   [[nodiscard]] Order c_order() const;

@@ -5,17 +5,16 @@
 #include <memory>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
+#include "core/host/float_mode.hpp"
+#include "python/src/imports.hpp"
 #include "python/src/pytorch.hpp"
 
 namespace truevec::python {
 namespace {
 
-// Held until the process ends.
-nb::handle numpy_array;
-nb::handle library_of_type;
-
-nb::object library_of(nb::handle array) { return library_of_type(array.type()); }
+nb::object library_of(nb::handle array) { return invoke(imports.library_of, array.type()); }
 
 /// DLPack's DLManagedTensorVersioned. Its unversioned DLManagedTensor begins with the tensor.
 struct VersionedTensor {
@@ -42,37 +41,34 @@ std::string dtype_name(nb::dlpack::dtype dtype) {
 /// For the formats of NumPy's own types in the machine's byte order, which is the quick way.
 std::optional<Type> native_type(const Py_buffer& buffer) {
   const std::string_view format = buffer.format;
-  if (format == "d") return Type::f64;
-  if (format == "f") return Type::f32;
-  if (format == "e") return Type::f16;
-  if (format == "i" || format == "l" || format == "q") {
-    return buffer.itemsize == 4 ? Type::i32 : Type::i64;
+  if (format.size() != 1) return std::nullopt;
+  const auto among = [&](std::string_view letters) { return letters.find(format) != letters.npos; };
+  const char kind = among("efd") ? 'f' : among("bhilq") ? 'i' : among("BHILQ") ? 'u' : '?';
+  for (const detail::ElementFacts& row : detail::element_types) {
+    if (row.npy_code.starts_with(kind) && std::cmp_equal(row.size, buffer.itemsize))
+      return row.type;
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-void import_libraries() {
-  numpy_array = nb::getattr(nb::module_::import_("numpy"), "ndarray").release();
-  library_of_type = nb::getattr(nb::module_::import_("truevec._libraries"), "library_of").release();
-}
-
 Operand::Operand(const char* name, nb::handle array, Access access)
-    : name_(name), array_(nb::borrow(array)) {
+    : name_(name), access_(access), array_(nb::borrow(array)) {
   read(array, access);
   if (access != Access::write) return;
   if (!writable_) throw std::invalid_argument(std::string(name) + " is read-only");
-  if (layout_.repeats()) {
+  if (layout_.may_overlap(size_of(type_))) {
     throw std::invalid_argument(std::string(name) +
-                                " has a stride of 0, which would write many results to one place");
+                                " may overlap itself, as a window or a stride of 0 does, which "
+                                "would write many results to one place");
   }
 }
 
 void Operand::read(nb::handle array, Access access) {
   layout_.axes.clear();
   swapped_ = false;
-  if (array.type().is(numpy_array)) {
+  if (array.type().is(imports.ndarray)) {
     exported_ = nb::borrow(array);
     return read_numpy();
   }
@@ -80,12 +76,16 @@ void Operand::read(nb::handle array, Access access) {
     exported_ = nb::borrow(array);
     read_tensor(*tensor);
     if (gpu_) stream_ = Stream{pytorch::current_stream(tensor->device)};
-    if (access == Access::write) pytorch::mark_written(array);
     return;
   }
   const nb::object library = library_of(array);
-  exported_ = library.attr(access == Access::write ? "export_output" : "export")(array, name_);
-  if (exported_.type().is(numpy_array)) return read_numpy();
+  {
+    // NumPy may widen the elements of a sequence, and must not flush them.
+    const detail::DefaultFloatMode mode;
+    exported_ =
+        invoke(library.attr(access == Access::write ? "export_output" : "export"), array, name_);
+  }
+  if (exported_.type().is(imports.ndarray)) return read_numpy();
   read_capsule();
   if (gpu_) find_stream(library);
 }
@@ -105,7 +105,7 @@ void Operand::read_numpy() {
     type_ = *type;
   } else {
     const nb::object dtype = exported_.attr("dtype");
-    type_ = type_named(nb::str(dtype.attr("name")).c_str(), name_);
+    type_ = type_named(nb::str(property(dtype, "name")).c_str(), name_);
     swapped_ = !nb::cast<bool>(dtype.attr("isnative"));
   }
   data_ = buffer.buf;
@@ -157,7 +157,7 @@ void Operand::read_tensor(const nb::dlpack::dltensor& tensor) {
 }
 
 void Operand::find_stream(nb::handle library) {
-  const nb::object current = library.attr("current_stream")(*gpu_);
+  const nb::object current = invoke(library.attr("current_stream"), *gpu_);
   stream_.emplace();
   if (current.is_none()) {
     needs_wait_ = true;
@@ -167,6 +167,14 @@ void Operand::find_stream(nb::handle library) {
 }
 
 std::string Operand::device_text() const { return gpu_ ? "cuda:" + std::to_string(*gpu_) : "cpu"; }
+
+void Operand::prefer_reals() {
+  if (is_real(type_) || exported_.is(array_) || gpu_) return;
+  const nb::object reals = invoke(imports.as_reals, array_, exported_, name_);
+  if (reals.is_none()) return;
+  array_ = reals;
+  read(array_, access_);
+}
 
 std::optional<detail::RawView> Operand::view(const Order& order) const {
   const Memory memory = gpu_ ? Memory::device : Memory::host;
@@ -182,16 +190,21 @@ std::optional<detail::RawView> Operand::view(const Order& order) const {
 }
 
 void Operand::use_copy() {
-  copy_ = library_of(array_).attr("contiguous_copy")(array_);
+  copy_ = invoke(library_of(array_).attr("contiguous_copy"), array_);
   read(copy_, Access::initialise);
 }
 
-void Operand::write_back() const {
-  if (copy_.is_valid()) library_of(array_).attr("assign")(array_, copy_);
+void Operand::finish_writing() const {
+  if (copy_.is_valid()) {
+    invoke(library_of(array_).attr("assign"), array_, copy_);
+  } else if (access_ == Access::write && !array_.type().is(imports.ndarray)) {
+    if (exported_.is(array_)) return pytorch::mark_written(array_);
+    invoke(library_of(array_).attr("mark_written"), array_);
+  }
 }
 
 nb::object Operand::empty_like() const {
-  return library_of(array_).attr("empty_like")(array_, exported_);
+  return invoke(library_of(array_).attr("empty_like"), array_, exported_);
 }
 
 }  // namespace truevec::python

@@ -43,12 +43,16 @@ class Operand {
   /// Whether its library will go on to use it on some stream that we cannot know.
   [[nodiscard]] bool needs_wait() const { return needs_wait_; }
 
+  [[nodiscard]] bool may_have_labels() const { return !exported_.is(array_) && !gpu_; }
+  /// If the argument is a sequence of integers, stands from here on for their `float64` values.
+  void prefer_reals();
+
   /// The elements in that order, unless that takes a copy.
   [[nodiscard]] std::optional<detail::RawView> view(const Order& order) const;
   /// From here on, stands for a copy of the array that is contiguous in C order.
   void use_copy();
-  /// Assigns that copy, if there is one, to the array.
-  void write_back() const;
+  /// Assigns that copy, if there is one, to the array, and tells its library that it has changed.
+  void finish_writing() const;
 
   /// A new array of the same library, shape, dtype and device.
   [[nodiscard]] nb::object empty_like() const;
@@ -61,6 +65,7 @@ class Operand {
   void find_stream(nb::handle library);
 
   const char* name_;
+  Access access_;
   nb::object array_;
   nb::object copy_;
   /// A NumPy array, a plain tensor or a DLPack capsule.
@@ -75,8 +80,5 @@ class Operand {
   std::optional<Stream> stream_;
   bool needs_wait_ = false;
 };
-
-/// Call once, when the module loads.
-void import_libraries();
 
 }  // namespace truevec::python

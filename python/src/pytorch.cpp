@@ -22,6 +22,13 @@ nb::handle tensor_type;
 nb::handle requires_grad;
 nb::handle is_neg;
 nb::handle increment_version;
+nb::handle has_torch_function;
+nb::handle is_tracing;
+nb::handle forward_ad;
+nb::handle current_level;
+nb::handle untyped_storage;
+nb::handle storage_address;
+nb::handle storage_size;
 
 void recognise(nb::handle type) {
   if (std::string_view(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_name) != "Tensor") return;
@@ -37,22 +44,55 @@ void recognise(nb::handle type) {
       nb::getattr(torch.attr("autograd").attr("graph"), "increment_version").release();
   is_neg = nb::getattr(type, "is_neg").release();
   requires_grad = PyUnicode_InternFromString("requires_grad");
+  has_torch_function = nb::getattr(torch.attr("overrides"), "has_torch_function_unary").release();
+  is_tracing = nb::getattr(torch.attr("_C"), "_is_tracing").release();
+  forward_ad = nb::getattr(torch.attr("autograd"), "forward_ad").release();
+  current_level = PyUnicode_InternFromString("_current_level");
+  untyped_storage = nb::getattr(type, "untyped_storage").release();
+  storage_address = nb::getattr(torch.attr("UntypedStorage"), "data_ptr").release();
+  storage_size = nb::getattr(torch.attr("UntypedStorage"), "nbytes").release();
   tensor_type = type.inc_ref();
   table = offered;
+}
+
+/// Whether PyTorch may be recording or differentiating what is done with the tensor.
+bool is_watched(nb::handle tensor) {
+  return invoke(has_torch_function, tensor).is(Py_True) ||
+         nb::getattr(tensor, requires_grad).is(Py_True) || invoke(is_tracing).is(Py_True) ||
+         nb::cast<int>(nb::getattr(forward_ad, current_level)) >= 0;
+}
+
+/// The address after the last element. PyTorch has no negative strides.
+std::uintptr_t end_of(const nb::dlpack::dltensor& tensor) {
+  std::int64_t last = 0;
+  for (int i = 0; i < tensor.ndim; ++i) last += (tensor.shape[i] - 1) * tensor.strides[i];
+  return reinterpret_cast<std::uintptr_t>(tensor.data) + tensor.byte_offset +
+         (last + 1) * (tensor.dtype.bits / 8);
+}
+
+std::optional<nb::dlpack::dltensor> describe_stored(nb::handle array) {
+  const nb::object storage = invoke(untyped_storage, array);
+  const auto address = nb::cast<std::uintptr_t>(invoke(storage_address, storage));
+  const auto size = nb::cast<std::size_t>(invoke(storage_size, storage));
+  if (address == 0) return std::nullopt;
+  nb::dlpack::dltensor tensor;
+  if (table->describe(array.ptr(), &tensor) != 0) throw nb::python_error();
+  if (end_of(tensor) > address + size) return std::nullopt;
+  return tensor;
 }
 
 }  // namespace
 
 std::optional<nb::dlpack::dltensor> describe(nb::handle array) {
   if (table == nullptr) recognise(array.type());
-  if (!array.type().is(tensor_type) || nb::getattr(array, requires_grad).is(Py_True) ||
-      is_neg(array).is(Py_True)) {
+  if (!array.type().is(tensor_type) || is_watched(array) || invoke(is_neg, array).is(Py_True)) {
     return std::nullopt;
   }
-  nb::dlpack::dltensor tensor;
-  if (table->describe(array.ptr(), &tensor) == 0) return tensor;
-  PyErr_Clear();
-  return std::nullopt;
+  try {
+    return describe_stored(array);
+  } catch (const nb::python_error&) {
+    return std::nullopt;
+  }
 }
 
 void* current_stream(nb::dlpack::device device) {
@@ -63,6 +103,6 @@ void* current_stream(nb::dlpack::device device) {
   return stream;
 }
 
-void mark_written(nb::handle tensor) { increment_version(tensor); }
+void mark_written(nb::handle tensor) { invoke(increment_version, tensor); }
 
 }  // namespace truevec::python::pytorch

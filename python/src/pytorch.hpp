@@ -3,17 +3,16 @@
 // Plain PyTorch tensors, read through DLPack's C exchange table. Going through Python costs a
 // microsecond for each argument, which shows beside all but the longest kernels.
 
-#include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
 #include <optional>
 
+#include "python/src/interpreter.hpp"
+
 namespace truevec::python::pytorch {
 
-namespace nb = nanobind;
-
-/// Valid until Python code next runs. Empty for anything but a dense `torch.Tensor` whose memory
-/// holds its values, and for versions of PyTorch without the table.
+/// Valid until Python code next runs. Empty for anything but a `torch.Tensor` that is plain beyond
+/// doubt, and for versions of PyTorch without the table. truevec/_tensors.py judges the rest.
 std::optional<nb::dlpack::dltensor> describe(nb::handle array);
 
 // These need an array that `describe` has accepted.

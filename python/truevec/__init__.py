@@ -2,8 +2,8 @@
 
 A reduction returns the exact mathematical result rounded once, so the CPU and the GPU give the
 same bits. Arrays come from NumPy, PyTorch, CuPy, or anything with DLPack or the buffer protocol,
-and hold float16, bfloat16, float32, float64, int32 or int64. The arrays of one call have the same
-shape, dtype and device.
+and must be plain numbers: a mask, units or a gradient is refused, never dropped. The arrays of one
+call have the same shape, dtype and device.
 
 Work runs where the data is, unless `backend` names one of `devices()`. On a GPU it is ordered on
 PyTorch's or CuPy's current stream; for other libraries the call waits before it returns.

@@ -1,6 +1,12 @@
 from typing import Any
 
 version: str
+dtypes: dict[str, bool]
+"""NumPy's name for each element type, and whether it is real."""
+maps: dict[str, int]
+"""Each operation's name, and how many arrays it reads. So too `sums` and `extremes`."""
+sums: dict[str, int]
+extremes: dict[str, int]
 
 def devices() -> list[tuple[str, str, str, bool, bool, str]]: ...
 def map(name: str, alpha: Any, x: Any, beta: Any, y: Any, out: Any, backend: str | None) -> Any: ...

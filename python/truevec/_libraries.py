@@ -13,24 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from truevec._optional import is_a
+from truevec._plain import check_plain, to_numpy
+
 DLPACK_VERSION = (1, 0)
 DLPACK_GPUS = (2, 13)  # CUDA, and CUDA managed memory
 DEFAULT_STREAM = 1
 NO_ORDERING = -1
-
-
-def is_a(kind: type, module: str, name: str) -> bool:
-    return issubclass(kind, getattr(sys.modules.get(module), name, ()))
-
-
-def is_masked(kind: type) -> bool:
-    return is_a(kind, "numpy.ma", "MaskedArray") or is_a(kind, "torch.masked", "MaskedTensor")
-
-
-def holds_mask(x: Any) -> bool:
-    if not isinstance(x, list | tuple):
-        return is_masked(type(x))
-    return not set(map(type, x)) <= {float, int} and any(map(holds_mask, x))
 
 
 class Library:
@@ -38,15 +27,11 @@ class Library:
 
     def export(self, x: Any, name: str) -> Any:
         """A plain NumPy array or a DLPack capsule with the elements of `x`."""
-        if holds_mask(x):
-            raise TypeError(
-                f"{name} is masked, and truevec would count the masked elements; "
-                "fill or remove them first"
-            )
-        return np.asarray(x)
+        return to_numpy(x, name)
 
     def export_output(self, out: Any, name: str) -> Any:
         """As `export`, but never a copy."""
+        check_plain(out, name)
         try:
             shared = out if isinstance(out, np.ndarray) else memoryview(out)
         except TypeError:
@@ -55,6 +40,9 @@ class Library:
                 f"not {type(out).__name__}"
             ) from None
         return self.export(shared, name)
+
+    def mark_written(self, out: Any) -> None:
+        """Called after `out` was written in place."""
 
     def current_stream(self, device: int) -> tuple[int, Any] | None:
         """The handle of the stream that orders this library's work, and what keeps it alive.
@@ -87,21 +75,18 @@ class PyTorch(Library):
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
 
     def export(self, x: Any, name: str) -> Any:
-        if x.requires_grad:
-            raise ValueError(
-                f"{name} requires gradients, which truevec does not compute; pass {name}.detach()"
-            )
-        if x.layout is not self.torch.strided:
-            raise TypeError(f"{name} has layout {x.layout}; truevec takes dense tensors")
+        check_plain(x, name)
         return self.to_dlpack(x.resolve_neg() if x.is_neg() else x)
 
     def export_output(self, out: Any, name: str) -> Any:
+        capsule = self.export(out, name)
         if out.is_neg():
             raise ValueError(f"{name} is a negated view, whose memory holds the opposite values")
-        capsule = self.export(out, name)
+        return capsule
+
+    def mark_written(self, out: Any) -> None:
         # Lets autograd notice if a tensor that it saved is overwritten.
         self.torch.autograd.graph.increment_version(out)
-        return capsule
 
     def current_stream(self, device: int) -> tuple[int, Any]:
         return self.torch.cuda.current_stream(device).cuda_stream, None
@@ -149,6 +134,7 @@ class DLPack(Library):
     """Any other producer. NumPy or CuPy does for it what DLPack cannot: allocate and copy."""
 
     def export(self, x: Any, name: str) -> Any:
+        check_plain(x, name)
         options = {"stream": DEFAULT_STREAM} if self.on_gpu(x) else {}
         try:
             return x.__dlpack__(max_version=DLPACK_VERSION, **options)
@@ -191,7 +177,7 @@ class DLPack(Library):
 
 @functools.lru_cache(maxsize=256)
 def library_of(kind: type) -> Library:
-    if is_masked(kind) or issubclass(kind, np.ndarray):
+    if issubclass(kind, np.ndarray):
         return Library()
     if is_a(kind, "torch", "Tensor"):
         return PyTorch()

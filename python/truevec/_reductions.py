@@ -34,7 +34,10 @@ def norm(x: Any, *, out: None = None, backend: str | None = None) -> float: ...
 @overload
 def norm(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
 def norm(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact square root of the sum of x[i] ** 2, rounded once. For reals only."""
+    """The exact square root of the sum of x[i] ** 2, rounded once.
+
+    For reals only; a list of integers is read as float64.
+    """
     return _core.reduce("norm", x, None, out, backend)
 
 
@@ -52,7 +55,10 @@ def distance(x: Any, y: Any, *, out: None = None, backend: str | None = None) ->
 @overload
 def distance(x: Any, y: Any, *, out: Out, backend: str | None = None) -> Out: ...
 def distance(x: Any, y: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact square root of the sum of (x[i] - y[i]) ** 2, rounded once. For reals only."""
+    """The exact square root of the sum of (x[i] - y[i]) ** 2, rounded once.
+
+    For reals only; a list of integers is read as float64.
+    """
     return _core.reduce("distance", x, y, out, backend)
 
 

@@ -22,6 +22,11 @@ def need(module):
     return importlib.import_module(module)
 
 
+def optional(module):
+    """A library that no machine is required to have."""
+    return pytest.importorskip(module, reason=f"{module.split('.')[0]} is not installed")
+
+
 def need_gpu():
     cuda = [device for device in truevec.devices() if device.backend == "cuda"]
     if not cuda:

@@ -6,10 +6,13 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 
-REALS = ["float32", "float64", "float16", "bfloat16"]
-INTEGERS = ["int32", "int64"]
-DTYPES = REALS + INTEGERS
-SUMS = {"sum": 1, "dot": 2, "norm": 1, "squared_distance": 2, "distance": 2}
+from truevec import _core
+
+# Only the names come from the product, so that a new type or operation cannot go untested.
+DTYPES = list(_core.dtypes)
+INTEGERS = [dtype for dtype in DTYPES if np.dtype(dtype).kind in "iu"]
+REALS = [dtype for dtype in DTYPES if dtype not in INTEGERS]
+SUMS = _core.sums
 
 
 def sample(dtype, shape, seed=0):
@@ -60,8 +63,10 @@ def exact(operation, x, y=None):
         total = sum(xs)
     elif operation in ("dot", "norm"):
         total = sum(a * b for a, b in zip(xs, ys, strict=True))
-    else:
+    elif operation in ("squared_distance", "distance"):
         total = sum((a - b) ** 2 for a, b in zip(xs, ys, strict=True))
+    else:
+        raise NotImplementedError(f"the oracle has no formula for {operation}")
     if operation in ("norm", "distance"):
         total = root(total)
     return rounded(Fraction(total), result_dtype(x.dtype.name))

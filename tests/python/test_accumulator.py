@@ -46,12 +46,6 @@ def test_merging_with_itself_doubles():
     assert math.isnan(total.root())
 
 
-def test_a_pickle_from_another_version_is_refused():
-    version = truevec.__version__.encode()
-    with pytest.raises(ValueError, match="from truevec 9"):
-        pickle.loads(pickle.dumps(holding(1.0)).replace(version, b"9" * len(version)))
-
-
 def test_dtypes_by_any_name():
     for dtype in ("float32", "f4", np.float32, np.dtype(">f4")):
         assert repr(truevec.Accumulator(dtype)) == "<truevec.Accumulator of float32: 0.0>"

@@ -1,8 +1,11 @@
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
 import truevec
-from oracle import DTYPES, assert_same, fractions, rounded, sample
+from oracle import DTYPES, REALS, assert_same, fractions, rounded, sample
 
 FORMULAS = {
     "add": lambda x, y: x + y,
@@ -44,7 +47,7 @@ def test_scale_copy_and_fill(library, dtype):
     assert_same(library.get(duplicate), x)
 
 
-@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if np.dtype(dtype).itemsize >= 4])
 def test_axpby_is_one_fused_operation(library, dtype):
     x, y = sample(dtype, 301, 1), sample(dtype, 301, 2)
     expected = [
@@ -58,6 +61,21 @@ def test_real_scalars_are_rounded_once():
     just_above_a_tie = 1 + 2.0**-11 + 2.0**-40
     assert truevec.fill(just_above_a_tie, np.zeros(1, "float16")).item() == 1 + 2.0**-10
     assert truevec.fill(np.float64(0.1), np.zeros(1, "float32"))[0] == np.float32(0.1)
+
+
+@pytest.mark.parametrize("dtype", REALS)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_scalars_wider_than_a_double_are_rounded_once(dtype, sign):
+    for digits in (8, 11, 24, 53):
+        for offset in (-1, 0, 1):
+            for odd in (1, 3):
+                tie = sign * (2**60 + odd * 2 ** (60 - digits) + offset)
+                ratio = Fraction(tie, 2**60)
+                decimal = Decimal(f"{tie * 5**60}e-60")
+                for scalar in (tie, np.int64(tie), np.array(tie), tie << 40, ratio, decimal):
+                    exact = Fraction(scalar.item() if hasattr(scalar, "item") else scalar)
+                    result = truevec.fill(scalar, np.zeros(1, dtype))
+                    assert result.item() == rounded(exact, dtype), repr(scalar)
 
 
 def test_integer_scalars_keep_every_bit():

@@ -144,6 +144,39 @@ def test_a_cuda_graph_replays_on_new_data(torch):
     assert total.item() == 3 * N
 
 
+def test_graphs_captured_on_different_streams_may_replay_at_once(torch):
+    captured = []
+    for value in (1, 2):
+        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        with torch.cuda.stream(stream):
+            x = torch.full((2**22,), float(value), device="cuda")
+            totals = torch.zeros(20, device="cuda")
+            truevec.sum(x, out=totals[0])
+        with torch.cuda.graph(graph, stream=stream):
+            for total in totals:
+                truevec.sum(x, out=total)
+        captured.append((stream, graph, x, totals))
+    for stream, graph, _, _ in captured * 10:
+        with torch.cuda.stream(stream):
+            graph.replay()
+    torch.cuda.synchronize()
+    assert [set(totals.tolist()) for *_, totals in captured] == [{2**22}, {2**23}]
+
+
+def test_a_freed_tensor_is_refused(torch):
+    whole = torch.ones(N, device="cuda")
+    tail = whole[1:]
+    whole.untyped_storage().resize_(0)
+    with pytest.raises(TypeError, match="no storage"):
+        truevec.sum(tail)
+
+
+def test_a_parameter_is_updated_under_no_grad(torch):
+    weights = torch.nn.Parameter(torch.ones(N, device="cuda"))
+    with torch.no_grad():
+        assert truevec.sum(truevec.add(weights, weights, out=weights)) == 2 * N
+
+
 def test_streams_that_are_dropped_do_not_pile_up(cupy):
     x = cupy.asarray(np.ones(100, "float32"))
     cupy.cuda.Device().synchronize()

@@ -6,7 +6,7 @@ import pytest
 
 import truevec
 from libraries import PyTorch
-from oracle import assert_same, exact, sample
+from oracle import DTYPES, assert_same, exact, sample
 
 # Each takes 144 elements and gives a view of shape (4, 6).
 MATRICES = {
@@ -77,6 +77,14 @@ def test_a_broadcast_out_is_refused():
         truevec.fill(1, out)
 
 
+@pytest.mark.parametrize("strides", [(8, 8), (16, 8), (-8, 16), (32, 4)])
+def test_an_out_that_overlaps_itself_is_refused(strides):
+    whole = np.zeros(32)
+    with pytest.raises(ValueError, match="out may overlap itself"):
+        truevec.fill(1, np.lib.stride_tricks.as_strided(whole[8:], (3, 4), strides))
+    assert not whole.any()
+
+
 def unaligned(x):
     return np.frombuffer(bytearray(1) + x.tobytes(), x.dtype, offset=1)
 
@@ -92,7 +100,7 @@ def swapped(x):
 
 
 @pytest.mark.parametrize("store", [unaligned, packed_field, swapped])
-@pytest.mark.parametrize("dtype", ["float64", "float32", "float16", "int32", "int64"])
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if np.dtype(dtype).isbuiltin == 1])
 def test_odd_storage(store, dtype):
     x = sample(dtype, 33)
     assert truevec.sum(store(x)) == exact("sum", x)

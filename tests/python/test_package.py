@@ -1,10 +1,14 @@
 import importlib.metadata
 import importlib.resources
+import inspect
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 import truevec
+from truevec import _core
 
 
 def test_the_version_is_the_librarys():
@@ -15,6 +19,25 @@ def test_types_and_docstrings_are_installed():
     files = {file.name for file in importlib.resources.files("truevec").iterdir()}
     assert {"py.typed", "_core.pyi"} <= files
     assert [name for name in truevec.__all__ if not getattr(truevec, name).__doc__] == []
+
+
+def test_every_operation_of_the_library_is_a_function():
+    for name, inputs in (_core.maps | _core.sums | _core.extremes).items():
+        assert name in truevec.__all__
+        parameters = inspect.signature(getattr(truevec, name)).parameters
+        assert len(parameters.keys() & {"x", "y"}) == inputs, name
+
+
+def test_no_optional_library_is_imported():
+    program = """
+import sys, numpy
+before = set(sys.modules)
+import truevec
+truevec.dot([1, 2], [0.5, 1.0])
+added = {name.split(".")[0] for name in set(sys.modules) - before}
+print(added - sys.stdlib_module_names - {"numpy"})
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{'truevec'}\n"
 
 
 def test_each_device_works_or_says_why_not():

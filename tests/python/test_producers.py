@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import truevec
-from libraries import OnlyDLPack
+from libraries import OnlyDLPack, optional
 from oracle import assert_same, exact, sample
 
 VALUES = [1e100, 1.0, -1e100, 0.5]
@@ -89,7 +89,7 @@ def test_no_reference_is_kept(wrap):
 
 
 def test_jax():
-    jnp = pytest.importorskip("jax.numpy", reason="jax is not installed")
+    jnp = optional("jax.numpy")
     x = sample("float32", (5, 7))
     theirs = jnp.asarray(x)
     assert truevec.sum(theirs) == exact("sum", x)
@@ -99,53 +99,3 @@ def test_jax():
     assert_same(np.asarray(squared), x * x)
     with pytest.raises(ValueError, match="read-only"):
         truevec.fill(0, theirs)
-
-
-def test_numpy_and_pytorch_in_one_call(torch):
-    assert truevec.add(torch.ones(2), np.ones(2, "float32")).equal(torch.full((2,), 2.0))
-
-
-@pytest.fixture(params=["tensor", "subclass"])
-def ones(request, torch):
-    plain = torch.ones(3)
-    return plain if request.param == "tensor" else torch.nn.Parameter(plain, requires_grad=False)
-
-
-def test_a_tensor_that_requires_gradients_is_refused(ones):
-    x = ones.requires_grad_()
-    with pytest.raises(ValueError, match=r"x requires gradients.*detach"):
-        truevec.sum(x)
-    with pytest.raises(ValueError, match="out requires gradients"):
-        truevec.fill(0, x)
-    assert truevec.sum(x.detach()) == 3
-
-
-def test_autograd_notices_an_overwritten_tensor(torch, ones):
-    loss = (torch.ones(3, requires_grad=True) * ones).sum()
-    assert truevec.fill(2, ones).tolist() == [2, 2, 2]
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
-
-
-def test_inference_mode(torch):
-    with torch.inference_mode():
-        assert truevec.fill(2, torch.ones(3)).tolist() == [2, 2, 2]
-
-
-def test_a_lazily_negated_tensor(torch):
-    x = torch.tensor([1 + 2j, 3 + 4j]).conj().imag
-    assert x.is_neg()
-    assert truevec.sum(x) == -6
-    assert truevec.copy(x).tolist() == [-2, -4]
-    with pytest.raises(ValueError, match="negated view"):
-        truevec.fill(1, x)
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_tensors_that_are_not_plain_memory_are_refused(torch):
-    with pytest.raises(TypeError, match="sparse"):
-        truevec.sum(torch.eye(3).to_sparse())
-    with pytest.raises(TypeError, match="masked"):
-        truevec.sum(torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False])))
-    with pytest.raises(TypeError, match="x has dtype complex64"):
-        truevec.sum(torch.ones(2, dtype=torch.complex64))

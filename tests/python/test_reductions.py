@@ -69,7 +69,7 @@ def test_hard_cases(library, operation, dtype, arrays, expected):
     assert repr(getattr(truevec, operation)(*theirs)) == repr(expected)
 
 
-@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if np.dtype(dtype).itemsize == 2])
 def test_every_16_bit_value_comes_back_exactly(dtype):
     x = np.arange(2**16, dtype="uint16").view(dtype)
     rows = x[:, None]
@@ -84,6 +84,19 @@ def test_empty(library, shape):
     assert tuple(truevec.add(x, x).shape) == shape
     with pytest.raises(ValueError, match="empty"):
         truevec.argmin(x)
+
+
+def test_a_reduction_long_enough_to_go_in_pieces():
+    x = np.zeros(2**24 + 5, "float32")
+    x[[0, 1, -3, -2, -1]] = 2.0**100, 3, -(2.0**100), 2.0**100, -(2.0**100)
+    assert truevec.sum(x) == truevec.sum(x[::-1]) == 3
+    assert truevec.dot(x, np.broadcast_to(np.float32(2), x.shape)) == 6
+    assert (truevec.norm(x), truevec.min(x)) == (2.0**101, -(2.0**100))
+    assert (truevec.argmax(x), truevec.argmin(x)) == (0, x.size - 3)
+    assert (truevec.argmax(x[::-1]), truevec.argmax(x[1:])) == (1, x.size - 3)
+    total = truevec.Accumulator("float32")
+    total.add(x)
+    assert total.value() == 3
 
 
 def test_zero_dimensions(library):

@@ -1,0 +1,75 @@
+// An Accumulator's state is a bytearray that holds the partial form of a sum. It changes only under
+// the GIL, so threads may share one.
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+
+#include <stdexcept>
+
+#include "python/src/module.hpp"
+#include "python/src/reduction.hpp"
+#include "truevec/detail/total.hpp"
+
+namespace truevec::python {
+namespace {
+
+using detail::Form;
+using detail::Op;
+
+std::size_t state_size(Type type) {
+  return sizeof(std::int64_t) * detail::partial_words(Op::sum, type);
+}
+
+Type state_type(std::string_view dtype, const nb::bytearray& state) {
+  const Type type = type_named(dtype, "the accumulator");
+  if (state.size() == state_size(type)) return type;
+  throw std::invalid_argument("the accumulator's state is damaged");
+}
+
+nb::bytearray new_state(std::string_view dtype) {
+  const detail::AnyPartial zeros{};
+  return nb::bytearray(zeros.data(), state_size(type_named(dtype, "the accumulator")));
+}
+
+void accumulate(std::string_view dtype, nb::bytearray state, std::string_view name, nb::handle x,
+                nb::handle y, BackendName backend) {
+  const Type type = state_type(dtype, state);
+  const detail::Operation& reduction = named(detail::reductions, name);
+  Call call = read_inputs(reduction, x, y, type == Type::f64);
+  if (call.x->type() != type) {
+    throw nb::type_error(("x has dtype " + name_of(call.x->type()) +
+                          " but the accumulator has dtype " + name_of(type))
+                             .c_str());
+  }
+  detail::AnyPartial piece{};
+  reduce_to_host(reduction, call, backend, Form::partial, piece.data());
+  // Python would otherwise raise for a waiting Ctrl-C on our return, with the sum changed.
+  check_signals();
+  detail::merge_partials(Op::sum, type, state.data(), piece.data());
+}
+
+void merge(std::string_view dtype, nb::bytearray state, const nb::bytearray& other) {
+  state_type(dtype, other);
+  detail::merge_partials(Op::sum, state_type(dtype, state), state.data(), other.data());
+}
+
+nb::object finish(std::string_view dtype, const nb::bytearray& state, bool root) {
+  const Type type = state_type(dtype, state);
+  const detail::Operation& reduction = facts(root ? Op::norm : Op::sum);
+  check_takes(reduction, type, "root");
+  std::int64_t result = 0;
+  detail::write_partial(reduction.op, type, state.data(), Form::rounded, &result);
+  return to_number(reduction.result_type(type), &result);
+}
+
+}  // namespace
+
+void define_accumulator(nb::module_& module) {
+  module.def("new_state", new_state);
+  module.def("accumulate", accumulate, nb::arg("dtype"), nb::arg("state"), nb::arg("name"),
+             any("x"), any("y"), any("backend"));
+  module.def("merge", merge);
+  module.def("finish", finish);
+}
+
+}  // namespace truevec::python

@@ -1,0 +1,34 @@
+#pragma once
+
+// What the compiled module uses of NumPy and of the package's Python half.
+
+#include "python/src/interpreter.hpp"
+
+namespace truevec::python {
+
+/// Held until the process ends.
+struct Imports {
+  nb::handle ndarray;
+  nb::handle library_of;
+  nb::handle as_reals;
+  nb::handle check_labels;
+  nb::handle to_double;
+  nb::handle to_integer;
+};
+
+inline Imports imports;
+
+/// Call once, when the module loads.
+inline void load_imports() {
+  const auto from = [](const char* module, const char* name) {
+    return nb::getattr(nb::module_::import_(module), name).release();
+  };
+  imports = {.ndarray = from("numpy", "ndarray"),
+             .library_of = from("truevec._libraries", "library_of"),
+             .as_reals = from("truevec._plain", "as_reals"),
+             .check_labels = from("truevec._labels", "check_labels"),
+             .to_double = from("truevec._scalars", "to_double"),
+             .to_integer = from("operator", "index")};
+}
+
+}  // namespace truevec::python

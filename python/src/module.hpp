@@ -1,0 +1,20 @@
+#pragma once
+
+// The parts of truevec._core, each in the file of its name. _core.pyi describes what they define.
+
+#include <nanobind/nanobind.h>
+
+namespace truevec::python {
+
+namespace nb = nanobind;
+
+void define_accumulator(nb::module_& module);
+void define_catalogue(nb::module_& module);
+void define_elementwise(nb::module_& module);
+void define_errors();
+void define_reduction(nb::module_& module);
+
+/// An argument that may be None.
+inline auto any(const char* name) { return nb::arg(name).none(); }
+
+}  // namespace truevec::python

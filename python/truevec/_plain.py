@@ -1,0 +1,189 @@
+"""The rule for arguments: a plain array is its numbers and nothing else.
+
+An object is refused if reading it as a block of numbers would change one of them, or would drop
+something that gives them their meaning. `check_plain` judges an object as it is, and `to_numpy`
+what NumPy makes of it.
+"""
+
+import contextlib
+import functools
+import itertools
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from truevec._optional import is_a
+from truevec._tensors import check_tensor
+
+NUMBERS = (int, float, complex, np.generic)
+ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
+# Every integer up to this is a float64.
+SAFE_INTEGER = 2**53
+
+
+def redefines_addition(kind: type, base: type, hook: str) -> bool:
+    return issubclass(kind, base) and any(
+        getattr(kind, method) is not getattr(base, method) for method in ("__add__", hook)
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def objection_to(kind: type) -> str | None:
+    """Why no object of this class is plain."""
+    if is_a(kind, "numpy.ma", "MaskedArray") or is_a(kind, "torch.masked", "MaskedTensor"):
+        return "is masked, and truevec would count the masked elements; fill or remove them first"
+    if is_a(kind, "jax.core", "Tracer"):
+        return "is a JAX tracer, which has no values yet; call truevec outside jit, grad and vmap"
+    if is_a(kind, "torch", "Tensor"):
+        tensor = sys.modules["torch"].Tensor
+        special = redefines_addition(kind, tensor, "__torch_dispatch__")
+    else:
+        special = redefines_addition(kind, np.ndarray, "__array_ufunc__")
+    if special:
+        return (
+            f"is a {kind.__name__}, whose arithmetic is its own, as with units, a mask or shards; "
+            "pass a plain array of the numbers that you mean"
+        )
+    return None
+
+
+@functools.lru_cache(maxsize=256)
+def unit_attributes(kind: type) -> list[str]:
+    # Asked of the class, because a table shows its columns as attributes.
+    return [attribute for attribute in ("unit", "units") if hasattr(kind, attribute)]
+
+
+def check_plain(x: Any, name: str) -> None:
+    kind: type = type(x)
+    if objection := objection_to(kind):
+        raise TypeError(f"{name} {objection}")
+    for attribute in unit_attributes(kind):
+        unit = getattr(x, attribute, None)
+        if unit is not None and not callable(unit):
+            raise TypeError(f"{name} has units, which truevec would drop; pass its magnitudes")
+    if is_a(kind, "torch", "Tensor"):
+        check_tensor(x, name)
+
+
+def is_sequence(x: Any) -> bool:
+    """Whether NumPy would read it item by item."""
+    if type(x) in (list, tuple):
+        return True
+    if isinstance(x, str | dict) or any(hasattr(x, protocol) for protocol in ARRAY_PROTOCOLS):
+        return False
+    with contextlib.suppress(TypeError), memoryview(x):
+        return False
+    try:
+        len(x)
+    except TypeError:
+        return False
+    return hasattr(x, "__getitem__")
+
+
+def is_integer(part: Any) -> bool:
+    return isinstance(part, int) or (
+        type(part) is not float and np.asarray(part).dtype.kind in "iu"
+    )
+
+
+def check_fit_float64(integers: Iterable[Any], name: str) -> None:
+    for part in integers:
+        if isinstance(part, int):
+            large = [part]
+        else:
+            array = np.asarray(part)
+            large = array[(array > SAFE_INTEGER) | (array < -SAFE_INTEGER)].tolist()
+        for value in large:
+            if float(value) != value:
+                raise TypeError(f"{name} would be read as float64, which cannot hold its {value}")
+
+
+def check_joined(parts: Any, whole: Any, name: str) -> None:
+    """Of the types that NumPy may choose for unlike parts, only `float64` can change a value."""
+    if whole.dtype != np.float64 or whole.size == 0:
+        return
+    if all(map(is_integer, parts)):
+        raise TypeError(f"{name} holds integers that are outside int64, or unsigned")
+    if (np.abs(whole) >= SAFE_INTEGER).any():
+        check_fit_float64(filter(is_integer, parts), name)
+
+
+def items_of(x: Any) -> tuple[Any, set[type]]:
+    """The items of a sequence, and their classes. For speed, lists of lists are opened too."""
+    items, kinds = x, set(map(type, x))
+    for _ in range(3):  # A list may contain itself.
+        if kinds <= {list, tuple}:
+            items = list(itertools.chain.from_iterable(items))
+            kinds = set(map(type, items))
+    return items, kinds
+
+
+def are_numbers(kinds: set[type]) -> bool:
+    return all(issubclass(kind, NUMBERS) for kind in kinds)
+
+
+def sequence_to_numpy(x: Any, name: str) -> Any:
+    parts, kinds = items_of(x)
+    if not are_numbers(kinds):
+        x = parts = [item if isinstance(item, NUMBERS) else to_numpy(item, name) for item in x]
+    whole = np.asarray(x)
+    if not all(issubclass(kind, float | np.floating) for kind in kinds):
+        check_joined(parts, whole, name)
+    return whole
+
+
+def columns_of(x: Any) -> list[Any]:
+    """The parts of a table that have types, or missing values, of their own."""
+    kind = type(x)
+    if is_a(kind, "pandas", "DataFrame"):
+        dtypes = set(x.dtypes)
+        uniform = len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
+        return [] if uniform else [column for _, column in x.items()]
+    if is_a(kind, "polars", "DataFrame"):
+        return list(x.get_columns())
+    if is_a(kind, "polars", "Series") and x.dtype.is_nested():
+        return columns_of(x.struct.unnest()) if hasattr(x.dtype, "fields") else [x.explode()]
+    if is_a(kind, "pyarrow", "Table", "RecordBatch"):
+        return list(x.columns)
+    return []
+
+
+def has_nulls(x: Any) -> bool:
+    """Missing values that are kept beside the numbers. A stored NaN is a number like another."""
+    kind = type(x)
+    if is_a(kind, "pandas", "Series", "Index"):
+        return not isinstance(x.dtype, np.dtype) and has_nulls(x.array)
+    if is_a(kind, "pandas.api.extensions", "ExtensionArray"):
+        return not is_a(kind, "pandas.arrays", "NumpyExtensionArray") and bool(x.isna().any())
+    if is_a(kind, "polars", "Series"):
+        return bool(x.null_count())
+    return is_a(kind, "pyarrow", "Array", "ChunkedArray") and bool(x.null_count)
+
+
+def to_numpy(x: Any, name: str) -> Any:
+    """A `numpy.ndarray` with exactly the numbers of `x`, in its memory where that can be."""
+    if type(x) is np.ndarray:
+        return x
+    if is_a(type(x), "xarray", "DataArray", "Variable"):
+        return to_numpy(x.data, name)
+    check_plain(x, name)
+    if is_sequence(x):
+        return sequence_to_numpy(x, name)
+    if has_nulls(x):
+        raise TypeError(f"{name} has missing values; fill or remove them first")
+    columns = [to_numpy(column, name) for column in columns_of(x)]
+    whole = np.asanyarray(x)
+    check_plain(whole, name)
+    if columns:
+        check_joined(columns, whole, name)
+    return np.asarray(whole)
+
+
+def as_reals(x: Any, integers: Any, name: str) -> Any:
+    """`integers` as `float64`, if they were read from a sequence, which has no dtype of its own."""
+    if not is_sequence(x) or not isinstance(integers, np.ndarray):
+        return None
+    check_fit_float64([integers], name)
+    return integers.astype(np.float64)
