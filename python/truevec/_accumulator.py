@@ -2,13 +2,13 @@ from typing import Any
 
 import numpy as np
 
-from truevec import _core
+from truevec import _core, _pickles
 
 
 def _name_of(dtype: Any) -> str:
     # NumPy knows neither PyTorch's dtypes nor, by itself, the name bfloat16.
     text = str(dtype)
-    if text.startswith("torch.") or text == "bfloat16":
+    if text.startswith("torch.") or text in _core.dtypes:
         return text.removeprefix("torch.")
     return str(np.dtype(dtype).name)
 
@@ -19,7 +19,7 @@ class Accumulator:
     Any split and any order give the bits of a single call, and the pieces may be on different
     devices. `dtype` is that of the arrays: a name, or a NumPy or PyTorch dtype. Each addition
     waits for its result, and one that raises leaves the sum as it was. Threads may share an
-    accumulator, and it can be pickled for a process that runs the same version of truevec.
+    accumulator, and it can be pickled for this or any later version of truevec.
     """
 
     def __init__(self, dtype: Any = "float64") -> None:
@@ -59,13 +59,8 @@ class Accumulator:
     def __repr__(self) -> str:
         return f"<truevec.Accumulator of {self._dtype}: {self.value()!r}>"
 
-    def __getstate__(self) -> tuple[str, str, bytes]:
-        return _core.version, self._dtype, bytes(self._state)
+    def __getstate__(self) -> _pickles.Pickled:
+        return _pickles.pack(self._dtype, self._state)
 
-    def __setstate__(self, pickled: tuple[str, str, bytes]) -> None:
-        version, dtype, state = pickled
-        if version != _core.version:
-            raise ValueError(
-                f"the accumulator is from truevec {version} but this is truevec {_core.version}"
-            )
-        self._dtype, self._state = dtype, bytearray(state)
+    def __setstate__(self, pickled: _pickles.Pickled) -> None:
+        self._dtype, self._state = _pickles.unpack(pickled)

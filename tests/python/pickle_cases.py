@@ -1,0 +1,49 @@
+"""What the accumulators in pickles/ hold. Each folder there was written by the version it is named
+for, by running this file with the dtypes as arguments, and must never be written again."""
+
+import pickle
+import sys
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+
+import truevec
+
+FOLDER = Path(__file__).parent / "pickles"
+
+
+def cases(dtype):
+    """For each name, the x and y of `add_products`."""
+    if np.dtype(dtype).kind == "i":
+        info = np.iinfo(dtype)
+        pairs = {"huge": ([info.max] * 5, [info.max] * 5), "least": ([info.min], [1])}
+    else:
+        info = ml_dtypes.finfo(dtype)
+        most, least = float(info.max), float(info.smallest_subnormal)
+        pairs = {
+            "huge": ([most] * 1000, [most] * 1000),
+            "huge and negative": ([-most] * 1000, [most] * 1000),
+            "tiny": ([least], [least]),
+            "every scale": ([most, -least, 0.75, least], [most, least, -3, 1]),
+            "nan": ([1, np.nan], [1, 1]),
+            "infinity": ([1, np.inf], [1, 1]),
+            "minus infinity": ([1, -np.inf], [1, 1]),
+            "both infinities": ([np.inf, -np.inf], [1, 1]),
+        }
+    pairs |= {"empty": ([], []), "positive": ([3, 4], [5, 6]), "negative": ([3, -4], [5, 6])}
+    return {name: (np.array(x, dtype), np.array(y, dtype)) for name, (x, y) in pairs.items()}
+
+
+def write(dtype):
+    totals = {}
+    for name, (x, y) in cases(dtype).items():
+        totals[name] = truevec.Accumulator(dtype)
+        totals[name].add_products(x, y)
+    with open(FOLDER / truevec.__version__ / f"{dtype}.pickle", "xb") as file:
+        pickle.dump(totals, file)
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        write(argument)
