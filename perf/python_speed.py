@@ -9,8 +9,6 @@ import importlib
 import importlib.util
 import math
 import os
-import statistics
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -18,25 +16,11 @@ from typing import Any
 import numpy as np
 
 import truevec
-
-Call = Callable[[], Any]
-SECONDS_PER_ROW = 0.1
-
-
-def seconds(call: Call, repeats: int = 1) -> float:
-    start = time.perf_counter()
-    for _ in range(repeats):
-        call()
-    return (time.perf_counter() - start) / repeats
+from speed.wall_clock import Call, race
 
 
 def compare(work: str, ours: Call, peer: str, theirs: Call, target: float) -> None:
-    once = min(seconds(ours) + seconds(theirs) for _ in range(2))
-    # Batches of a millisecond hide the clock's own cost; calls of a second need few rounds.
-    repeats = math.ceil(1e-3 / once)
-    rounds = 1 if once > 0.5 else max(11, int(SECONDS_PER_ROW / (once * repeats)))
-    samples = [(seconds(ours, repeats), seconds(theirs, repeats)) for _ in range(rounds)]
-    our_time, their_time = map(statistics.median, zip(*samples, strict=True))
+    our_time, their_time = race([ours, theirs])
     ratio = our_time / their_time
     print(
         f"| {work} | {our_time * 1e6:.1f} | {peer} | {their_time * 1e6:.1f} | {ratio:.3f} "

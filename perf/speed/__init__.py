@@ -1,0 +1,1 @@
+"""The harness and the targets of the Python drivers."""

@@ -1,0 +1,139 @@
+"""The speed targets of operations with many outputs: the work, its peers, and each limit."""
+
+from collections.abc import Callable, Iterator
+
+from speed.work import Shape, Target, Work
+
+Targets = Iterator[Target]
+
+SIZE = 2**27
+WIDTHS = (4, 32, 128, 1024, 16384, 2**22)
+MIDDLE: tuple[Shape, int] = ((512, 512, 512), 1)
+WHOLE: tuple[Shape, None] = ((SIZE,), None)
+REDUCTIONS = ("sum", "mean", "norm", "min", "argmax")
+
+
+def either_axis(widths: tuple[int, ...], size: int = SIZE) -> list[tuple[Shape, int]]:
+    return [((size // width, width), axis) for width in widths for axis in (1, 0)]
+
+
+def elementwise(dtype: str) -> Targets:
+    for shape in ((2**24, 4), (8192, 8192), (4, 2**24)):
+        for other in ("a row", "a column", "transposed"):
+            yield Work("add", shape, other=other), {"torch": 1.0}
+        yield Work("copy", shape, view="transposed"), {"torch": 1.0}
+
+
+def axes(dtype: str) -> Targets:
+    for shape, axis in [*either_axis(WIDTHS), MIDDLE]:
+        for op in REDUCTIONS:
+            yield Work(op, shape, axis), {"torch": 1.05, "limit": 1.3}
+
+
+def variance(dtype: str) -> Targets:
+    for shape, axis in (WHOLE, *either_axis(WIDTHS), MIDDLE):
+        for op in ("var", "std"):
+            yield Work(op, shape, axis), {"torch": 1.05}
+
+
+def data(dtype: str) -> Targets:
+    for shape, axis in (WHOLE, *either_axis((4, 128, 16384))):
+        for kind in ("constant", "whole numbers", "big mean", "10% NaN"):
+            for op in ("mean", "var"):
+                yield Work(op, shape, axis, kind, skip_nan="NaN" in kind), {"normal": 1.5}
+
+
+def small(dtype: str) -> Targets:
+    for axis in (1, 0):
+        for op in (*REDUCTIONS, "var", "std"):
+            yield Work(op, (64, 768), axis), {"torch": 1.1}
+
+
+def odd(dtype: str) -> Targets:
+    for shape, axis in either_axis((3, 7, 33, 100, 769, 1000, 50257), 2**25):
+        for op in ("sum", "var", "argmax"):
+            yield Work(op, shape, axis), {"torch": 1.05}
+    for view in ("misaligned", "sliced", "stepped"):
+        for shape, axis in either_axis((32, 1024), 2**25):
+            yield Work("sum", shape, axis, view=view), {"torch": 1.05}
+
+
+def worst(dtype: str) -> Targets:
+    size, limits = 2**24, {"normal": 20.0}
+    for shape, axis in either_axis((32, 4096), size):
+        yield Work("sum", shape, axis, "cancelling"), limits
+        yield Work("var", shape, axis, "nearly constant"), limits
+    for shape, axis in (((size,), 0), *either_axis((4096,), size)):
+        yield Work("cumsum", shape, axis, "cancelling"), limits
+    for groups in (2**4, 2**18):
+        yield Work("sum", (size,), data="cancelling", segments="equal", groups=groups), limits
+        yield Work("sum", (size,), data="cancelling", keys="paired", groups=groups), limits
+    yield Work("index_add", (2**18, 64), data="cancelling", keys="paired", groups=2**14), limits
+
+
+def segments(dtype: str) -> Targets:
+    for length in WIDTHS:
+        yield Work("sum", (SIZE,), segments="equal", groups=SIZE // length), {"cub": 1.05}
+    for mix in ("random", "power-law", "one long"):
+        for groups in (2**14, 2**23):
+            yield Work("sum", (SIZE,), segments=mix, groups=groups), {"limit": 1.6}
+
+
+def keys(dtype: str) -> Targets:
+    limits = {"index_add_|cub": 1.5 if dtype == "float32" else 2.5}
+    for groups in (2**4, 2**10, 2**16, 2**20, 2**24):
+        yield Work("sum", (2**26,), keys="uniform", groups=groups), limits
+    yield Work("sum", (2**26,), keys="Zipf", groups=2**20), limits
+
+
+def rows(dtype: str) -> Targets:
+    for shape, groups, limit in (
+        ((2**23, 16), 2**19, 1.0),
+        ((2**22, 64), 2**18, 1.0),
+        ((2**21, 128), 2**14, 1.0),
+        ((2**16, 1024), 50_000, 1.0),
+        ((10_556, 64), 2708, 1.5),
+    ):
+        for kind in ("uniform", "Zipf"):
+            yield Work("index_add", shape, keys=kind, groups=groups), {"index_add_": limit}
+
+
+def cumsum(dtype: str) -> Targets:
+    for size in (2**20, 2**24, 2**28):
+        yield Work("cumsum", (size,), 0), {"cub": 1.15, "torch": 1.0}
+    for (height, width), axis in either_axis(WIDTHS):
+        # PyTorch walks each column on one thread, and would take seconds over a longer one.
+        shape = (height if axis == 1 else min(height, 2**15), width)
+        yield Work("cumsum", shape, axis), {"torch": 1.0}
+
+
+def cpu_axes(dtype: str) -> Targets:
+    for shape, axis in either_axis(WIDTHS[:-1], 2**22):
+        for op, limit in (("sum", 1.5), ("mean", 1.5), ("var", 0.7), ("cumsum", 1.5)):
+            yield Work(op, shape, axis), {"numpy": limit}
+        yield Work("mean", shape, axis, "10% NaN", skip_nan=True), {"numpy": 0.7}
+
+
+def cpu_whole(dtype: str) -> Targets:
+    for size in (10**3, 10**4, 10**5, 10**6, 10**7):
+        for op, limit in (("sum", 1.5), ("norm", 3.0), ("dot", 3.0)):
+            yield Work(op, (size,)), {"numpy": limit}
+    yield Work("var", (10**6,)), {"numpy": 0.7}
+    yield Work("mean", (10**6,), data="10% NaN", skip_nan=True), {"numpy": 0.7}
+    yield Work("cumsum", (10**6,), 0), {"numpy": 1.5}
+    if dtype == "float64":
+        for kind, skip_nan in (("exp(-700u)", False), ("1% NaN", False), ("1% NaN", True)):
+            yield Work("sum", (10**6,), data=kind, skip_nan=skip_nan), {"normal": 1.5}
+
+
+def cpu_keys(dtype: str) -> Targets:
+    for groups in (100, 10**6):
+        for op in ("sum", "mean", "var"):
+            yield Work(op, (10**7,), keys="uniform", groups=groups), {"pandas": 1.0}
+
+
+GPU_GROUPS = (elementwise, axes, variance, data, small, odd, worst, segments, keys, rows, cumsum)
+CPU_GROUPS = (cpu_axes, cpu_whole, cpu_keys)
+GROUPS: dict[str, Callable[[str], Targets]] = {
+    group.__name__: group for group in GPU_GROUPS + CPU_GROUPS
+}
