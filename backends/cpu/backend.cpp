@@ -3,8 +3,7 @@
 #include "core/backend.hpp"
 
 #include <omp.h>
-
-#include <mutex>
+#include <unistd.h>
 
 #include "backends/cpu/threads.hpp"
 #include "core/host/groups.hpp"
@@ -15,6 +14,20 @@
 
 namespace truevec::detail {
 namespace {
+
+/// OpenMP's threads do not survive a fork, and a child that waits for them hangs.
+const pid_t loading_process = getpid();
+
+class OpenMpThreads final : public Threads {
+  [[nodiscard]] int count() const override {
+    return getpid() == loading_process ? omp_get_max_threads() : 1;
+  }
+
+  void launch(int pieces, const std::function<void(int)>& work) const override {
+#pragma omp parallel for num_threads(pieces) schedule(static)
+    for (int piece = 0; piece < pieces; ++piece) work(piece);
+  }
+};
 
 class CpuBackend final : public Backend {
  public:
@@ -29,25 +42,13 @@ class CpuBackend final : public Backend {
                    [&](std::size_t first, std::size_t count) { map_on_host(call, first, count); });
   }
 
-  void reduce(Queue /*queue*/, const ReduceCall& call) override {
-    Total total(call.op, call.type);
-    std::mutex merging;
-    const auto work = [&](std::size_t first, std::size_t count) {
-      const AnyPartial piece = reduce_on_host(call, first, count);
-      const std::lock_guard lock(merging);
-      total.merge(piece.data(), first, count);
-    };
-    for_each_piece(call.x.size, std::ref(work));
-    total.write(call.form, call.out.data);
-  }
+  void reduce(Queue /*queue*/, const ReduceCall& call) override { reduce_on_host(call, threads_); }
+  void map_nd(const MapJob& job) override { map_on_host(job, threads_); }
+  void reduce_groups(const GroupJob& job) override { reduce_groups_on_host(job, threads_); }
+  void scan(const ScanJob& job) override { scan_on_host(job, threads_); }
 
-  void map_nd(const MapJob& job) override {
-    for_each_piece(job.walk.size,
-                   [&](std::size_t first, std::size_t count) { map_on_host(job, first, count); });
-  }
-
-  void reduce_groups(const GroupJob& job) override { reduce_groups_on_host(job); }
-  void scan(const ScanJob& job) override { scan_on_host(job); }
+ private:
+  OpenMpThreads threads_;
 };
 
 std::vector<Device> cpu_devices() {

@@ -4,60 +4,36 @@
 // of the arrays, so that the vectorised loops of the cpu backend do the arithmetic.
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
+#include <functional>
 
 #include "backends/kokkos/runtime.hpp"
 #include "core/backend.hpp"
+#include "core/host/groups.hpp"
 #include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
 
 namespace truevec::detail::kokkos {
 
-/// Cuts an array into at most one piece for each thread.
-class Pieces {
+template <class Space>
+class SpaceThreads final : public Threads {
  public:
-  Pieces(std::size_t size, int threads)
-      : size_(size), length_(std::max(least, (size / threads / granule + 1) * granule)) {}
-
-  [[nodiscard]] int count() const { return static_cast<int>((size_ + length_ - 1) / length_); }
-  [[nodiscard]] std::size_t first(int piece) const { return piece * length_; }
-  [[nodiscard]] std::size_t length(int piece) const {
-    return std::min(length_, size_ - first(piece));
-  }
+  /// `label` is what profilers show.
+  SpaceThreads(const char* label, int threads) : label_(label), threads_(threads) {}
 
  private:
-  /// Fewer elements do not repay waking a thread.
-  static constexpr std::size_t least = 16384;
-  /// Threads seldom share a cache line.
-  static constexpr std::size_t granule = 1024;
+  [[nodiscard]] int count() const override { return threads_; }
 
-  std::size_t size_;
-  std::size_t length_;
-};
-
-struct MapPieces {
-  MapCall call;
-  Pieces pieces;
-
-  void operator()(int piece) const { map_on_host(call, pieces.first(piece), pieces.length(piece)); }
-};
-
-struct ReducePieces {
-  using value_type = Total<>;
-
-  ReduceCall call;
-  Pieces pieces;
-
-  void init(Total<>& total) const { total = {call.op, call.type}; }
-
-  void operator()(int piece, Total<>& total) const {
-    const std::size_t first = pieces.first(piece);
-    const std::size_t count = pieces.length(piece);
-    total.merge(reduce_on_host(call, first, count).data(), first, count);
+  void launch(int pieces, const std::function<void(int)>& work) const override {
+    using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>>;
+    dispatch([&] {
+      Kokkos::parallel_for(label_, Range(0, pieces), [&](int piece) { work(piece); });
+      Space().fence();
+    });
   }
 
-  void join(Total<>& total, const Total<>& other) const { total.merge(other); }
+  const char* label_;
+  int threads_;
 };
 
 template <class Space>
@@ -73,29 +49,27 @@ class HostBackend final : public Backend {
   }
 
   void map(Queue /*queue*/, const MapCall& call) override {
-    const std::optional<Pieces> pieces = share_out(call.out.size);
-    if (!pieces) return map_on_host(call, 0, call.out.size);
-    dispatch([&] {
-      Kokkos::parallel_for("truevec::map", Range(0, pieces->count()), MapPieces{call, *pieces});
-      Space().fence();
+    const SpaceThreads<Space> threads = lend("truevec::map");
+    const auto size = static_cast<std::int64_t>(call.out.size);
+    const int pieces = threads.pieces(size);
+    threads.run(pieces, [&](int piece) {
+      const Slice slice = slice_of(size, piece, pieces, granule);
+      map_on_host(call, slice.first, slice.count);
     });
   }
 
   void reduce(Queue /*queue*/, const ReduceCall& call) override {
-    Total total(call.op, call.type);
-    if (const std::optional<Pieces> pieces = share_out(call.x.size)) {
-      dispatch([&] {
-        Kokkos::parallel_reduce("truevec::reduce", Range(0, pieces->count()),
-                                ReducePieces{call, *pieces}, total);
-      });
-    } else {
-      total.merge(reduce_on_host(call, 0, call.x.size).data(), 0, call.x.size);
-    }
-    total.write(call.form, call.out.data);
+    reduce_on_host(call, lend("truevec::reduce"));
   }
+  void map_nd(const MapJob& job) override { map_on_host(job, lend("truevec::map_nd")); }
+  void reduce_groups(const GroupJob& job) override {
+    reduce_groups_on_host(job, lend("truevec::reduce_groups"));
+  }
+  void scan(const ScanJob& job) override { scan_on_host(job, lend("truevec::scan")); }
 
  private:
-  using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<int>>;
+  /// Threads seldom share a cache line.
+  static constexpr std::int64_t granule = 1024;
 
   /// Kokkos would crash before main, hang in a forked child, and abort in a parallel region.
   static bool may_call_kokkos() {
@@ -110,14 +84,11 @@ class HostBackend final : public Backend {
     threads_ = Space().concurrency();
   }
 
-  /// Nothing if the calling thread is to do the work alone.
-  std::optional<Pieces> share_out(std::size_t size) {
-    if (!may_call_kokkos()) return std::nullopt;
+  SpaceThreads<Space> lend(const char* label) {
+    if (!may_call_kokkos()) return {label, 1};
     if (threads_ == 0) join_kokkos();
     require_running();
-    const Pieces pieces(size, threads_);
-    if (pieces.count() < 2 && threads_ > 1) return std::nullopt;
-    return pieces;
+    return {label, threads_};
   }
 
   int threads_ = 0;

@@ -55,7 +55,7 @@ void redo(const GroupJob& job, const Members& members, std::int64_t group, Offse
 
 }  // namespace
 
-void reduce_groups_on_host(const GroupJob& job) {
+void reduce_groups_on_host(const GroupJob& job, const Threads& /*threads*/) {
   const DefaultFloatMode mode;
   const Members members(job);
   visit_group_reducer(job.op, job.type, [&]<GroupReducer R>(R) {
@@ -79,7 +79,7 @@ void reduce_groups_on_host(const GroupJob& job) {
   });
 }
 
-void scan_on_host(const ScanJob& job) {
+void scan_on_host(const ScanJob& job, const Threads& /*threads*/) {
   const DefaultFloatMode mode;
   visit_type(job.type, [&]<class T>(T) {
     for (std::int64_t line = 0; line < job.outer.size; ++line) {

@@ -87,4 +87,12 @@ void map_on_host(const MapJob& job, std::size_t first, std::size_t count) {
   }
 }
 
+void map_on_host(const MapJob& job, const Threads& threads) {
+  const int pieces = threads.pieces(job.walk.size);
+  threads.run(pieces, [&](int piece) {
+    const Slice slice = slice_of(job.walk.size, piece, pieces, 1024);
+    map_on_host(job, slice.first, slice.count);
+  });
+}
+
 }  // namespace truevec::detail

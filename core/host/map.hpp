@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/host/simd.hpp"
+#include "core/host/threads.hpp"
 #include "core/nd/jobs.hpp"
 
 namespace truevec::detail {
@@ -11,5 +12,7 @@ void map_on_host(const MapCall& call, std::size_t first, std::size_t count,
 
 /// The same, with the elements numbered as the job's walk numbers them.
 void map_on_host(const MapJob& job, std::size_t first, std::size_t count);
+
+void map_on_host(const MapJob& job, const Threads& threads);
 
 }  // namespace truevec::detail

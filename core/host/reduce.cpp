@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 
 #include "core/host/block_sum.hpp"
 #include "core/ops/reduce.hpp"
@@ -162,6 +163,20 @@ AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t
     std::memcpy(result.data(), &taker.partial, sizeof taker.partial);
   });
   return result;
+}
+
+void reduce_on_host(const ReduceCall& call, const Threads& threads) {
+  const auto size = static_cast<std::int64_t>(call.x.size);
+  const int pieces = threads.pieces(size);
+  Total total(call.op, call.type);
+  std::mutex merging;
+  threads.run(pieces, [&](int piece) {
+    const Slice slice = slice_of(size, piece, pieces, block_size);
+    const AnyPartial partial = reduce_on_host(call, slice.first, slice.count);
+    const std::lock_guard lock(merging);
+    total.merge(partial.data(), slice.first, slice.count);
+  });
+  total.write(call.form, call.out.data);
 }
 
 }  // namespace truevec::detail
