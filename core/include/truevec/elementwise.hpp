@@ -17,7 +17,7 @@ namespace detail {
 
 /// Inputs that the operation does not take are ignored.
 template <class X, class Y, class Out, class Alpha = int, class Beta = int>
-void map(Context& context, Op op, X& x, Y& y, Out& out, Alpha alpha = 0, Beta beta = 0) {
+void map_arrays(Context& context, Op op, X& x, Y& y, Out& out, Alpha alpha = 0, Beta beta = 0) {
   using T = ElementOf<Out>;
   const Scalar a(static_cast<T>(alpha));
   const Scalar b(static_cast<T>(beta));
@@ -36,51 +36,51 @@ void map(Context& context, Op op, X& x, Y& y, Out& out, Alpha alpha = 0, Beta be
 /// out[i] = x[i] + y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void add(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::add, x, y, out);
+  detail::map_arrays(context, detail::Op::add, x, y, out);
 }
 
 /// out[i] = x[i] - y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void subtract(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::subtract, x, y, out);
+  detail::map_arrays(context, detail::Op::subtract, x, y, out);
 }
 
 /// out[i] = x[i] * y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void multiply(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::multiply, x, y, out);
+  detail::map_arrays(context, detail::Op::multiply, x, y, out);
 }
 
 /// out[i] = d * d, where d = x[i] - y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void squared_difference(Context& context, X&& x, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::squared_difference, x, y, out);
+  detail::map_arrays(context, detail::Op::squared_difference, x, y, out);
 }
 
 /// out[i] = alpha * x[i]
 template <detail::Array X, detail::ScalarFor<X> Alpha, detail::OutputLike<X> Out>
 void scale(Context& context, Alpha alpha, X&& x, Out&& out) {
-  detail::map(context, detail::Op::scale, x, x, out, alpha);
+  detail::map_arrays(context, detail::Op::scale, x, x, out, alpha);
 }
 
 /// out[i] = fma(alpha, x[i], beta * y[i])
 template <detail::Array X, detail::ScalarFor<X> Alpha, detail::ScalarFor<X> Beta, detail::Like<X> Y,
           detail::OutputLike<X> Out>
 void axpby(Context& context, Alpha alpha, X&& x, Beta beta, Y&& y, Out&& out) {
-  detail::map(context, detail::Op::axpby, x, y, out, alpha, beta);
+  detail::map_arrays(context, detail::Op::axpby, x, y, out, alpha, beta);
 }
 
 /// out[i] = value
 template <detail::Array Out, detail::ScalarFor<Out> Value>
 requires detail::OutputLike<Out, Out>
 void fill(Context& context, Value value, Out&& out) {
-  detail::map(context, detail::Op::fill, out, out, out, value);
+  detail::map_arrays(context, detail::Op::fill, out, out, out, value);
 }
 
 /// out[i] = x[i], bit for bit, from any memory to any memory.
 template <detail::Array X, detail::OutputLike<X> Out>
 void copy(Context& context, X&& x, Out&& out) {
-  detail::map(context, detail::Op::copy, x, x, out);
+  detail::map_arrays(context, detail::Op::copy, x, x, out);
 }
 
 }  // namespace truevec
