@@ -3,7 +3,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 truevec_add_program(truevec_cli truevec
   devices.cpp generate.cpp grade.cpp inputs.cpp job.cpp main.cpp process.cpp progress.cpp
-  result.cpp stats.cpp)
+  reaper.cpp result.cpp stats.cpp)
 target_link_libraries(truevec_cli PRIVATE
   truevec::truevec truevec_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -54,7 +54,9 @@ std::vector<std::string> names_in(const fs::path& folder, auto wanted) {
 std::vector<std::string> files_named(const fs::path& set, const char* prefix) {
   return names_in(set, [&](const fs::path& file) {
     const std::string name = file.filename();
-    return name.starts_with(prefix) && io::known_format(name);
+    // In a lab's folder, a .txt file is characters or someone's notes.
+    const auto format = io::known_format(name);
+    return name.starts_with(prefix) && format && format != io::Format::txt;
   });
 }
 
@@ -66,22 +68,27 @@ bool is_set(const fs::path& path) {
 /// Text is read as f64, which holds the labs' integers as well as their reals.
 std::string difference(const std::string& output, const io::Reader& expected,
                        double tolerance) try {
-  const io::Reader actual(output, io::Type::f64);
-  const io::Layout& layout = actual.layout();
-  io::Comparison comparison(expected, layout, {tolerance});
+  const io::Reader actual(output, {io::Type::f64});
+  const io::ArrayInfo& info = actual.info();
+  io::Comparison comparison(expected, info, {tolerance});
   if (!comparison.shapes_match()) {
-    return io::concat("it wrote ", io::describe(layout.shape), " values instead of ",
-                      io::describe(expected.layout().shape));
+    return io::concat("it wrote ", io::describe(info.shape), " values instead of ",
+                      io::describe(expected.info().shape));
   }
-  std::vector<double> values(io::count(layout.shape));
-  actual.read(layout.order, 0, values.size(), values.data());
-  comparison.compare(values.data(), values.size());
+  std::vector<double> values(io::count(info.shape));
+  actual.read(io::whole(info.shape), info.order, values.data());
+  comparison.compare(io::whole(info.shape), values.data());
   const auto& first = comparison.first();
   if (!first) return {};
   return io::concat(comparison.mismatches(), " of ", values.size(), " values differ, the first ",
                     first->describe());
 } catch (const io::Error& error) {
   return io::concat("its output is unreadable: ", error.what());
+}
+
+/// The most that a program may write to -o. A float with six decimals takes up to 47 characters.
+std::uintmax_t output_limit(const io::Reader& expected) {
+  return (1 << 20) + 64 * io::count(expected.info().shape);
 }
 
 std::string failure(const Ending& ending, double seconds) {
@@ -100,7 +107,7 @@ std::string find_fault(const Grading& grading, fs::path set) {
   if (outputs.empty()) return "the set has no output.raw";
   std::optional<io::Reader> expected;
   try {
-    expected.emplace(set / outputs.front(), io::Type::f64);
+    expected.emplace(set / outputs.front(), io::TextOptions{io::Type::f64});
   } catch (const io::Error& error) {
     return error.what();
   }
@@ -120,7 +127,15 @@ std::string find_fault(const Grading& grading, fs::path set) {
   }
   command.insert(command.end(), {"-e", set / outputs.front(), "-i", list, "-o", output});
 
-  const Ending ending = run_process(command, grading.seconds);
+  const std::uintmax_t limit = output_limit(*expected);
+  const auto too_large = [&] {
+    std::error_code absent;
+    return fs::file_size(output, absent) > limit && !absent;
+  };
+  const Ending ending = run_process(command, grading.seconds, too_large);
+  if (ending.how == Ending::How::stopped || too_large()) {
+    return io::concat("it wrote more than the limit of ", limit, " bytes to the -o file");
+  }
   std::string fault = failure(ending, grading.seconds);
   if (fs::is_regular_file(output)) {
     append(fault, "; ", difference(output, *expected, grading.tolerance));

@@ -6,6 +6,7 @@
 
 #include "cli/job.hpp"
 #include "io/reader.hpp"
+#include "io/tiling.hpp"
 
 namespace truevec::cli {
 
@@ -18,10 +19,12 @@ struct Inputs {
 
   std::vector<io::Reader> files;
   /// Its order is the one in which to go through the elements.
-  io::Layout layout;
+  io::ArrayInfo info;
+  /// The pieces. For an elementwise operation they follow each other in that order.
+  io::Tiling tiling;
 };
 
-/// Opens a file, and prints its note, if it has one, on stderr.
-io::Reader open_array(const std::string& path, io::Type text_type);
+/// Opens a file, and prints its notes on stderr.
+io::Reader open_array(const std::string& path, const io::TextOptions& options);
 
 }  // namespace truevec::cli

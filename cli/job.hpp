@@ -6,18 +6,27 @@
 #include <string>
 #include <vector>
 
-#include "io/layout.hpp"
+#include "io/element.hpp"
+#include "truevec/detail/operations.hpp"
 
 namespace truevec::cli {
 
-enum class Operation { add, sum, dot, norm, squared_distance, distance, min, max, argmin, argmax };
+/// The rows of the library's table that are subcommands: `add`, and every reduction.
+constexpr bool is_command(const detail::Operation& operation) {
+  return operation.is_reduction() || operation.op == detail::Op::add;
+}
+
+/// As in "squared-distance".
+std::string command_name(const detail::Operation& operation);
 
 struct Job {
-  Operation operation = Operation::add;
+  detail::Operation operation = detail::facts(detail::Op::add);
   std::vector<std::string> inputs;
   std::optional<std::string> output;
   std::optional<std::string> expected;
   std::optional<io::Type> type;
+  /// Whether the first row of each table among the inputs is names.
+  bool header = false;
   double tolerance = 0.2;
   /// Empty for the default.
   std::string backend;

@@ -1,6 +1,5 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <cmath>
 #include <csignal>
@@ -19,27 +18,6 @@ namespace {
 
 enum ExitStatus { done = 0, mismatch = 1, error = 2 };
 
-struct Command {
-  const char* name;
-  Operation operation;
-  std::size_t inputs;
-  const char* summary;
-};
-
-constexpr std::array<Command, 10> commands{{
-    {"add", Operation::add, 2, "Add two arrays, element by element"},
-    {"sum", Operation::sum, 1, "The sum of an array's elements"},
-    {"dot", Operation::dot, 2, "The dot product of two arrays"},
-    {"norm", Operation::norm, 1, "The Euclidean norm of an array"},
-    {"squared-distance", Operation::squared_distance, 2,
-     "The sum of two arrays' squared differences"},
-    {"distance", Operation::distance, 2, "The Euclidean distance between two arrays"},
-    {"min", Operation::min, 1, "The least element"},
-    {"max", Operation::max, 1, "The greatest element"},
-    {"argmin", Operation::argmin, 1, "The first index of the least element, from 0, row by row"},
-    {"argmax", Operation::argmax, 1, "The first index of the greatest element, from 0, row by row"},
-}};
-
 /// Reads every argument into its own fields, then runs the one command that was named.
 class CommandLine {
  public:
@@ -51,7 +29,9 @@ class CommandLine {
         "Example: truevec add -i a.raw,b.raw -o sum.raw\n"
         "'truevec SUBCOMMAND --help' lists a subcommand's options.\n"
         "Exit status: 0 done, 1 not the expected result, 2 error.");
-    for (const Command& command : commands) add_operation(command);
+    for (const detail::Operation& operation : detail::operations) {
+      if (is_command(operation)) add_operation(operation);
+    }
     add_devices();
     add_generate();
     add_grade();
@@ -85,10 +65,10 @@ class CommandLine {
   }
 
  private:
-  void add_operation(const Command& command) {
-    CLI::App& sub = *app_.add_subcommand(command.name, command.summary);
+  void add_operation(const detail::Operation& command) {
+    CLI::App& sub = *app_.add_subcommand(command_name(command), std::string(command.summary));
     sub.footer(
-        "Files are .raw or .dat (a count, then the values), .csv, .tsv or .npy.\n"
+        "Files are .raw or .dat (a count, then the values), .csv, .tsv, .txt or .npy.\n"
         "With neither -o nor -e, the result goes to stdout.");
     sub.add_option("-i,--input", job_.inputs,
                    command.inputs == 1 ? "The input file" : "The two input files")
@@ -101,8 +81,9 @@ class CommandLine {
     add_tolerance(sub, job_.tolerance);
     sub.add_option_function<std::string>(
            "--type", [this](const std::string& name) { job_.type = type_named(name); },
-           "Read text as f16, f32 (default), f64, i32 or i64")
+           "Read text as " + io::type_names() + " (default: f32)")
         ->option_text("TYPE");
+    sub.add_flag("--header", job_.header, "The first row of a table is names, even if numbers");
     sub.add_option("--backend", job_.backend, "One of 'truevec devices' (default: a GPU, else cpu)")
         ->option_text("NAME");
     sub.add_option("--streams", job_.streams, "Use N GPU streams, 1 to 32 (default: automatic)")
@@ -115,13 +96,13 @@ class CommandLine {
     sub.callback([this, &command] { run_operation(command); });
   }
 
-  void run_operation(const Command& command) {
-    job_.operation = command.operation;
+  void run_operation(const detail::Operation& command) {
+    job_.operation = command;
     for (const std::string& list : std::exchange(job_.inputs, {})) {
       std::ranges::copy(io::split_paths(list), std::back_inserter(job_.inputs));
     }
-    if (job_.inputs.size() != command.inputs) {
-      io::fail(command.name, " takes ",
+    if (std::ssize(job_.inputs) != command.inputs) {
+      io::fail(command_name(command), " takes ",
                command.inputs == 1 ? "one input file" : "two input files, as in -i a.raw,b.raw",
                ", but got ", job_.inputs.size());
     }
@@ -190,11 +171,8 @@ class CommandLine {
   }
 
   static io::Type type_named(const std::string& name) {
-    const auto* const found = std::ranges::find(io::type_names, name);
-    if (found == io::type_names.end()) {
-      io::fail("--type must be f16, f32, f64, i32 or i64, not ", io::excerpt(name));
-    }
-    return static_cast<io::Type>(found - io::type_names.begin());
+    if (const auto type = io::type_named(name)) return *type;
+    io::fail("--type must be ", io::type_names(), ", not ", io::excerpt(name));
   }
 
   CLI::App app_{"Vector operations on array files, with exactly rounded reductions.", "truevec"};

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "cli/reaper.hpp"
 #include "io/error.hpp"
 #include "io/file.hpp"
 
@@ -85,26 +86,32 @@ std::string last_line(std::string text) {
 
 }  // namespace
 
-Ending run_process(std::vector<std::string> command, double seconds) {
+Ending run_process(std::vector<std::string> command, double seconds,
+                   const std::function<bool()>& must_stop) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) io::fail("cannot make a pipe: ", std::strerror(errno));
   const io::Descriptor from_child(ends[0]), to_us(ends[1]);
 
   const DeferredSignals deferred;
+  const Reaper reaper;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   const pid_t child = spawn(command, to_us);
   std::string errors;
   bool late = false;
-  while (!has_ended(child) && !interrupted && !late) {
+  bool stopped = false;
+  while (!has_ended(child) && !interrupted && !late && !stopped) {
+    stopped = must_stop();
     late = std::chrono::steady_clock::now() > deadline;
     read_tail(from_child, 5, errors);
   }
   kill(-child, SIGKILL);
+  kill(child, SIGKILL);  // in case it has left its group
   int status = 0;
   waitpid(child, &status, 0);
   read_tail(from_child, 0, errors);
 
   if (interrupted) io::fail("interrupted");
+  if (stopped) return {Ending::How::stopped, 0, last_line(errors)};
   if (late) return {Ending::How::timed_out, 0, last_line(errors)};
   if (WIFSIGNALED(status)) return {Ending::How::signalled, WTERMSIG(status), last_line(errors)};
   return {Ending::How::exited, WEXITSTATUS(status), last_line(errors)};

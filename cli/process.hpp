@@ -1,12 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace truevec::cli {
 
 struct Ending {
-  enum class How { exited, signalled, timed_out };
+  enum class How { exited, signalled, timed_out, stopped };
 
   How how = How::exited;
   /// The exit status or the signal.
@@ -15,8 +16,10 @@ struct Ending {
   std::string last_error;
 };
 
-/// Runs a command, without a shell, stdin or stdout. Whatever it started is killed with it at the
-/// end. Throws if it cannot start, or if this process is told to stop meanwhile.
-Ending run_process(std::vector<std::string> command, double seconds);
+/// Runs a command, without a shell, stdin or stdout, until it ends, its time is up or `must_stop`
+/// says so. Whatever it started is killed with it at the end. Throws if it cannot start, or if this
+/// process is told to stop meanwhile.
+Ending run_process(std::vector<std::string> command, double seconds,
+                   const std::function<bool()>& must_stop);
 
 }  // namespace truevec::cli

@@ -14,17 +14,19 @@ namespace truevec::cli {
 /// made before the work starts, so that a mistake in those files is reported at once.
 class Result {
  public:
-  Result(const Job& job, const io::Layout& layout);
+  Result(const Job& job, const io::ArrayInfo& info);
 
-  /// The next `count` elements.
-  void take(const void* values, std::size_t count);
+  /// Says in which pieces the result will come, if in more than one.
+  void prepare_for(const io::Tiling& tiling);
+  /// The next piece.
+  void take(const io::Box& box, const void* values);
   /// Puts the output in place and prints the verdict. Returns false for a mismatch.
   bool finish();
 
  private:
   void print_verdict(const io::Comparison& comparison, const io::Reader& expected) const;
 
-  io::Layout layout_;
+  io::ArrayInfo info_;
   double tolerance_;
   std::optional<io::Reader> expected_;
   std::optional<io::Comparison> comparison_;

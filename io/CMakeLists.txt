@@ -1,7 +1,8 @@
 # Array files. It takes only headers from the library, so that truevec::lab can hold these objects
 # and stand alone on a student's link line.
 add_library(truevec_io OBJECT
-  comparison.cpp dialect.cpp error.cpp file.cpp format.cpp layout.cpp npy.cpp number.cpp
-  reader.cpp text.cpp transpose.cpp writer.cpp)
+  comparison.cpp error.cpp file.cpp format.cpp npy.cpp number.cpp reader.cpp shape.cpp text.cpp
+  tiling.cpp transpose.cpp writer.cpp
+  text/cells.cpp text/count_line.cpp text/dialect.cpp text/doubts.cpp text/heading.cpp)
 truevec_target_defaults(truevec_io)
 target_include_directories(truevec_io PUBLIC ${truevec_SOURCE_DIR}/core/include)

@@ -27,17 +27,18 @@ std::string Mismatch::describe() const {
   return concat("at index ", place, ": expected ", expected, " but got ", actual);
 }
 
-Comparison::Comparison(const Reader& expected, Layout actual, Tolerance tolerance)
+Comparison::Comparison(const Reader& expected, ArrayInfo actual, Tolerance tolerance)
     : expected_(expected),
       actual_(std::move(actual)),
       tolerance_(tolerance),
-      shapes_match_(squeezed(actual_.shape) == squeezed(expected.layout().shape)) {}
+      shapes_match_(squeezed(actual_.shape) == squeezed(expected.info().shape)) {}
 
-void Comparison::compare(const void* values, std::size_t count) {
+void Comparison::compare(const Box& box, const void* values) {
   if (!shapes_match_) return;
-  const Type expected_type = expected_.layout().type;
+  const std::size_t count = io::count(box.shape);
+  const Type expected_type = expected_.info().type;
   piece_.resize(count * size_of(expected_type));
-  expected_.read(actual_.order, position_, count, piece_.data());
+  expected_.read(box, actual_.order, piece_.data());
   const auto mismatch_at = [&](std::size_t i) {
     return Mismatch{indices_of(position_ + i, actual_.shape, actual_.order),
                     text_at(expected_type, piece_.data(), i), text_at(actual_.type, values, i)};

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/layout.hpp"
 #include "io/reader.hpp"
+#include "io/shape.hpp"
 
 namespace truevec::io {
 
@@ -22,7 +22,7 @@ inline constexpr Tolerance lab_tolerance{0.2F, true};
 
 /// A place where a result is too far from what was expected.
 struct Mismatch {
-  Shape indices;
+  Indices indices;
   /// Each with the fewest digits of its own type.
   std::string expected;
   std::string actual;
@@ -35,10 +35,10 @@ struct Mismatch {
 class Comparison {
  public:
   /// `expected` must outlive the comparison.
-  Comparison(const Reader& expected, Layout actual, Tolerance tolerance);
+  Comparison(const Reader& expected, ArrayInfo actual, Tolerance tolerance);
 
-  /// The result's next `count` elements.
-  void compare(const void* values, std::size_t count);
+  /// The result's next piece, in its order.
+  void compare(const Box& box, const void* values);
 
   /// A row, a column and a vector of one length match. If shapes do not, no values are compared.
   [[nodiscard]] bool shapes_match() const { return shapes_match_; }
@@ -51,7 +51,7 @@ class Comparison {
 
  private:
   const Reader& expected_;
-  Layout actual_;
+  ArrayInfo actual_;
   Tolerance tolerance_;
   bool shapes_match_;
   std::vector<std::byte> piece_;

@@ -18,4 +18,13 @@ std::string excerpt(std::string_view text, std::size_t longest) {
   return shown + (text.size() > longest ? "...'" : "'");
 }
 
+std::string listed(const std::vector<std::string>& items, std::string_view conjunction) {
+  std::string text;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) text += i + 1 < items.size() ? ", " : concat(' ', conjunction, ' ');
+    text += items[i];
+  }
+  return text;
+}
+
 }  // namespace truevec::io

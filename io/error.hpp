@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace truevec::io {
 
@@ -29,5 +30,8 @@ template <class... Parts>
 
 /// The start of some text from a file, in quotes, and harmless to a terminal.
 std::string excerpt(std::string_view text, std::size_t longest = 48);
+
+/// "a, b or c", with the given conjunction.
+std::string listed(const std::vector<std::string>& items, std::string_view conjunction);
 
 }  // namespace truevec::io

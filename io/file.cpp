@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <random>
@@ -80,6 +81,28 @@ std::string InputFile::read_all() {
     if (got > 0) text.append(block, got);
   }
   return text;
+}
+
+TemporaryFile::TemporaryFile() {
+  const char* const chosen = std::getenv("TMPDIR");
+  folder_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  std::string name = folder_ + "/truevec-XXXXXX";
+  descriptor_ = Descriptor(mkostemp(name.data(), O_CLOEXEC));
+  if (!descriptor_) fail_to_write();
+  unlink(name.c_str());
+}
+
+void TemporaryFile::write(std::size_t offset, std::string_view bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = pwrite(descriptor_.get(), bytes.data() + done, bytes.size() - done,
+                                   static_cast<off_t>(offset + done));
+    if (written < 0 && errno != EINTR) fail_to_write();
+    if (written > 0) done += written;
+  }
+}
+
+void TemporaryFile::fail_to_write() const {
+  fail_to("write a temporary file (TMPDIR names another folder)", folder_);
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {

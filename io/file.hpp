@@ -30,6 +30,8 @@ class Descriptor {
 class InputFile {
  public:
   explicit InputFile(std::string path);
+  InputFile(std::string path, Descriptor descriptor)
+      : path_(std::move(path)), descriptor_(std::move(descriptor)) {}
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// Throws for a pipe, which has no size.
@@ -41,6 +43,22 @@ class InputFile {
 
  private:
   std::string path_;
+  Descriptor descriptor_;
+};
+
+/// A file in the temporary folder that has no name, and so vanishes when it is closed.
+class TemporaryFile {
+ public:
+  TemporaryFile();
+
+  void write(std::size_t offset, std::string_view bytes);
+  /// Hands the file over, to be called `path` in messages.
+  InputFile read_as(std::string path) && { return {std::move(path), std::move(descriptor_)}; }
+
+ private:
+  [[noreturn]] void fail_to_write() const;
+
+  std::string folder_;
   Descriptor descriptor_;
 };
 

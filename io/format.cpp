@@ -18,6 +18,7 @@ std::optional<Format> known_format(const std::string& path) {
   if (extension == ".raw" || extension == ".dat") return Format::raw;
   if (extension == ".csv") return Format::csv;
   if (extension == ".tsv") return Format::tsv;
+  if (extension == ".txt") return Format::txt;
   if (extension == ".npy") return Format::npy;
   if (extension.empty() && path.starts_with("/dev/")) return Format::raw;
   return std::nullopt;
@@ -28,12 +29,12 @@ Format format_of(const std::string& path) {
   if (path.empty()) fail("a file name is empty");
   const std::string extension = extension_of(path);
   const bool is_image = extension == ".ppm" || extension == ".pbm";
-  const bool is_text = extension == ".txt" || extension == ".text";
+  const bool is_text = extension == ".text";
   fail(path, ": ",
        is_image  ? "images are not supported"
        : is_text ? "text datasets are not supported"
                  : "unknown file format",
-       "; an array's file name ends in .raw, .dat, .csv, .tsv or .npy");
+       "; an array's file name ends in .raw, .dat, .csv, .tsv, .txt or .npy");
 }
 
 std::string lower_case(std::string text) {

@@ -5,7 +5,12 @@
 
 namespace truevec::io {
 
-enum class Format { raw, csv, tsv, npy };
+enum class Format { raw, csv, tsv, txt, npy };
+
+/// What stands between the values of a row when text is written.
+constexpr char usual_separator(Format format) {
+  return format == Format::csv ? ',' : format == Format::tsv ? '\t' : ' ';
+}
 
 /// The format that the path's extension names, in any case. A device such as /dev/stdout is `raw`.
 std::optional<Format> known_format(const std::string& path);

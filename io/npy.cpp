@@ -6,6 +6,7 @@
 #include <charconv>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "io/error.hpp"
 
@@ -13,12 +14,35 @@ namespace truevec::io {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-/// In the order of Type.
-constexpr std::array<std::string_view, 5> type_codes{"f4", "f8", "i4", "i8", "f2"};
-constexpr std::string_view supported_types = "float16, float32, float64, int32 or int64";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr std::size_t longest_header = 1 << 20;
 constexpr std::size_t most_axes = 64;  // as in NumPy
+
+/// The type that a descr without its byte order stands for. NumPy writes a code such as "f8", but
+/// reads any name of a dtype, and other programs write those.
+std::optional<Type> type_described(std::string_view descr) {
+  // C's types, with the sizes they have on 64-bit Linux.
+  constexpr auto aliases =
+      std::to_array<std::pair<std::string_view, Type>>({{"e", Type::f16},
+                                                        {"half", Type::f16},
+                                                        {"f", Type::f32},
+                                                        {"single", Type::f32},
+                                                        {"d", Type::f64},
+                                                        {"double", Type::f64},
+                                                        {"float", Type::f64},
+                                                        {"i", Type::i32},
+                                                        {"intc", Type::i32},
+                                                        {"l", Type::i64},
+                                                        {"long", Type::i64},
+                                                        {"q", Type::i64},
+                                                        {"longlong", Type::i64},
+                                                        {"int", Type::i64}});
+  for (const auto& [alias, type] : aliases) {
+    if (descr == alias) return type;
+  }
+  const auto coded = type_named(descr, &ElementFacts::npy_code);
+  return coded ? coded : type_named(descr, &ElementFacts::numpy_name);
+}
 
 /// Reads the header's text, a Python literal:
 /// {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
@@ -35,7 +59,7 @@ class HeaderParser {
         element_type();
       } else if (key == "fortran_order") {
         if (take("True")) {
-          header_.layout.order = Order::fortran;
+          header_.info.order = Order::fortran;
         } else {
           expect(take("False"));
         }
@@ -51,14 +75,16 @@ class HeaderParser {
 
  private:
   void element_type() {
-    if (take("[")) fail(path_, ": unsupported dtype (structured); save it as ", supported_types);
+    const auto refuse = [this](const std::string& dtype) {
+      fail(path_, ": unsupported dtype ", dtype, "; save it as ",
+           type_names(&ElementFacts::numpy_name));
+    };
+    if (take("[")) refuse("(structured)");
     const std::string_view descr = string();
     const bool has_order = descr.find_first_of("<>=|") == 0;
-    const auto* const code = std::ranges::find(type_codes, descr.substr(has_order ? 1 : 0));
-    if (code == type_codes.end()) {
-      fail(path_, ": unsupported dtype ", excerpt(descr), "; save it as ", supported_types);
-    }
-    header_.layout.type = static_cast<Type>(code - type_codes.begin());
+    const std::optional<Type> type = type_described(descr.substr(has_order ? 1 : 0));
+    if (!type) refuse(excerpt(descr));
+    header_.info.type = *type;
     header_.swapped = descr.find_first_of("<>") == 0 && descr[0] != native_order;
   }
 
@@ -66,10 +92,10 @@ class HeaderParser {
     skip_space();
     std::size_t length = 0;
     const auto [stop, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), length);
-    expect(error == std::errc{} && header_.layout.shape.size() < most_axes);
+    expect(error == std::errc{} && header_.info.shape.size() < most_axes);
     rest_.remove_prefix(stop - rest_.data());
     take("L");  // Python 2's long integers
-    header_.layout.shape.push_back(length);
+    header_.info.shape.push_back(length);
   }
 
   void list(std::string_view open, std::string_view close, auto item) {
@@ -145,25 +171,24 @@ NpyHeader read_npy_header(const InputFile& file) {
   NpyHeader header = HeaderParser(next(length), path).parse();
   header.offset = offset;
 
-  const Layout& layout = header.layout;
-  Shape in_bytes = layout.shape;
-  in_bytes.push_back(size_of(layout.type));
+  const ArrayInfo& info = header.info;
+  Shape in_bytes = info.shape;
+  in_bytes.push_back(size_of(info.type));
   const std::size_t needed = checked_count(in_bytes).value_or(SIZE_MAX);
   if (const std::size_t held = size - offset; held != needed) {
     fail(path, held < needed ? ": the file is truncated" : ": the file has data after its array",
-         ": its header gives shape ", describe(layout.shape), " of ", name(layout.type), ", but ",
-         held, " bytes follow");
+         ": its header gives shape ", describe(info.shape), " of ", name(info.type), ", but ", held,
+         " bytes follow");
   }
   return header;
 }
 
-std::string npy_header(const Layout& layout) {
+std::string npy_header(const ArrayInfo& info) {
   std::string axes;
-  for (const std::size_t length : layout.shape) axes += concat(axes.empty() ? "" : ", ", length);
-  std::string text =
-      concat("{'descr': '", native_order, type_codes[static_cast<std::size_t>(layout.type)],
-             "', 'fortran_order': ", layout.order == Order::fortran ? "True" : "False",
-             ", 'shape': (", axes, layout.shape.size() == 1 ? "," : "", "), }");
+  for (const std::size_t length : info.shape) axes += concat(axes.empty() ? "" : ", ", length);
+  std::string text = concat("{'descr': '", native_order, detail::facts(info.type).npy_code,
+                            "', 'fortran_order': ", info.order == Order::fortran ? "True" : "False",
+                            ", 'shape': (", axes, info.shape.size() == 1 ? "," : "", "), }");
 
   // Padding puts the values at a multiple of 64 bytes.
   constexpr std::size_t prefix = magic.size() + 4;

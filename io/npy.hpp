@@ -6,12 +6,12 @@
 #include <string>
 
 #include "io/file.hpp"
-#include "io/layout.hpp"
+#include "io/shape.hpp"
 
 namespace truevec::io {
 
 struct NpyHeader {
-  Layout layout;
+  ArrayInfo info;
   /// Whether the values' byte order is not this machine's.
   bool swapped = false;
   /// Where the values start.
@@ -22,6 +22,6 @@ struct NpyHeader {
 NpyHeader read_npy_header(const InputFile& file);
 
 /// What comes before values in this machine's byte order.
-std::string npy_header(const Layout& layout);
+std::string npy_header(const ArrayInfo& info);
 
 }  // namespace truevec::io

@@ -1,6 +1,7 @@
 #include "io/reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
 
@@ -10,34 +11,65 @@
 
 namespace truevec::io {
 
-Reader::Reader(const std::string& path, Type text_type) : format_(format_of(path)), file_(path) {
+Reader::Reader(const std::string& path, const TextOptions& options)
+    : format_(format_of(path)), file_(path) {
   if (format_ == Format::npy) {
     NpyHeader header = read_npy_header(file_);
-    layout_ = std::move(header.layout);
+    info_ = std::move(header.info);
     offset_ = header.offset;
     swapped_ = header.swapped;
     return;
   }
   try {
-    text_ = parse_text(file_.read_all(), format_, text_type, path);
+    text_ = parse_text(file_.read_all(), format_, options, path);
   } catch (const std::bad_alloc&) {
     fail(path, ": too large for memory as text; a .npy file can be of any size");
   }
-  layout_ = {text_type, text_.shape};
+  info_ = {options.type, text_.shape};
 }
 
-void Reader::read(Order order, std::size_t first, std::size_t count, void* out) const {
-  if (count == 0) return;
-  Shape shape = squeezed(layout_.shape);
-  if (order == layout_.order || shape.size() < 2) return read_stored(first, count, out);
+void Reader::read(const Box& box, Order order, void* out) const {
+  const std::size_t element = size_of(info_.type);
+  const bool as_stored = order == info_.order || squeezed(box.shape).size() < 2;
+  if (!as_stored) stored_box_.resize(std::max(stored_box_.size(), count(box.shape) * element));
 
-  if (order == Order::fortran) std::ranges::reverse(shape);
-  const auto source = [this](std::size_t at, std::size_t n, void* to) { read_stored(at, n, to); };
-  read_transposed(source, layout_.type, shape, first, count, out);
+  std::byte* next = as_stored ? static_cast<std::byte*>(out) : stored_box_.data();
+  for_each_run(box, info_.shape, info_.order, [&](std::size_t first, std::size_t length) {
+    read_stored(first, length, next);
+    next += length * element;
+  });
+  if (!as_stored) transpose({info_.type, box.shape, info_.order}, stored_box_.data(), out);
+}
+
+void Reader::prepare_for(const Tiling& tiling) {
+  // Below this, the system calls cost more than writing and reading a copy.
+  constexpr std::size_t short_run_bytes = 512;
+  const std::size_t element = size_of(info_.type);
+  const std::size_t limit = count(tiling.tile());
+  const std::size_t run = run_length(tiling.tile(), info_.shape, info_.order);
+  if (is_text() || limit == 0 || run == limit || run * element >= short_run_bytes) return;
+
+  const Order other = info_.order == Order::c ? Order::fortran : Order::c;
+  const Tiling squares(info_.shape, std::array{info_.order, other}, limit);
+  TemporaryFile copy;
+  std::vector<char> values(limit * element);
+  for (std::size_t number = 0; number < squares.size(); ++number) {
+    read(squares[number], other, values.data());
+    const char* next = values.data();
+    for_each_run(squares[number], info_.shape, other, [&](std::size_t first, std::size_t length) {
+      copy.write(first * element, {next, length * element});
+      next += length * element;
+    });
+  }
+  file_ = std::move(copy).read_as(path());
+  info_.order = other;
+  offset_ = 0;
+  swapped_ = false;
+  stored_box_ = std::vector<std::byte>();
 }
 
 void Reader::read_stored(std::size_t first, std::size_t count, void* out) const {
-  with_type(layout_.type, [&]<class T>(T) {
+  with_type(info_.type, [&]<class T>(T) {
     if (is_text()) {
       std::memcpy(out, std::get<std::vector<T>>(text_.values).data() + first, count * sizeof(T));
       return;

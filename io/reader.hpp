@@ -2,39 +2,46 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "io/file.hpp"
 #include "io/format.hpp"
-#include "io/layout.hpp"
+#include "io/shape.hpp"
 #include "io/text.hpp"
+#include "io/tiling.hpp"
 
 namespace truevec::io {
 
 /// An array file, checked when it is opened. Text is held in memory; a .npy file stays on disk, and
-/// only what is asked for is read.
+/// only what is asked for is read. One thread at a time may use it.
 class Reader {
  public:
-  /// Text has no element type of its own, and is read as `text_type`.
-  Reader(const std::string& path, Type text_type);
+  Reader(const std::string& path, const TextOptions& options);
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
   [[nodiscard]] bool is_text() const { return format_ != Format::npy; }
-  [[nodiscard]] const Layout& layout() const { return layout_; }
-  /// What the user should know about how the file was read. Usually empty.
-  [[nodiscard]] const std::string& note() const { return text_.note; }
+  [[nodiscard]] const ArrayInfo& info() const { return info_; }
+  /// What the user should know about how the file was read. Usually nothing.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return text_.notes; }
 
-  /// Copies `count` elements to `out`, from position `first` of the array taken in `order`.
-  void read(Order order, std::size_t first, std::size_t count, void* out) const;
+  /// Copies a box of the array to `out`, in `order`.
+  void read(const Box& box, Order order, void* out) const;
+
+  /// Makes reading all of a tiling's boxes take linear time. If they cut the file into short runs,
+  /// that takes a temporary copy of it in the other order.
+  void prepare_for(const Tiling& tiling);
 
  private:
   void read_stored(std::size_t first, std::size_t count, void* out) const;
 
   Format format_;
   InputFile file_;
-  Layout layout_;
+  ArrayInfo info_;
   TextArray text_;
   std::size_t offset_ = 0;
   bool swapped_ = false;
+  /// A box on its way to the other order. It is kept, since fresh pages cost more than the copy.
+  mutable std::vector<std::byte> stored_box_;
 };
 
 }  // namespace truevec::io

@@ -1,30 +1,44 @@
 #pragma once
 
-// Reads .raw, .csv and .tsv. docs/cli.md lists what is accepted.
+// Reads .raw, .csv, .tsv and .txt, with the parts in text/. docs/cli.md lists what is accepted.
 
-#include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <variant>
 #include <vector>
 
 #include "io/format.hpp"
-#include "io/layout.hpp"
+#include "io/shape.hpp"
 
 namespace truevec::io {
+
+/// The state of a command-line flag. Messages suggest only flags that the user could give.
+enum class Flag { unavailable, absent, given };
+
+struct TextOptions {
+  /// Text has no element type of its own.
+  Type type = Type::f32;
+  /// `--type`. If it is absent, a note tells of digits that the default type drops.
+  Flag type_flag = Flag::unavailable;
+  /// `--header`, which says that a table's first row is names, whatever it holds.
+  Flag header_flag = Flag::unavailable;
+};
+
+template <class... Rows>
+std::variant<std::vector<typename Rows::Element>...> vector_of_any(const std::tuple<Rows...>&);
 
 struct TextArray {
   /// One axis for a single row or column, else two.
   Shape shape;
   /// Row after row.
-  std::variant<std::vector<float>, std::vector<double>, std::vector<std::int32_t>,
-               std::vector<std::int64_t>, std::vector<float16>>
-      values;
-  /// Says where the reading was a judgement, as with a heading. Usually empty.
-  std::string note;
+  decltype(vector_of_any(detail::element_table)) values;
+  /// Each says where the reading was a judgement, as with a heading. Usually there are none.
+  std::vector<std::string> notes;
 };
 
 /// Time and memory are linear in the text's size. An error names `path`, the line and the cause.
-TextArray parse_text(std::string_view text, Format format, Type type, const std::string& path);
+TextArray parse_text(std::string_view text, Format format, const TextOptions& options,
+                     const std::string& path);
 
 }  // namespace truevec::io

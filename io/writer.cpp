@@ -18,16 +18,16 @@ std::size_t text_columns(const std::string& path, const Shape& shape) {
 
 }  // namespace
 
-Writer::Writer(const std::string& path, const Layout& layout, Digits digits)
+Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits)
     : format_(format_of(path)),
-      type_(layout.type),
+      type_(info.type),
       digits_(digits),
-      columns_(format_ == Format::npy ? 0 : text_columns(path, layout.shape)),
+      columns_(format_ == Format::npy ? 0 : text_columns(path, info.shape)),
       file_(path) {
-  if (format_ == Format::npy) file_.write(npy_header(layout));
+  if (format_ == Format::npy) file_.write(npy_header(info));
   if (format_ == Format::raw) {
-    file_.write(columns_ == 1 ? concat(count(layout.shape), '\n')
-                              : concat(layout.shape[0], ' ', columns_, '\n'));
+    file_.write(columns_ == 1 ? concat(count(info.shape), '\n')
+                              : concat(info.shape[0], ' ', columns_, '\n'));
   }
 }
 
@@ -41,7 +41,7 @@ void Writer::write(const void* values, std::size_t count) {
 
 template <class T>
 void Writer::write_text(const T* values, std::size_t count) {
-  const char separator = format_ == Format::raw ? ' ' : format_ == Format::csv ? ',' : '\t';
+  const char separator = usual_separator(format_);
   std::array<char, 1 << 16> block;
   const char* const nearly_full = block.data() + block.size() - longest_number;
   for (std::size_t i = 0; i < count;) {
@@ -55,9 +55,10 @@ void Writer::write_text(const T* values, std::size_t count) {
   }
 }
 
-void write_array(const std::string& path, const Layout& layout, const void* values, Digits digits) {
-  Writer writer(path, layout, digits);
-  writer.write(values, count(layout.shape));
+void write_array(const std::string& path, const ArrayInfo& info, const void* values,
+                 Digits digits) {
+  Writer writer(path, info, digits);
+  writer.write(values, count(info.shape));
   writer.commit();
 }
 

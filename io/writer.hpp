@@ -5,8 +5,8 @@
 
 #include "io/file.hpp"
 #include "io/format.hpp"
-#include "io/layout.hpp"
 #include "io/number.hpp"
+#include "io/shape.hpp"
 
 namespace truevec::io {
 
@@ -14,7 +14,7 @@ namespace truevec::io {
 /// changes nothing until `commit`. Text takes C order and at most two axes.
 class Writer {
  public:
-  Writer(const std::string& path, const Layout& layout, Digits digits = Digits::shortest);
+  Writer(const std::string& path, const ArrayInfo& info, Digits digits = Digits::shortest);
 
   /// The next `count` elements.
   void write(const void* values, std::size_t count);
@@ -33,7 +33,7 @@ class Writer {
 };
 
 /// Writes a whole array at once.
-void write_array(const std::string& path, const Layout& layout, const void* values,
+void write_array(const std::string& path, const ArrayInfo& info, const void* values,
                  Digits digits = Digits::shortest);
 
 }  // namespace truevec::io

@@ -23,12 +23,16 @@ io::Type element_type(const char* type) {
 
 void* load(const char* path, int* rows, int* columns, const char* type_name) {
   const io::Type type = element_type(type_name);
-  const io::Reader file(path != nullptr ? path : "", type);
-  if (!file.note().empty()) std::fprintf(stderr, "note: %s\n", file.note().c_str());
-  if (file.layout().type != type) {
-    io::fail(path, " holds ", io::name(file.layout().type), ", but the lab takes ", io::name(type));
+  // To libwb, a .txt file is characters.
+  if (path != nullptr && io::known_format(path) == io::Format::txt) {
+    io::fail(path, ": text datasets are not supported; name a table of numbers .csv");
   }
-  const Extent extent = extent_of(file.layout().shape);
+  const io::Reader file(path != nullptr ? path : "", {type});
+  for (const std::string& note : file.notes()) std::fprintf(stderr, "note: %s\n", note.c_str());
+  if (file.info().type != type) {
+    io::fail(path, " holds ", io::name(file.info().type), ", but the lab takes ", io::name(type));
+  }
+  const Extent extent = extent_of(file.info().shape);
   const std::size_t count = extent.rows * extent.columns;
   if (std::max({extent.rows, extent.columns, count}) > INT_MAX) {
     io::fail(path, " has more values than a lab's int can count");
@@ -37,7 +41,7 @@ void* load(const char* path, int* rows, int* columns, const char* type_name) {
   std::unique_ptr<void, void (*)(void*)> values(
       std::malloc(std::max<std::size_t>(count * io::size_of(type), 1)), std::free);
   if (!values) io::fail(path, ": too large for memory");
-  file.read(io::Order::c, 0, count, values.get());
+  file.read(io::whole(file.info().shape), io::Order::c, values.get());
   if (rows != nullptr) *rows = static_cast<int>(extent.rows);
   if (columns != nullptr) *columns = static_cast<int>(extent.columns);
   return values.release();
@@ -100,7 +104,7 @@ void* import_array(Site /*site*/, const char* path, int* rows, int* columns, con
 int import_flag(const char* path) {
   return or_exit([&] {
     const io::TextArray flag =
-        io::parse_text(io::InputFile(path).read_all(), io::Format::csv, io::Type::i32, path);
+        io::parse_text(io::InputFile(path).read_all(), io::Format::csv, {io::Type::i32}, path);
     if (io::count(flag.shape) != 1) io::fail(path, ": a flag file holds one integer and no more");
     return std::get<std::vector<int>>(flag.values).front();
   });

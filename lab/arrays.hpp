@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "io/layout.hpp"
+#include "io/shape.hpp"
 
 namespace truevec::lab {
 

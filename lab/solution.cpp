@@ -29,25 +29,25 @@ std::optional<std::vector<int>> as_integers(const std::string& kind, const void*
   return integers;
 }
 
-std::string compare(const char* path, const io::Layout& layout, const void* values) {
+std::string compare(const char* path, const io::ArrayInfo& info, const void* values) {
   if (access(path, F_OK) != 0) io::fail("The file ", path, " does not exist.");
-  const io::Reader expected(path, layout.type);
-  io::Comparison comparison(expected, layout, io::lab_tolerance);
+  const io::Reader expected(path, {info.type});
+  io::Comparison comparison(expected, info, io::lab_tolerance);
   if (!comparison.shapes_match()) {
-    const bool same_rows = extent_of(expected.layout().shape).rows == extent_of(layout.shape).rows;
+    const bool same_rows = extent_of(expected.info().shape).rows == extent_of(info.shape).rows;
     return io::concat("The number of ", same_rows ? "columns" : "rows",
                       " in the solution did not match that of the expected results.");
   }
 
-  comparison.compare(values, io::count(layout.shape));
+  comparison.compare(io::whole(info.shape), values);
   const auto& first = comparison.first();
   if (!first) return {};
   const auto six_digits = [&](const std::string& number) {
     double value = 0;
     io::parse_number(number, value);
-    return layout.type == io::Type::f32 ? io::concat(value) : number;
+    return info.type == io::Type::f32 ? io::concat(value) : number;
   };
-  const io::Shape& at = first->indices;
+  const io::Indices& at = first->indices;
   return io::concat("The solution did not match the expected results at ",
                     at.size() == 2 ? io::concat("column ", at[1], " and ") : "", "row ", at[0],
                     ". Expecting ", six_digits(first->expected), " but got ",
@@ -59,12 +59,12 @@ std::string compare(const char* path, const io::Layout& layout, const void* valu
 std::string find_fault(const Arguments& arguments, const void* values, int rows, int columns) {
   const io::Shape shape = checked_shape(values, rows, columns);
   const auto integers = as_integers(io::lower_case(arguments.kind), values, io::count(shape));
-  const io::Layout layout{integers ? io::Type::i32 : io::Type::f32, shape};
+  const io::ArrayInfo info{integers ? io::Type::i32 : io::Type::f32, shape};
   if (integers) values = integers->data();
 
   // First, in case -o names the expected file.
-  std::string fault = arguments.expected ? compare(arguments.expected, layout, values) : "";
-  if (arguments.output) io::write_array(arguments.output, layout, values, io::Digits::six_decimals);
+  std::string fault = arguments.expected ? compare(arguments.expected, info, values) : "";
+  if (arguments.output) io::write_array(arguments.output, info, values, io::Digits::six_decimals);
   return fault;
 }
 

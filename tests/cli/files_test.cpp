@@ -43,6 +43,45 @@ TEST_F(Files, MayDifferInFormatAndOrder) {
             npy_start("<i4", "2, 3", true) + bytes_of<int>({2, 18, 4, 10, 18, 12}));
 }
 
+TEST_F(Files, InFortranOrderGiveTheFirstIndexRowByRow) {
+  // Two pieces. The second has the tie that comes first by rows, and the least element.
+  constexpr std::size_t rows = 1024, columns = 5000;
+  save_sparse("f.npy", "1024, 5000", rows * columns, true);
+  const auto put = [](std::size_t row, std::size_t column, double value) {
+    std::fstream file("f.npy");
+    file.seekp(128 + 8 * static_cast<std::streamoff>(column * rows + row));
+    file << bytes_of<double>({value});
+  };
+  put(3, 0, 9);
+  put(2, 4500, 9);
+  put(1000, 4999, -1);
+  EXPECT_EQ(shell("truevec argmax -i f.npy"), prints("14500\n"));
+  EXPECT_EQ(shell("truevec argmin -i f.npy"), prints("5004999\n"));
+  put(2, 17, 9);
+  EXPECT_EQ(shell("truevec argmax -i f.npy"), prints("10017\n"));
+}
+
+TEST_F(Files, OfThreeAxesMayDifferInOrder) {
+  constexpr std::size_t planes = 20, rows = 12'000, columns = 20;
+  const auto cube = [](bool fortran, double factor) {
+    std::vector<double> values(planes * rows * columns);
+    for (std::size_t n = 0; n < values.size(); n += 1009) {
+      const std::size_t i = n / columns / rows, j = n / columns % rows, k = n % columns;
+      values[fortran ? (k * rows + j) * planes + i : n] = factor * static_cast<double>(n + 1);
+    }
+    return npy_start("<f8", "20, 12000, 20", fortran) + bytes_of(values);
+  };
+  save("c.npy", cube(false, 1));
+  save("f.npy", cube(true, 1));
+  EXPECT_EQ(shell("truevec distance -i c.npy,f.npy"), prints("0\n"));
+  EXPECT_EQ(shell("truevec dot -i f.npy,c.npy"), shell("truevec dot -i c.npy,c.npy"));
+  EXPECT_TRUE(refuses("TMPDIR=absent truevec add -i c.npy,f.npy -o out.npy",
+                      "absent: cannot write a temporary file"));
+  EXPECT_FALSE(std::filesystem::exists("out.npy"));
+  EXPECT_EQ(shell("truevec add -i c.npy,f.npy -o out.npy"), prints(""));
+  EXPECT_TRUE(load("out.npy") == cube(false, 2));
+}
+
 TEST_F(Files, MayHaveAnyName) {
   save("my data, 2.CSV", "speed\n1\n2");
   EXPECT_EQ(

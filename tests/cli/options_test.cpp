@@ -56,6 +56,23 @@ TEST_F(Options, LargeIntegersAreComparedExactly) {
   EXPECT_EQ(check("4611686018427387905", "--type i64").status, 1);
 }
 
+TEST_F(Options, HeaderSaysThatTheFirstRowIsNames) {
+  save("frame.csv", "0,1\n1.0,2.0\n3.0,4.0\n");
+  const Outcome guessed = shell("truevec sum -i frame.csv");
+  EXPECT_EQ(guessed.out, "11\n");
+  EXPECT_TRUE(contains(guessed.err, "--header"));
+  EXPECT_EQ(shell("truevec sum -i frame.csv --header"), prints("10\n"));
+  save("e.csv", "10");
+  EXPECT_EQ(shell("truevec sum -i frame.csv --header -e e.csv").status, 0);
+}
+
+TEST_F(Options, OnlyTheDefaultTypeNotesDroppedDigits) {
+  save("big.txt", "16777217\n-16777216\n");
+  EXPECT_TRUE(contains(shell("truevec sum -i big.txt").err, "--type f64"));
+  EXPECT_EQ(shell("truevec sum -i big.txt --type f32"), prints("0\n"));
+  EXPECT_EQ(shell("truevec sum -i big.txt --type f64"), prints("1\n"));
+}
+
 TEST_F(Options, MistakesAreNamed) {
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "Usage"},
@@ -65,6 +82,9 @@ TEST_F(Options, MistakesAreNamed) {
            {"sum -i a.raw,a.raw", "sum takes one input file"},
            {"sum -i a.raw --fast", "--fast"},
            {"sum -i a.raw --type f8", "--type must be"},
+           {"sum -i a.raw --type bf16", "--type must be"},
+           {"sum -i a.raw --header", "--header is for"},
+           {"fill", "there is no subcommand 'fill'"},
            {"sum -i a.raw -t image", "image"},
            {"sum -i a.raw --streams 33", "--streams"},
            {"sum -i a.raw --tolerance nan", "--tolerance must be"},

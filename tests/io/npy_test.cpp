@@ -18,10 +18,10 @@ void expect_every_encoding(const std::string& code) {
       save("a.npy",
            npy_start((big ? ">" : "<") + code, "2, 3", false, version) + bytes_of(values, big));
       const io::Reader reader("a.npy", {});
-      ASSERT_EQ(reader.layout().type, io::type_of<T>);
-      EXPECT_EQ(reader.layout().shape, (io::Shape{2, 3}));
+      ASSERT_EQ(reader.info().type, io::type_of<T>);
+      EXPECT_EQ(reader.info().shape, (io::Shape{2, 3}));
       std::vector<T> read(6);
-      reader.read(Order::c, 0, 6, read.data());
+      reader.read(io::whole({2, 3}), Order::c, read.data());
       EXPECT_EQ(bytes_of(read), bytes_of(values));
     }
   }
@@ -39,17 +39,36 @@ TEST_F(Npy, ReadsAndWritesEveryTypeVersionAndByteOrder) {
 
 TEST_F(Npy, ReadsOtherWritersHeaders) {
   save("a.npy", npy_start(R"({"shape":(1L,2L),"fortran_order":True,"descr":"=i4"})") + "abcdefgh");
-  const io::Layout layout = io::Reader("a.npy", {}).layout();
-  EXPECT_EQ(layout.shape, (io::Shape{1, 2}));
-  EXPECT_EQ(layout.order, Order::fortran);
+  const io::ArrayInfo info = io::Reader("a.npy", {}).info();
+  EXPECT_EQ(info.shape, (io::Shape{1, 2}));
+  EXPECT_EQ(info.order, Order::fortran);
 
   save("a.npy", npy_start("<f4", "") + "abcd");
-  EXPECT_EQ(io::Reader("a.npy", {}).layout().shape, io::Shape{});
+  EXPECT_EQ(io::Reader("a.npy", {}).info().shape, io::Shape{});
   save("a.npy", npy_start("<f4", "4, 0"));
-  EXPECT_EQ(io::Reader("a.npy", {}).layout().shape, (io::Shape{4, 0}));
+  EXPECT_EQ(io::Reader("a.npy", {}).info().shape, (io::Shape{4, 0}));
 }
 
-TEST_F(Npy, ReadsAnyRangeInEitherOrder) {
+TEST_F(Npy, ReadsAnyNameOfADtype) {
+  using io::Type;
+  for (const auto& [descr, type] : std::vector<std::pair<std::string, Type>>{{"<d", Type::f64},
+                                                                             {"float64", Type::f64},
+                                                                             {"double", Type::f64},
+                                                                             {"f", Type::f32},
+                                                                             {"float16", Type::f16},
+                                                                             {"<i", Type::i32},
+                                                                             {"int32", Type::i32},
+                                                                             {"q", Type::i64}}) {
+    save("a.npy", npy_start(descr, "0,"));
+    EXPECT_EQ(io::Reader("a.npy", {}).info().type, type) << descr;
+  }
+  save("a.npy", npy_start(">d", "") + bytes_of<double>({1.5}, true));
+  double value = 0;
+  io::Reader("a.npy", {}).read(io::whole({}), Order::c, &value);
+  EXPECT_EQ(value, 1.5);
+}
+
+TEST_F(Npy, ReadsAnyPiecesInEitherOrder) {
   constexpr int planes = 5, rows = 31, columns = 17, total = planes * rows * columns;
   std::vector<int> by_c(total), by_fortran;
   std::iota(by_c.begin(), by_c.end(), 0);
@@ -62,17 +81,32 @@ TEST_F(Npy, ReadsAnyRangeInEitherOrder) {
   save("f.npy", npy_start(">i4", "5, 31, 1, 17", true) + bytes_of(by_fortran, true));
 
   for (const char* path : {"c.npy", "f.npy"}) {
-    const io::Reader reader(path, {});
     for (const Order order : {Order::c, Order::fortran}) {
       for (const int piece : {1, 7, 17, 100, 527, 1200, total}) {
-        std::vector<int> read(total, -1);
-        for (int first = 0; first < total; first += piece) {
-          reader.read(order, first, std::min(piece, total - first), &read[first]);
+        for (const bool prepared : {false, true}) {
+          io::Reader reader(path, {});
+          const io::Tiling tiling(reader.info().shape, order, piece);
+          if (prepared) reader.prepare_for(tiling);
+          std::vector<int> read(total, -1);
+          for (std::size_t number = 0, done = 0; number < tiling.size(); ++number) {
+            reader.read(tiling[number], order, &read[done]);
+            done += io::count(tiling[number].shape);
+          }
+          EXPECT_EQ(read, order == Order::c ? by_c : by_fortran) << path << " by " << piece;
         }
-        EXPECT_EQ(read, order == Order::c ? by_c : by_fortran) << path << " by " << piece;
       }
     }
   }
+}
+
+TEST_F(Npy, IsCopiedToTheOtherOrderOnlyIfRunsAreShort) {
+  save("f.npy", npy_start("<f4", "512, 512", true) + std::string(1 << 20, '\0'));
+  io::Reader reader("f.npy", {});
+  reader.prepare_for(io::Tiling({512, 512}, Order::fortran, 16));
+  reader.prepare_for(io::Tiling({512, 512}, Order::c, 256 * 512));
+  EXPECT_EQ(reader.info().order, Order::fortran);
+  reader.prepare_for(io::Tiling({512, 512}, Order::c, 16 * 512));
+  EXPECT_EQ(reader.info().order, Order::c);
 }
 
 TEST_F(Npy, NamesWhatIsWrong) {
@@ -81,6 +115,7 @@ TEST_F(Npy, NamesWhatIsWrong) {
       {"3\n1\n2\n3\n", "not a .npy file"},
       {npy_start("<f4", "1,", false, 4), "version 4.0 is not supported"},
       {npy_start("<u1", "1,") + "x", "unsupported dtype '<u1'"},
+      {npy_start("bfloat16", "1,") + "xx", "unsupported dtype 'bfloat16'"},
       {npy_start("|O", "1,"), "unsupported dtype '|O'"},
       {npy_start("", "1,"), "unsupported dtype ''"},
       {npy_start("{'descr': [('x', '<f4')]}"), "unsupported dtype (structured)"},
@@ -109,7 +144,8 @@ TEST_F(Npy, RefusesEveryTruncation) {
   const io::Reader reader("a.npy", {});
   std::filesystem::resize_file("a.npy", whole.size() - 1);
   float values[2];
-  EXPECT_TRUE(contains(error_of([&] { reader.read(Order::c, 0, 2, values); }), "truncated"));
+  EXPECT_TRUE(
+      contains(error_of([&] { reader.read(io::whole({2}), Order::c, values); }), "truncated"));
 }
 
 }  // namespace

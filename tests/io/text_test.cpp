@@ -1,12 +1,10 @@
-#include "io/text.hpp"
-
 #include <bit>
 #include <cmath>
 #include <random>
 
 #include "io/number.hpp"
 #include "io/writer.hpp"
-#include "tests/io/scratch.hpp"
+#include "tests/io/parsing.hpp"
 
 namespace truevec::tests {
 namespace {
@@ -14,28 +12,9 @@ namespace {
 using io::Type;
 using namespace std::string_literals;
 
-io::TextArray parse(const std::string& name, std::string_view text, Type type = Type::f32) {
-  return io::parse_text(text, io::format_of(name), type, name);
-}
-
 template <class T>
 std::vector<T> values_of(const std::string& text) {
-  return std::get<std::vector<T>>(parse("a.csv", text, io::type_of<T>).values);
-}
-
-struct Sample {
-  std::string name;
-  std::string text;
-};
-
-void expect_all(const std::vector<Sample>& samples, const io::Shape& shape,
-                const std::vector<float>& values) {
-  for (const auto& [name, text] : samples) {
-    SCOPED_TRACE(testing::Message() << name << ": " << text);
-    const io::TextArray array = parse(name, text);
-    EXPECT_EQ(array.shape, shape);
-    EXPECT_EQ(std::get<std::vector<float>>(array.values), values);
-  }
+  return std::get<std::vector<T>>(parse("a.csv", text, {io::type_of<T>}).values);
 }
 
 TEST(Text, ReadsAVectorHoweverItWasSaved) {
@@ -53,6 +32,8 @@ TEST(Text, ReadsAVectorHoweverItWasSaved) {
               {"a.csv", "# run 7\n1.5\n-2\n300"},
               {"a.csv", "\"1,5\"\n-2\n300"},
               {"a.csv", "1,5;-2;300"},
+              {"a.txt", "1.500000000000000000e+00\n-2.000000000000000000e+00\n3.0e+02\n"},
+              {"a.dat", "3\n1.5D+00\n-.2d1\n3.D2"},
               {"a.tsv", "1,5\n-2\n300"}},
              {3}, {1.5, -2, 300});
 }
@@ -67,6 +48,9 @@ TEST(Text, ReadsAMatrixHoweverItWasSaved) {
               {"a.csv", "sep=;\nleft;right\n1,500;2\n-3;4"},
               {"a.csv", "Results of 2024,\n\nx,y\n1.5,2\n-3,4"},
               {"a.tsv", "1.5\t2\n-3\t4"},
+              {"a.txt", "# x y\n1.5e+00 2.0e+00\n-3.0e+00 4.0e+00\n"},
+              {"a.txt", "  0.15D+01  0.20D+01\n -0.30D+01  0.40D+01\n"},
+              {"a.txt", "1.5,2\n-3,4"},
               {"a.tsv", "1,5\t2\n-3\t4"},
               {"a.tsv", "1.500000,2.000000\n-3.000000,4.000000\n"}},
              {2, 2}, {1.5, 2, -3, 4});
@@ -74,15 +58,38 @@ TEST(Text, ReadsAMatrixHoweverItWasSaved) {
 
 TEST(Text, ReadsAnEmptyVector) { expect_all({{"a.raw", "0\n"}}, {0}, {}); }
 
-TEST(Text, SaysWhenItSkipsAHeading) {
-  EXPECT_EQ(parse("a.csv", "speed\n1\n2").note, "a.csv: line 1: skipped the heading 'speed'");
-  EXPECT_EQ(parse("a.csv", "1\n2").note, "");
+TEST(Text, SaysWhenTwoColumnsCouldBeOneWithDecimalCommas) {
+  EXPECT_TRUE(contains(notes_of("a.csv", "1,5\n+2,25\n# v1.0"), "a.csv: read as two columns"));
+  EXPECT_EQ(notes_of("a.csv", "1,5\n2,-25"), "");
+  EXPECT_EQ(notes_of("a.csv", "1,5\n2,25", {Type::i32}), "");
+  expect_all({{"a.csv", "step,loss\n1,5E-01\n2,25E-02"}}, {2, 2}, {1, 0.5, 2, 0.25});
 }
 
-TEST(Text, SaysWhenTwoColumnsCouldBeOneWithDecimalCommas) {
-  EXPECT_TRUE(contains(parse("a.csv", "1,5\n-2,25").note, "a.csv: read as two columns"));
-  EXPECT_EQ(parse("a.csv", "1,5\n2,-25").note, "");
-  EXPECT_EQ(parse("a.csv", "1,5\n2,25", Type::i32).note, "");
+TEST(Text, SaysWhenATxtFileMayHaveACountLine) {
+  EXPECT_TRUE(contains(notes_of("a.txt", "2\n1.5\n2.5"), "line 1: '2' is read as data"));
+  EXPECT_EQ(notes_of("a.txt", "3\n1.5\n2.5"), "");
+}
+
+TEST(Text, SaysWhenTheDefaultTypeDropsDigits) {
+  EXPECT_EQ(notes_of("a.csv", "16777217\n-16777219"),
+            "a.csv: line 1: '16777217' is read as 16777216, the nearest f32; "
+            "--type f64 keeps more digits");
+  for (const char* cell : {"0.123456789", "100000010", "1.000000000000000056e-01", "1.6777217D+07",
+                           "\"-1234567,89\""}) {
+    EXPECT_TRUE(contains(notes_of("a.csv", cell), "--type f64")) << cell;
+    EXPECT_EQ(notes_of("a.csv", cell, {Type::f32, io::Flag::given}), "");
+  }
+  for (const char* cell : {"0.1", "0.100000000000", "16777216", "3.1415927", "123.456787", "1e30",
+                           "1.000000014901161194e-01", "-infinity", "0.00000000123"}) {
+    EXPECT_EQ(notes_of("a.csv", cell), "") << cell;
+  }
+}
+
+TEST(Text, NamesATypeThatHoldsTheNumber) {
+  EXPECT_TRUE(contains(refusal_of("a.csv", "1e39"), "range of f32; --type f64 holds it"));
+  EXPECT_TRUE(contains(refusal_of("a.csv", "3e9", {Type::i32, io::Flag::given}), "--type i64"));
+  EXPECT_TRUE(refusal_of("a.csv", "1e309").ends_with("range of f32"));
+  EXPECT_TRUE(refusal_of("a.csv", "1e39", {Type::f32}).ends_with("range of f32"));
 }
 
 TEST(Text, NamesTheLineAndTheCause) {
@@ -106,6 +113,8 @@ TEST(Text, NamesTheLineAndTheCause) {
       {"a.raw", "4294967296 4294967296\n", "more values than a file can hold"},
       {"a.raw", "99999999999999999999999 0\n", "more values than a file can hold"},
       {"a.raw", "2\n1,234\n5", "line 2: the comma in '1,234' may mark decimals or thousands"},
+      {"a.csv", "1,5E-03\n2,5E-03", "line 1: '1,5E-03' has an exponent but no point"},
+      {"a.csv", "1", "files cannot hold bf16", Type::bf16},
       {"a.csv", "1,2\n3", "line 2: this row has 1 value, but the first row has 2"},
       {"a.csv", "1,,2", "line 1: column 2 is empty"},
       {"a.csv", "1,2\n,3", "line 2: column 1 is empty"},
@@ -136,10 +145,12 @@ TEST(Text, NamesTheLineAndTheCause) {
       {"a.csv", "inf", "out of the range of i64", Type::i64},
       {"a.csv", "1.5", "'1.5' is not a whole number", Type::i32},
       {"a.csv", "nan", "not a whole number", Type::i32},
-      {"a.txt", "1", "text datasets are not supported"},
+      {"a.text", "1", "text datasets are not supported"},
       {"a", "1", "unknown file format"}};
   for (const Case& c : cases) {
-    EXPECT_TRUE(contains(error_of([&] { parse(c.name, c.text, c.type); }), c.message)) << c.text;
+    EXPECT_TRUE(contains(refusal_of(c.name, c.text, {c.type, io::Flag::given, io::Flag::absent}),
+                         c.message))
+        << c.text;
   }
 }
 
@@ -193,6 +204,7 @@ TEST_F(TextWriter, WritesEachFormatFromPieces) {
   const std::vector<float> values{1.5, 2, -3, 0.1F};
   for (const auto& [name, text] : std::vector<Sample>{{"a.raw", "2 2\n1.5 2\n-3 0.1\n"},
                                                       {"a.csv", "1.5,2\n-3,0.1\n"},
+                                                      {"a.txt", "1.5 2\n-3 0.1\n"},
                                                       {"a.tsv", "1.5\t2\n-3\t0.1\n"}}) {
     io::Writer writer(name, {Type::f32, {2, 2}});
     writer.write(values.data(), 3);

@@ -111,6 +111,7 @@ TEST_F(LabLibrary, AnUnreadableInputEndsTheProgram) {
            {"Real -i no.raw", "no.raw: the file does not exist"},
            {"Real -i extra.raw", "extra.raw: line 3"},
            {"Real -i a.ppm", "images are not supported"},
+           {"Real -i a.txt", "text datasets are not supported"},
            {"Real -i nodot", "unknown file format"},
            {"Real -i", "-i needs a value"},
            {"Text -i b.raw", "text datasets are not supported"},

@@ -1,5 +1,7 @@
 // The lab programs, and `truevec generate` and `grade`.
 
+#include <csignal>
+
 #include "tests/cli/on_backend.hpp"
 
 namespace truevec::tests {
@@ -89,6 +91,9 @@ TEST_F(Labs, GradeGivesTheReason) {
            {"cp $6 $8", "it wrote 3 values instead of 1"},
            {"echo 1 >$8", "its output is unreadable"},
            {"cp $4 $8; exit 3", "exit status 3\n"},
+           {"while :; do head -c 99999 /dev/zero; done >$8",
+            "it wrote more than the limit of 1048640 bytes"},
+           {"truncate -s 2M $8", "it wrote more than the limit"},
            {"echo no GPU >&2; exit 2", "exit status 2; it said 'no GPU'"},
            {"kill -KILL $$", "killed by signal 9"}}) {
     const Outcome outcome = grade(script);
@@ -100,6 +105,32 @@ TEST_F(Labs, GradeGivesTheReason) {
   EXPECT_TRUE(refuses("truevec grade 'my-sets,1' -- ./absent", "cannot run ./absent"));
   EXPECT_TRUE(refuses("truevec grade 'my-sets,1' VectorAdd", "after '--'"));
   EXPECT_TRUE(refuses("mkdir none; truevec grade none -- true", "has no sets"));
+}
+
+TEST_F(Labs, GradeIgnoresNotesInASet) {
+  EXPECT_EQ(shell("truevec generate sum d --sizes 3 && echo hello >d/0/input_notes.txt && "
+                  "truevec grade d -- truevec sum"),
+            prints("Set 0: Same\n1 of 1 sets passed\n"));
+}
+
+TEST_F(Labs, GradeLeavesNoProcessBehind) {
+  ASSERT_EQ(shell("truevec generate sum d --sizes 3"), prints(""));
+  save("worker.sh", "echo $$ >pid; exec sleep 30");
+  // Each takes the worker out of the program's process group, as mpirun does. The last ends at
+  // once.
+  for (const char* script : {"timeout 30 sh worker.sh; true", "setsid -w sh worker.sh; true",
+                             "setsid sh worker.sh & until [ -s pid ]; do sleep 0.01; done"}) {
+    save("lab.sh", script);
+    std::filesystem::remove("pid");
+    EXPECT_EQ(shell("truevec grade d --timeout 1 -- sh lab.sh").status, 1);
+    EXPECT_NE(kill(std::stoi(load("pid")), 0), 0) << script;
+  }
+}
+
+TEST_F(Labs, GradeSparesChildrenThatItInherits) {
+  ASSERT_EQ(shell("truevec generate sum d --sizes 3"), prints(""));
+  EXPECT_EQ(shell("sleep 30 & echo $! >pid; exec truevec grade d -- truevec sum").status, 0);
+  EXPECT_EQ(kill(std::stoi(load("pid")), SIGKILL), 0);
 }
 
 }  // namespace

@@ -1,0 +1,158 @@
+#pragma once
+
+// Walks through text by lines and cells. It knows nothing of what they mean.
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+namespace truevec::io::text {
+
+inline constexpr auto npos = std::string_view::npos;
+inline constexpr std::string_view digits = "0123456789";
+
+/// A line or a cell, with the number of its line; 0 if there is none.
+struct Place {
+  std::string_view text;
+  std::size_t line = 0;
+};
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline bool is_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
+}
+
+/// The text without those characters at either end.
+inline std::string_view trimmed(std::string_view text, std::string_view ends = " \t") {
+  text.remove_prefix(std::min(text.find_first_not_of(ends), text.size()));
+  return text.substr(0, text.find_last_not_of(ends) + 1);
+}
+
+inline std::string_view unquoted(std::string_view cell) {
+  const bool quoted = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+  return quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+/// Spreadsheets write an empty row as bare separators.
+inline bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;") == npos; }
+
+/// Without the space, it could be a spreadsheet's error such as #N/A.
+inline bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  return line == "#" || line.starts_with("# ");
+}
+
+class Cursor {
+ public:
+  /// A space as the separator stands for any run of blanks.
+  explicit Cursor(std::string_view text, char separator = ' ')
+      : at_(text.data()), end_(text.data() + text.size()), separator_(separator) {}
+
+  [[nodiscard]] char separator() const { return separator_; }
+  void set_separator(char separator) { separator_ = separator; }
+
+  [[nodiscard]] bool at_end() const { return at_ == end_; }
+  [[nodiscard]] std::size_t line() const { return line_; }
+  [[nodiscard]] std::string_view rest() const { return {at_, end_}; }
+  [[nodiscard]] std::string_view rest_of_line() const {
+    return {at_, std::find_if(at_, end_, is_line_end)};
+  }
+  [[nodiscard]] Place place() const { return {rest_of_line(), line_}; }
+
+  void next_line() {
+    while (at_ != end_ && !is_line_end(*at_)) ++at_;
+    if (at_ != end_) at_ += rest().starts_with("\r\n") ? 2 : 1;
+    ++line_;
+  }
+
+  /// Moves past blank lines and comments. False if nothing else is left.
+  bool find_row() {
+    for (; at_ != end_; next_line()) {
+      if (is_digit(*at_) || *at_ == '-') return true;
+      const std::string_view line = rest_of_line();
+      if (!is_blank(line) && !is_comment(line)) return true;
+    }
+    return false;
+  }
+
+  void skip_blanks() {
+    while (at_ != end_ && (*at_ == ' ' || (*at_ == '\t' && separator_ != '\t'))) ++at_;
+  }
+
+  /// Moves from the end of a cell to the start of the line's next, if it has one.
+  bool next_cell() {
+    skip_blanks();
+    if (at_ == end_ || is_line_end(*at_)) return false;
+    if (*at_ == separator_) ++at_;
+    skip_blanks();
+    return true;
+  }
+
+  /// The cell that starts here, with its quotes.
+  std::string_view take_cell() {
+    const char* const start = at_;
+    if (at_ != end_ && *at_ == '"') {
+      at_ = std::find_if(start + 1, end_, [](char c) { return c == '"' || is_line_end(c); });
+    }
+    while (!ends_cell(at_)) ++at_;
+    return trimmed({start, at_});
+  }
+
+  /// For a caller that finds the cell's end as it parses `rest()`.
+  [[nodiscard]] bool ends_cell(const char* at) const {
+    return at == end_ || *at == separator_ || is_line_end(*at) ||
+           (*at == '\t' && separator_ == ' ');
+  }
+  void move_to(const char* at) { at_ = at; }
+
+ private:
+  static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+  const char* at_;
+  const char* end_;
+  std::size_t line_ = 1;
+  char separator_;
+};
+
+/// Calls `test` with each of a line's cells, without quotes, until it returns true.
+bool any_cell(std::string_view line, char separator, auto test) {
+  Cursor cursor(line, separator);
+  cursor.skip_blanks();
+  do {
+    if (test(unquoted(cursor.take_cell()))) return true;
+  } while (cursor.next_cell());
+  return false;
+}
+
+/// The first line from the cursor on, blanks and comments apart, for which `test` is true.
+Place first_row_where(Cursor cursor, auto test) {
+  for (; cursor.find_row(); cursor.next_line()) {
+    if (test(cursor.rest_of_line())) return cursor.place();
+  }
+  return {};
+}
+
+inline std::string_view first_cell(std::string_view line, char separator) {
+  Cursor cursor(line, separator);
+  cursor.skip_blanks();
+  return unquoted(cursor.take_cell());
+}
+
+struct Width {
+  std::size_t cells = 0;
+  /// Without the empty cells that end the line.
+  std::size_t filled = 0;
+};
+
+inline Width width_of(std::string_view line, char separator) {
+  Width width;
+  any_cell(line, separator, [&](std::string_view cell) {
+    ++width.cells;
+    if (!cell.empty()) width.filled = width.cells;
+    return false;
+  });
+  return width;
+}
+
+}  // namespace truevec::io::text
