@@ -1,5 +1,5 @@
-// Any text gives an io::Error, or as many values as its shape says. The first byte picks the format
-// and the element type.
+// In every format, any text gives an io::Error, or as many values as its shape says. The text's
+// length picks the element type and whether the first row is names.
 
 #include <cstdlib>
 
@@ -8,16 +8,20 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   namespace io = truevec::io;
-  if (size == 0) return 0;
-  const auto choice = static_cast<unsigned char>(data[0]);
-  try {
-    const io::TextArray array =
-        io::parse_text({data + 1, size - 1}, static_cast<io::Format>(choice % 3),
-                       static_cast<io::Type>(choice / 3 % io::type_names.size()), "fuzz");
-    const std::size_t held = std::visit([](auto& values) { return values.size(); }, array.values);
-    if (held != io::count(array.shape)) std::abort();
-  } catch (const io::Error&) {
-    return 0;
+  using io::Format;
+  constexpr std::size_t types = truevec::detail::type_count;
+  const auto header = size / types % 3 == 0 ? io::Flag::given : io::Flag::absent;
+  for (const io::TextOptions options :
+       {io::TextOptions{io::Type::f32, io::Flag::absent, io::Flag::absent},
+        io::TextOptions{static_cast<io::Type>(size % types), io::Flag::given, header}}) {
+    for (const Format format : {Format::raw, Format::csv, Format::tsv, Format::txt}) {
+      try {
+        const io::TextArray array = io::parse_text({data, size}, format, options, "fuzz");
+        const auto held = std::visit([](auto& values) { return values.size(); }, array.values);
+        if (held != io::count(array.shape)) std::abort();
+      } catch (const io::Error&) {
+      }
+    }
   }
   return 0;
 }
