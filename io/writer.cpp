@@ -31,14 +31,6 @@ Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits)
   }
 }
 
-void Writer::write(const void* values, std::size_t count) {
-  if (format_ == Format::npy) {
-    file_.write({static_cast<const char*>(values), count * size_of(type_)});
-  } else {
-    with_type(type_, [&]<class T>(T) { write_text(static_cast<const T*>(values), count); });
-  }
-}
-
 template <class T>
 void Writer::write_text(const T* values, std::size_t count) {
   const char separator = usual_separator(format_);
@@ -52,6 +44,14 @@ void Writer::write_text(const T* values, std::size_t count) {
       *out++ = column_ == 0 ? '\n' : separator;
     }
     file_.write({block.data(), out});
+  }
+}
+
+void Writer::write(const void* values, std::size_t count) {
+  if (format_ == Format::npy) {
+    file_.write({static_cast<const char*>(values), count * size_of(type_)});
+  } else {
+    with_type(type_, [&]<class T>(T) { write_text(static_cast<const T*>(values), count); });
   }
 }
 
