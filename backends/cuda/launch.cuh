@@ -7,8 +7,6 @@
 
 namespace truevec::detail::cuda {
 
-constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-
 /// Unlike <<<>>>, it reports this launch's status and not an error that someone left uncleared.
 template <class... Parameters>
 void launch_kernel(const Launch& launch, void (*kernel)(Parameters...), std::int64_t blocks,

@@ -77,7 +77,11 @@ class CudaBackend final : public Backend {
     check(cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, site.device),
           "read the GPU's generation");
     scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
-    open(main_queue, site.main, borrowed);
+    // Aligned for any type, since the supplies' fixed memory follows it.
+    scratch_bytes_ = (scratch_bytes_ + 255) / 256 * 256;
+    open(main_queue, site.main, borrowed, Supplies::counter_bytes + Supplies::spare_bytes);
+    supplies_.emplace(site.device, site.home,
+                      static_cast<std::byte*>(streams_[main_queue]->scratch()) + scratch_bytes_);
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {
@@ -104,6 +108,28 @@ class CudaBackend final : public Backend {
     enqueue(queue, [&](const Launch& launch) { kernels_.reduce(launch, call); });
   }
 
+  Allocation scratch(std::size_t bytes) override {
+    Allocation allocation;
+    enqueue(main_queue,
+            [&](const Launch& launch) { allocation = supplies_->allocate(launch.stream, bytes); });
+    return allocation;
+  }
+
+  void map_nd(const MapJob& job) override {
+    if (kernels_.map_nd == nullptr) return Backend::map_nd(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.map_nd(launch, job); });
+  }
+
+  void reduce_groups(const GroupJob& job) override {
+    if (kernels_.reduce_groups == nullptr) return Backend::reduce_groups(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.reduce_groups(launch, job); });
+  }
+
+  void scan(const ScanJob& job) override {
+    if (kernels_.scan == nullptr) return Backend::scan(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.scan(launch, job); });
+  }
+
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
     enqueue(queue, [&](const Launch& launch) {
       check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, launch.stream),
@@ -113,6 +139,7 @@ class CudaBackend final : public Backend {
 
   void wait(Queue queue) override {
     if (streams_[queue]) streams_[queue]->wait();
+    if (queue == main_queue && supplies_->take_fault()) throw bad_indices_error();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -126,9 +153,11 @@ class CudaBackend final : public Backend {
   void end_stage() override { nvtxRangePop(); }
 
  private:
-  void open(Queue queue, CUcontext context, std::optional<void*> borrowed) {
-    streams_[queue] = std::make_unique<Stream>(
-        site_, context, borrowed, allocate(Placement::compute, scratch_bytes_), scratch_bytes_);
+  void open(Queue queue, CUcontext context, std::optional<void*> borrowed,
+            std::size_t more_bytes = 0) {
+    const std::size_t bytes = scratch_bytes_ + more_bytes;
+    streams_[queue] = std::make_unique<Stream>(site_, context, borrowed,
+                                               allocate(Placement::compute, bytes), bytes);
   }
 
   /// Calls `work` with the queue's Launch, in the queue's CUDA context.
@@ -136,7 +165,8 @@ class CudaBackend final : public Backend {
     if (!streams_[queue]) open(queue, site_.home, std::nullopt);
     Stream& stream = *streams_[queue];
     const Binding bound = stream.bind();
-    work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_});
+    work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_,
+                &*supplies_});
   }
 
   Kernels kernels_;
@@ -144,6 +174,8 @@ class CudaBackend final : public Backend {
   int multiprocessors_ = 0;
   int compute_major_ = 0;
   std::size_t scratch_bytes_ = 0;
+  /// It dies after the streams, whose work may still use it.
+  std::optional<Supplies> supplies_;
   std::array<std::unique_ptr<Stream>, 1 + pipeline_queues> streams_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/devices.hpp"
 #include "backends/cuda/status.hpp"
+#include "backends/cuda/supplies.hpp"
 #include "core/backend.hpp"
 
 namespace truevec::detail::cuda {
@@ -16,6 +17,8 @@ struct Launch {
   std::size_t scratch_bytes;
   int multiprocessors;
   int compute_major;
+  /// For the main stream alone.
+  Supplies* supplies;
 };
 
 struct Kernels {
@@ -24,6 +27,10 @@ struct Kernels {
   std::size_t (*scratch_bytes)(int multiprocessors);
   void (*map)(const Launch& launch, const MapCall& call);
   void (*reduce)(const Launch& launch, const ReduceCall& call);
+  /// Null where the backend has none.
+  void (*map_nd)(const Launch& launch, const MapJob& job) = nullptr;
+  void (*reduce_groups)(const Launch& launch, const GroupJob& job) = nullptr;
+  void (*scan)(const Launch& launch, const ScanJob& job) = nullptr;
 };
 
 /// Throws `no_device`.

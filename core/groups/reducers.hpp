@@ -312,23 +312,25 @@ using GroupSumOf =
     std::conditional_t<Real<T>, GroupSum<Terms, std::conditional_t<Real<T>, T, float>>,
                        GroupIntegerSum<Terms, T>>;
 
-/// Calls `visitor` with the empty state of the reducer for `op` on `type`, which it must take.
+/// Calls `visitor` with the empty state of the reducer for `op` on `T`, which it must take.
+template <class T, class Visitor>
+void visit_group_reducer(Op op, const Visitor& visitor) {
+  const Operation& operation = facts(op);
+  if (operation.is_extreme()) return visitor(GroupExtreme<T>{});
+  if (operation.fold == Fold::moments || (operation.is_statistic() && !Real<T>)) {
+    return visitor(GroupMoments<T>{});
+  }
+  if (operation.fold == Fold::values) return visitor(GroupSumOf<Values, T>{});
+  if (operation.fold == Fold::products) return visitor(GroupSumOf<Products, T>{});
+  if constexpr (Real<T>) {
+    if (operation.fold == Fold::squares) return visitor(GroupSum<Squares, T>{});
+  }
+  return visitor(GroupSumOf<SquaredDifferences, T>{});
+}
+
 template <class Visitor>
 void visit_group_reducer(Op op, Type type, const Visitor& visitor) {
-  const Operation& operation = facts(op);
-  visit_type(type, [&](auto element) {
-    using T = decltype(element);
-    if (operation.is_extreme()) return visitor(GroupExtreme<T>{});
-    if (operation.fold == Fold::moments || (operation.is_statistic() && !Real<T>)) {
-      return visitor(GroupMoments<T>{});
-    }
-    if (operation.fold == Fold::values) return visitor(GroupSumOf<Values, T>{});
-    if (operation.fold == Fold::products) return visitor(GroupSumOf<Products, T>{});
-    if constexpr (Real<T>) {
-      if (operation.fold == Fold::squares) return visitor(GroupSum<Squares, T>{});
-    }
-    return visitor(GroupSumOf<SquaredDifferences, T>{});
-  });
+  visit_type(type, [&](auto element) { visit_group_reducer<decltype(element)>(op, visitor); });
 }
 
 }  // namespace truevec::detail

@@ -37,6 +37,10 @@ TRUEVEC_PORTABLE std::int64_t quotient(std::int64_t a, std::int64_t b) {
   return static_cast<std::uint32_t>(a) / static_cast<std::uint32_t>(b);
 }
 
+TRUEVEC_PORTABLE constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b) {
+  return (a + b - 1) / b;
+}
+
 /// From 1 to `max_rank` axes, the fastest first. It numbers their elements in that order.
 struct Walk {
   int rank;

@@ -1,0 +1,153 @@
+#include "backends/cuda/block_merge.cuh"
+#include "backends/cuda/groups/keys.cuh"
+
+namespace truevec::detail::cuda {
+namespace {
+
+constexpr unsigned none = KeyLists::unwanted;
+constexpr int threads = 256;
+constexpr int batch = 4;
+constexpr int tile = threads * batch;
+
+struct Listing {
+  Members members;
+  unsigned* numbers;
+  KeyLists::Tally* tally;
+  bool only_wanted;
+};
+
+__global__ void clear_counts(Listing listing, std::int64_t groups) {
+  join_chain();
+  if (blockIdx.x == 0 && threadIdx.x == 0) *listing.tally = {0, 1};
+  for_each_item(groups, [&](std::int64_t group) { listing.members.counts[group] = 0; });
+}
+
+/// A tile of rows is counted in a hash table first, so that a hot key costs one atomic addition to
+/// global memory for each tile, and not for each row.
+__global__ void __launch_bounds__(threads)
+    number_rows(Listing listing, const __grid_constant__ GroupJob job) {
+  constexpr int slot_bits = 11;
+  constexpr int slots = 1 << slot_bits;
+  static_assert(slots > tile);
+  __shared__ unsigned key_in[slots];
+  __shared__ unsigned count_in[slots];
+  join_chain();
+  if (listing.only_wanted && listing.tally->any_wanted == 0) return;
+  unsigned* counts = listing.members.counts;
+
+  for (std::int64_t first = std::int64_t{blockIdx.x} * tile + threadIdx.x;
+       first - threadIdx.x < job.inner.size; first += std::int64_t{gridDim.x} * tile) {
+    std::int64_t given[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k)
+      given[k] = first + k * threads < job.inner.size ? job.indices[first + k * threads] : 0;
+    __syncthreads();
+    for (int slot = threadIdx.x; slot < slots; slot += threads) {
+      key_in[slot] = none;
+      count_in[slot] = 0;
+    }
+    __syncthreads();
+
+    int slot[batch];
+    unsigned number[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      slot[k] = -1;
+      number[k] = none;
+      if (first + k * threads >= job.inner.size) continue;
+      if (job.refuses(given[k])) *listing.members.fault = 1;
+      if (given[k] < 0 || given[k] >= job.groups) continue;
+      const auto key = static_cast<unsigned>(given[k]);
+      if (listing.only_wanted && __ldcg(counts + key) == none) continue;
+      for (slot[k] = key * 0x9e3779b1U >> (32 - slot_bits);; slot[k] = (slot[k] + 1) % slots) {
+        const unsigned held = atomicCAS(key_in + slot[k], none, key);
+        if (held == none || held == key) break;
+      }
+      number[k] = atomicAdd(count_in + slot[k], 1);
+    }
+    __syncthreads();
+    unsigned before[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (number[k] == 0) before[k] = atomicAdd(counts + given[k], count_in[slot[k]]);
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (number[k] == 0) count_in[slot[k]] = before[k];
+    }
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * threads >= job.inner.size) continue;
+      listing.numbers[first + k * threads] = slot[k] < 0 ? none : count_in[slot[k]] + number[k];
+    }
+  }
+}
+
+/// A warp takes the places for its groups at once.
+__global__ void allot_places(Listing listing, std::int64_t groups, Backlog backlog) {
+  join_chain();
+  if (listing.only_wanted && listing.tally->any_wanted == 0) return;
+  const int lane = threadIdx.x % warp_size;
+  for_each_item(divide_up(groups, warp_size) * warp_size, [&](std::int64_t group) {
+    const unsigned found = group < groups ? listing.members.counts[group] : none;
+    const unsigned count = found != none ? found : 0;
+    unsigned through = count;
+#pragma unroll
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      const unsigned below = __shfl_up_sync(all_lanes, through, distance);
+      if (lane >= distance) through += below;
+    }
+    unsigned start = 0;
+    if (lane == warp_size - 1 && through > 0)
+      start = atomicAdd(&listing.tally->places_taken, through);
+    start = __shfl_sync(all_lanes, start, warp_size - 1);
+    if (found == none) return;
+    listing.members.starts[group] = start + through - count;
+    if (listing.only_wanted) backlog.push(group, count);
+  });
+}
+
+__global__ void place_rows(Listing listing, Indices keys, std::int64_t rows) {
+  join_chain();
+  if (listing.only_wanted && listing.tally->any_wanted == 0) return;
+  for_each_item(rows, [&](std::int64_t row) {
+    const std::int64_t key = keys[row];
+    const unsigned number = listing.numbers[row];
+    if (number != none)
+      listing.members.rows[listing.members.starts[key] + number] = static_cast<unsigned>(row);
+  });
+}
+
+}  // namespace
+
+KeyLists::KeyLists(const Launch& launch, Arena& arena, const GroupJob& job)
+    : launch_(launch), job_(job) {
+  if (std::max(job.inner.size, job.groups) >= none) {
+    throw Error(ErrorCode::invalid_argument,
+                "the cuda backend takes fewer than 2^32 - 1 keys, and as few groups");
+  }
+  tally_ = arena.take<Tally>(1);
+  members_ = {arena.take<unsigned>(job.groups), arena.take<unsigned>(job.groups),
+              arena.take<unsigned>(job.inner.size), launch.supplies->fault()};
+  numbers_ = arena.take<unsigned>(job.inner.size);
+}
+
+void KeyLists::list_all() const {
+  launch_chained(launch_, clear_counts, grid_for(launch_, job_.groups, threads),
+                 {members_, numbers_, tally_, false}, job_.groups);
+  list(nullptr);
+}
+
+void KeyLists::list(const Backlog* backlog) const {
+  const Listing listing{members_, numbers_, tally_, backlog != nullptr};
+  const std::int64_t rows = job_.inner.size;
+  launch_chained(launch_, number_rows, grid_for(launch_, divide_up(rows, batch), threads), listing,
+                 job_);
+  launch_chained(launch_, allot_places, grid_for(launch_, job_.groups, threads), listing,
+                 job_.groups, backlog != nullptr ? *backlog : Backlog{});
+  launch_chained(launch_, place_rows, grid_for(launch_, rows, threads), listing, job_.indices,
+                 rows);
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,173 @@
+#pragma once
+
+// The first pass of every reduction with many outputs.
+
+#include "backends/cuda/block_merge.cuh"
+#include "backends/cuda/groups/team_loads.cuh"
+
+namespace truevec::detail::cuda {
+
+/// A thread's place in its block: member `member` of the team for output `slot` of the tile.
+struct Seat {
+  int slot;
+  int member;
+
+  __device__ explicit Seat(const Teams& teams) {
+    if (teams.along) {
+      slot = threadIdx.x >> teams.size_bits;
+      member = threadIdx.x - (slot << teams.size_bits);
+    } else {
+      member = threadIdx.x / teams.width;
+      slot = threadIdx.x - member * teams.width;
+    }
+  }
+};
+
+/// Member 0 of each team gets the team's merged states. Every thread must call it.
+template <GroupReducer R>
+__device__ void merge_team(R& state, const Teams& teams, Seat seat) {
+  __shared__ R upper_half[Teams::most_threads / 2];
+#pragma unroll 1
+  for (int half = (1 << teams.size_bits) / 2; half > 0; half /= 2) {
+    R other;
+    if (teams.along && half < warp_size) {
+      if (seat.member >= warp_size) break;
+      auto words = Words<R, unsigned>::of(state);
+#pragma unroll
+      for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, half);
+      other = words.state();
+    } else {
+      R& place = upper_half[seat.slot * half + (seat.member & (half - 1))];
+      __syncthreads();
+      if (seat.member >= half && seat.member < 2 * half) place = state;
+      __syncthreads();
+      if (seat.member >= half) continue;
+      other = place;
+    }
+    state.merge(other);
+  }
+}
+
+/// A thread's share of the states that the parts of a task left, which stand `width` apart.
+template <GroupReducer R>
+__device__ R merge_parts(const R* states, int width, int first, int step, int parts) {
+  using Stored = Words<R, unsigned long long>;
+  constexpr int together = sizeof(R) > 32 ? 2 : 4;
+  R state{};
+#pragma unroll 1
+  for (; first < parts; first += together * step) {
+    Stored stored[together]{};
+#pragma unroll
+    for (int k = 0; k < together; ++k) {
+      if (first + k * step >= parts) continue;
+      const auto* words = reinterpret_cast<const unsigned long long*>(
+          states + std::int64_t{first + k * step} * width);
+#pragma unroll
+      for (int i = 0; i < Stored::count; ++i) stored[k].word[i] = __ldcg(words + i);
+    }
+#pragma unroll
+    for (int k = 0; k < together; ++k) state.merge(stored[k].state());
+  }
+  return state;
+}
+
+template <GroupReducer R>
+__device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task, int member) {
+  const Teams& teams = work.teams;
+  const Walk& inner = work.job.inner;
+  const int in_run = 1 << teams.run_bits;
+  const int runs_at_once = 1 << (teams.size_bits - teams.run_bits);
+  const bool take_runs = teams.parts_take_runs;
+  const Share share{member & (in_run - 1), in_run, take_runs ? 0 : task.part,
+                    take_runs ? 1 : task.parts};
+  const unsigned* rows = work.members.rows != nullptr ? work.members.rows + terms.begin : nullptr;
+
+  R state{};
+  std::int64_t run = (member >> teams.run_bits) + (take_runs ? task.part * runs_at_once : 0);
+#pragma unroll 1
+  for (; run < teams.runs; run += take_runs ? task.parts * runs_at_once : runs_at_once) {
+    Offsets start{terms.base.x, terms.base.y, 0};
+    if (inner.rank > 1) start = start + inner.at(run, 1);
+    if (work.job.by == By::segments) start = start + inner.axis[0].stride * terms.begin;
+    add_run(state, work, start, inner.rank > 1 ? inner.axis[0].extent : terms.count, rows, share);
+  }
+  return state;
+}
+
+/// The blocks of the largest size that a multiprocessor must hold, which bounds the registers.
+template <GroupReducer R>
+inline constexpr int resident_blocks = sizeof(R) > 32 ? 1 : 2;
+
+template <GroupReducer R>
+__global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
+    reduce_in_teams(const __grid_constant__ TeamJob work) {
+  join_chain();
+  const GroupJob& job = work.job;
+  const Teams& teams = work.teams;
+  const Seat seat(teams);
+  const int team_size = 1 << teams.size_bits;
+  Backlog::Contents backlog{};
+  if (work.from_backlog) backlog = work.long_groups.open();
+
+  const std::int64_t tasks = work.from_backlog ? backlog.tasks : teams.tiles * teams.parts;
+  for (std::int64_t index = blockIdx.x; index < tasks; index += gridDim.x) {
+    Task task{index * teams.width, 0, 1, 0, nullptr};
+    if (work.from_backlog) {
+      task = work.long_groups.task(backlog, index);
+    } else if (teams.parts > 1) {
+      const unsigned part = static_cast<unsigned>(index) / static_cast<unsigned>(teams.tiles);
+      const int tile = static_cast<int>(index - part * teams.tiles);
+      task = {std::int64_t{tile} * teams.width, static_cast<int>(part), teams.parts,
+              tile * teams.parts, work.arrived + tile};
+    }
+
+    const std::int64_t output = task.output + seat.slot;
+    bool active = seat.member < team_size && output < job.outputs();
+    Terms terms{};
+    if (active) terms = work.members.of(job, output);
+    if (work.from_backlog) {
+      // Its tiles end with the group.
+      active = active && terms.column >= seat.slot;
+    } else if (terms.count > work.longest) {
+      if (seat.member == 0 &&
+          quotient(terms.column, work.long_width) * work.long_width == terms.column) {
+        work.long_groups.push(output, terms.count);
+      }
+      active = false;
+    }
+
+    R state{};
+    if (active) state = add_terms<R>(work, terms, task, seat.member);
+#pragma unroll 1
+    for (bool split = task.parts > 1;; split = false) {
+      merge_team(state, teams, seat);
+      if (!split) break;
+      R* states = static_cast<R*>(work.states) + task.first_slot * teams.width + seat.slot;
+      if (active && seat.member == 0) states[std::int64_t{task.part} * teams.width] = state;
+      if (!arrives_last(task.arrived, task.parts)) {
+        active = false;
+        break;
+      }
+      state = merge_parts(states, teams.width, seat.member, team_size, active ? task.parts : 0);
+    }
+
+    if (active && seat.member == 0 &&
+        !state.finish(job.ending, terms.count, job.out, terms.base.out)) {
+      work.doubts.push(output, terms.count);
+    }
+  }
+  if (backlog.used) work.long_groups.close();
+}
+
+template <class T>
+TeamKernel team_kernel(Op op) {
+  TeamKernel kernel{};
+  visit_group_reducer<T>(op, [&]<GroupReducer R>(R) {
+    static_assert(sizeof(R) % 8 == 0);
+    kernel = {reduce_in_teams<R>, sizeof(R), packs_in_flight<R> * Pack<T>::size,
+              resident_blocks<R> * Teams::most_threads, R::can_doubt};
+  });
+  return kernel;
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+// How threads are laid over a reduction with many outputs. Each output has a team, and a block
+// holds the teams of a tile of neighbouring outputs.
+
+#include <cstdint>
+
+#include "core/nd/jobs.hpp"
+
+namespace truevec::detail::cuda {
+
+struct Teams {
+  static constexpr int most_threads = 512;
+  static constexpr int most_split_tiles = 8192;
+
+  /// Whether a team's threads are neighbours, for terms that are; if not, the teams interleave.
+  bool along;
+  /// Whether a thread's terms come in 16-byte packs.
+  bool packed;
+  /// The outputs of a tile.
+  int width;
+  /// A team has 2^`size_bits` threads in a block. The terms lie in runs along their fastest axis,
+  /// and 2^`run_bits` of the threads share each run.
+  int size_bits;
+  int run_bits;
+  /// The blocks that share a tile, by taking different runs or different parts of each.
+  int parts;
+  bool parts_take_runs;
+  std::int64_t tiles;
+  std::int64_t runs;
+  /// How many elements ahead a thread asks the cache for its next tile's; 0 for not at all.
+  std::int64_t lookahead;
+
+  int threads;
+  std::int64_t blocks;
+};
+
+/// What the choice depends on, besides the job.
+struct TeamFacts {
+  /// The terms that a thread has in flight.
+  int batch;
+  /// The threads that the GPU runs at once.
+  int resident;
+};
+
+/// For all outputs. By segments or keys it suits the average group, and has one part.
+Teams plan_teams(const GroupJob& job, TeamFacts facts);
+
+/// For the groups of rows that are too long for those teams. Each block takes a task of a backlog.
+Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts);
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,119 @@
+// Prefix sums of lines that lie side by side, such as the columns of a table. Each thread walks one
+// part of one line. If the lines are too few to fill the GPU whole, the parts are summed first.
+
+#include "backends/cuda/scan/scan.cuh"
+
+namespace truevec::detail::cuda {
+namespace {
+
+constexpr int threads = 128;
+/// Shorter parts would keep more states than elements.
+constexpr std::int64_t least_part = 64;
+
+template <class Wide>
+struct Parts {
+  std::int64_t count;
+  std::int64_t length;
+  /// Line by line: each part's sum, and then the sum before it. Null for a single part.
+  Running<Wide>* sums;
+};
+
+/// With `Writes` it writes a part's results, and without, its sum. `Plain` says that the input and
+/// the results are of type `Wide`.
+template <class Wide, bool Writes, bool Plain>
+__global__ void __launch_bounds__(threads, 8)
+    walk_parts(const __grid_constant__ ScanJob job, Parts<Wide> parts, ScanCounters* counters) {
+  constexpr int batch = Plain ? 64 / sizeof(Wide) : 4;
+  join_chain();
+  for_each_item(job.outer.size * parts.count, [&](std::int64_t item) {
+    const std::int64_t part = quotient(item, job.outer.size);
+    const std::int64_t line = item - part * job.outer.size;
+    Offsets at = job.outer.at(line) + job.line.stride * (part * parts.length);
+    Running<Wide> sum{};
+    if (Writes && part > 0) sum = parts.sums[line * parts.count + part];
+    bool doubt = false;
+    for (std::int64_t left = ::min(parts.length, job.line.extent - part * parts.length); left > 0;
+         left -= batch) {
+      const int count = static_cast<int>(::min(left, std::int64_t{batch}));
+      Wide x[batch];
+#pragma unroll
+      for (int i = 0; i < batch; ++i, at.x += job.line.stride.x) {
+        if (i < count)
+          x[i] = Plain ? static_cast<const Wide*>(job.x)[at.x]
+                       : Running<Wide>::load(job.type, job.x, at.x);
+      }
+#pragma unroll
+      for (int i = 0; i < batch; ++i, at.out += job.line.stride.out) {
+        if (i >= count) break;
+        sum.add(x[i]);
+        if (!Writes) continue;
+        const auto bits = sum.template result<Plain>(job.ending, doubt);
+        if (Plain) {
+          static_cast<Wide*>(job.out)[at.out] = bit_cast<Wide>(bits);
+        } else {
+          job.ending.store(job.out, at.out, bits);
+        }
+      }
+      sum.tidy();
+    }
+    if (!Writes) parts.sums[line * parts.count + part] = sum;
+    if (doubt) counters->any_doubt = 1;
+  });
+}
+
+/// A warp for each line, and a run of its parts for each lane.
+template <class Wide>
+__global__ void scan_parts(Parts<Wide> parts, std::int64_t lines) {
+  join_chain();
+  const std::int64_t run = divide_up(parts.count, warp_size);
+  for_each_item(lines * warp_size, [&](std::int64_t item) {
+    const int lane = threadIdx.x % warp_size;
+    Running<Wide>* sums = parts.sums + item / warp_size * parts.count;
+    const std::int64_t end = ::min((lane + 1) * run, parts.count);
+    Running<Wide> sum{};
+#pragma unroll 4
+    for (std::int64_t part = lane * run; part < end; ++part) sum.merge(sums[part]);
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      const Running<Wide> below = from_below(sum, distance);
+      if (lane >= distance) sum.merge(below);
+    }
+    sum = from_below(sum, 1);
+    if (lane == 0) sum = {};
+#pragma unroll 4
+    for (std::int64_t part = lane * run; part < end; ++part) {
+      const Running<Wide> own = sums[part];
+      sum.tidy();
+      sums[part] = sum;
+      sum.merge(own);
+    }
+  });
+}
+
+}  // namespace
+
+void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
+                        ScanCounters* counters) {
+  const std::int64_t lines = job.outer.size;
+  // Parts read the input twice, which a quarter of the GPU's threads would not make up for.
+  const std::int64_t resident = launch.multiprocessors * 1024;
+  const std::int64_t wanted = lines < resident / 4 ? resident / lines : 1;
+  const std::int64_t length = std::max(divide_up(job.line.extent, wanted), least_part);
+  const std::int64_t count = divide_up(job.line.extent, length);
+  const Grid grid{std::min<std::int64_t>(divide_up(lines * count, threads), INT_MAX), threads};
+
+  visit_wide(job, [&]<class Wide>(Wide) {
+    const bool plain = job.type == Running<Wide>::type && job.ending.type == job.type;
+    Parts<Wide> parts{count, length, nullptr};
+    if (count > 1) {
+      parts.sums = arena.take<Running<Wide>>(lines * count);
+      launch_chained(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
+                     grid, job, parts, counters);
+      launch_chained(launch, scan_parts<Wide>, grid_for(launch, lines * warp_size, threads), parts,
+                     lines);
+    }
+    launch_chained(launch, plain ? walk_parts<Wide, true, true> : walk_parts<Wide, true, false>,
+                   grid, job, parts, counters);
+  });
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,239 @@
+// Prefix sums of lines whose elements are neighbours, in one pass. The lines are laid end to end
+// and cut into tiles, whatever their length. A tile waits in shared memory for the sum before it.
+
+#include "backends/cuda/scan/look_back.cuh"
+
+namespace truevec::detail::cuda {
+namespace {
+
+constexpr int threads = 256;
+constexpr int warps = threads / warp_size;
+/// Each thread takes this many packs of 16 bytes in a row. The number is odd, so that threads meet
+/// in no bank, and large, so that tiles are taken no faster than they can look back.
+constexpr int packs = 11;
+
+template <class Wide>
+constexpr int per_thread = packs * 16 / sizeof(Wide);
+template <class Wide>
+constexpr int per_tile = threads* per_thread<Wide>;
+
+struct Tiles {
+  /// All elements, line after line.
+  Walk walk;
+  /// Whether the input, and the output, is one aligned array of `Wide`.
+  bool x_plain;
+  bool out_plain;
+  /// Null if no line crosses from one tile to the next.
+  void* notices;
+  /// Starts as all ones.
+  unsigned long long* ticket;
+};
+
+template <class Wide>
+struct alignas(16) Quad {
+  static constexpr int size = 16 / sizeof(Wide);
+  Wide element[size];
+};
+
+__global__ void blank_notices(std::uint64_t* words, std::int64_t count) {
+  join_chain();
+  for_each_item(count, [&](std::int64_t i) { words[i] = ~std::uint64_t{0}; });
+}
+
+/// A warp moves its own part of the tile, so it needs to wait for no other.
+template <class Wide>
+__device__ void load_part(Quad<Wide>* part, const ScanJob& job, const Tiles& tiles,
+                          std::int64_t first, int count) {
+  const int lane = threadIdx.x % warp_size;
+  if (tiles.x_plain && count == warp_size * per_thread<Wide>) {
+    const auto* source = reinterpret_cast<const uint4*>(static_cast<const Wide*>(job.x) + first);
+#pragma unroll
+    for (int k = 0; k < packs; ++k) {
+      const int at = k * warp_size + lane;
+#if __CUDA_ARCH__ >= 800
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                       static_cast<unsigned>(__cvta_generic_to_shared(part + at))),
+                   "l"(source + at)
+                   : "memory");
+#else
+      reinterpret_cast<uint4*>(part)[at] = source[at];
+#endif
+    }
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  } else {
+#pragma unroll 4
+    for (int i = lane; i < warp_size * per_thread<Wide>; i += warp_size) {
+      reinterpret_cast<Wide*>(part)[i] =
+          i < count ? Running<Wide>::load(job.type, job.x, tiles.walk.at(first + i).x) : 0;
+    }
+  }
+  __syncwarp();
+}
+
+template <class Wide>
+__device__ void store_part(const Quad<Wide>* part, const ScanJob& job, const Tiles& tiles,
+                           std::int64_t first, int count) {
+  const int lane = threadIdx.x % warp_size;
+  __syncwarp();
+  if (tiles.out_plain && count == warp_size * per_thread<Wide>) {
+    auto* target = reinterpret_cast<Quad<Wide>*>(static_cast<Wide*>(job.out) + first);
+#pragma unroll
+    for (int k = 0; k < packs; ++k) target[k * warp_size + lane] = part[k * warp_size + lane];
+  } else {
+#pragma unroll 1
+    for (int i = lane; i < count; i += warp_size) {
+      job.ending.store(
+          job.out, tiles.walk.at(first + i).out,
+          bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
+    }
+  }
+}
+
+/// Adds a thread's elements to `sum`, which starts afresh with each line, and calls `visit` on each
+/// in turn. The first line has `left` elements to go.
+template <class Wide, bool Stores, class Visit>
+__device__ void run_through(Quad<Wide>* own, Running<Wide>& sum, int left, int length,
+                            const Visit& visit) {
+#pragma unroll 1
+  for (int k = 0; k < packs; ++k) {
+    Quad<Wide> quad = own[k];
+#pragma unroll
+    for (Wide& element : quad.element) {
+      if (left == 0) {
+        sum = {};
+        left = length;
+      }
+      --left;
+      sum.add(element);
+      visit(element);
+    }
+    if (Stores) own[k] = quad;
+  }
+}
+
+template <class Wide>
+__global__ void __launch_bounds__(threads, 4)
+    scan_tiles(const __grid_constant__ ScanJob job, const __grid_constant__ Tiles tiles,
+               ScanCounters* counters) {
+  using Sum = Running<Wide>;
+  constexpr int each = per_thread<Wide>;
+  constexpr int per_warp = warp_size * each;
+  __shared__ Quad<Wide> tile_data[threads * packs];
+  __shared__ Sum of_warp[warps];
+  __shared__ Sum before_tile;
+  __shared__ std::int64_t ticket;
+  join_chain();
+  auto* notices = static_cast<TileNotices<Wide>*>(tiles.notices);
+  if (threadIdx.x == 0) ticket = notices != nullptr ? atomicAdd(tiles.ticket, 1) + 1 : blockIdx.x;
+  __syncthreads();
+  const std::int64_t tile = ticket;
+  const int lane = threadIdx.x % warp_size;
+  const int warp = threadIdx.x / warp_size;
+  const std::int64_t warp_first = tile * per_tile<Wide> + warp * per_warp;
+  const int count = static_cast<int>(
+      ::max(::min(tiles.walk.size - warp_first, std::int64_t{per_warp}), std::int64_t{0}));
+  Quad<Wide>* part = tile_data + warp * warp_size * packs;
+  load_part(part, job, tiles, warp_first, count);
+
+  // Nothing in a tile reaches back or ahead further than this, which keeps the sums below in 32
+  // bits.
+  constexpr std::int64_t far = 2 * per_tile<Wide>;
+  const auto behind = [&](std::int64_t index) {
+    return index - quotient(index, job.line.extent) * job.line.extent;
+  };
+  const std::int64_t position = behind(warp_first + lane * each);
+  const int length = static_cast<int>(::min(job.line.extent, far));
+  const int left = static_cast<int>(::min(job.line.extent - position, far));
+  /// The elements of its line before this thread's first, and up to its last.
+  const int before = static_cast<int>(::min(position, far));
+  const int through = left >= each ? before + each : (each - left - 1) % length + 1;
+
+  Sum sum{};
+  run_through<Wide, false>(part + lane * packs, sum, left, length, [](Wide) {});
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const Sum below = from_below(sum, distance);
+    if (lane >= distance && through > distance * each) sum.merge(below);
+  }
+  __shared__ int through_warp[warps];
+  if (lane == warp_size - 1) {
+    of_warp[warp] = sum;
+    through_warp[warp] = through;
+  }
+  sum = from_below(sum, 1);
+  if (lane == 0 || before == 0) sum = {};
+  __syncthreads();
+
+  if (warp == 0) {
+    Sum total = of_warp[lane % warps];
+    const int reach = through_warp[lane % warps];
+#pragma unroll
+    for (int distance = 1; distance < warps; distance *= 2) {
+      const Sum below = from_below(total, distance);
+      if (lane >= distance && reach > distance * per_warp) total.merge(below);
+    }
+    __syncwarp();
+    if (lane < warps) of_warp[lane] = total;
+    const bool posts = lane == warps - 1 && notices != nullptr;
+    const bool continues = reach > per_tile<Wide>;
+    if (posts) (continues ? notices[tile].own : notices[tile].through).post(total);
+    Sum earlier{};
+    if (__shfl_sync(all_lanes, before, 0) > 0 && notices != nullptr)
+      earlier = look_back(notices, tile);
+    if (posts && continues) {
+      total.merge(earlier);
+      total.tidy();
+      notices[tile].through.post(total);
+    }
+    if (lane == 0) before_tile = earlier;
+  }
+  __syncthreads();
+
+  if (warp > 0 && before > lane * each) sum.merge(of_warp[warp - 1]);
+  if (before > static_cast<int>(threadIdx.x) * each) sum.merge(before_tile);
+  sum.tidy();
+  bool doubt = false;
+  if (job.ending.type == Sum::type) {
+    run_through<Wide, true>(part + lane * packs, sum, left, length, [&](Wide& element) {
+      element = bit_cast<Wide>(sum.template result<true>(job.ending, doubt));
+    });
+  } else {
+    run_through<Wide, true>(part + lane * packs, sum, left, length, [&](Wide& element) {
+      element = bit_cast<Wide>(sum.template result<false>(job.ending, doubt));
+    });
+  }
+  if (doubt) counters->any_doubt = 1;
+  store_part(part, job, tiles, warp_first, count);
+}
+
+}  // namespace
+
+void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
+                       ScanCounters* counters) {
+  std::vector<Axis> axes(std::make_reverse_iterator(job.outer.axis + job.outer.rank),
+                         std::make_reverse_iterator(+job.outer.axis));
+  axes.push_back(job.line);
+  Tiles tiles{make_walk(std::move(axes), Pace::given), false, false, nullptr, nullptr};
+
+  visit_wide(job, [&]<class Wide>(Wide) {
+    const auto is_plain = [&](const void* data, Type type, std::int64_t stride) {
+      return tiles.walk.rank == 1 && stride == 1 && type == Running<Wide>::type &&
+             reinterpret_cast<std::uintptr_t>(data) % 16 == 0;
+    };
+    tiles.x_plain = is_plain(job.x, job.type, tiles.walk.axis[0].stride.x);
+    tiles.out_plain = is_plain(job.out, job.ending.type, tiles.walk.axis[0].stride.out);
+    const std::int64_t count = divide_up(tiles.walk.size, per_tile<Wide>);
+    if (count > 1 && per_tile<Wide> % job.line.extent != 0) {
+      const std::int64_t words = count * (sizeof(TileNotices<Wide>) / sizeof(std::uint64_t)) + 1;
+      auto* blank = arena.take<std::uint64_t>(words);
+      tiles.notices = blank;
+      tiles.ticket = reinterpret_cast<unsigned long long*>(blank + words - 1);
+      launch_chained(launch, blank_notices, grid_for(launch, words, threads), blank, words);
+    }
+    launch_chained(launch, scan_tiles<Wide>, {count, threads}, job, tiles, counters);
+  });
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,55 @@
+#include "backends/cuda/kernels.hpp"
+#include "backends/cuda/scan/scan.cuh"
+
+namespace truevec::detail::cuda {
+namespace {
+
+/// The job on a copy of its input, which the second pass can still read when the first has written.
+ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool along) {
+  ScanJob copied = job;
+  const std::int64_t size = job.line.extent * job.outer.size;
+  copied.x = arena.take<std::byte>(size * size_of(job.type));
+  std::vector<Axis> axes;
+  std::int64_t stride = 1;
+  const auto place = [&](Axis& axis) {
+    axes.push_back({axis.extent, {axis.stride.x, 0, stride}});
+    axis.stride.x = std::exchange(stride, stride * axis.extent);
+  };
+  if (along) place(copied.line);
+  for (int i = 0; i < job.outer.rank; ++i) place(copied.outer.axis[i]);
+  if (!along) place(copied.line);
+
+  void* copy = const_cast<void*>(copied.x);
+  const Walk walk = make_walk(std::move(axes), Pace::output);
+  if (walk.rank > 1) {
+    launch_map_nd(launch, {Op::copy, job.type, job.x, nullptr, copy, {}, {}, walk});
+  } else {
+    const auto count = static_cast<std::size_t>(size);
+    launch_map(launch, {Op::copy,
+                        job.type,
+                        {job.out, count, walk.axis[0].stride.x, Memory::device},
+                        {},
+                        {copy, count, 1, Memory::device},
+                        {},
+                        {}});
+  }
+  return copied;
+}
+
+}  // namespace
+
+void launch_scan(const Launch& launch, const ScanJob& given) {
+  auto* counters = static_cast<ScanCounters*>(launch.supplies->counters());
+  const bool along = given.outer.size == 1 ||
+                     std::abs(given.line.stride.out) < std::abs(given.outer.axis[0].stride.out);
+  const bool can_doubt = is_real(given.type);
+  Arena arena(*launch.supplies, launch.stream);
+  const ScanJob job =
+      can_doubt && given.x == given.out ? on_copy(launch, arena, given, along) : given;
+  std::optional<ScanRedo> redo;
+  if (can_doubt) redo.emplace(launch, arena, job);
+  (along ? launch_scan_along : launch_scan_across)(launch, arena, job, counters);
+  if (redo) redo->launch(counters);
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,124 @@
+#pragma once
+
+// What the kernels for prefix sums share. They hold elements as a `Wide` type (`float`, `double` or
+// `uint64_t`) that has room for both the input and the result, so three copies serve every pair.
+
+#include "backends/cuda/block_merge.cuh"
+#include "backends/cuda/chain.cuh"
+#include "core/groups/exact_group.hpp"
+
+namespace truevec::detail::cuda {
+
+/// Written in place of a result that is in doubt. In every real type it is a NaN, but not ours.
+inline constexpr std::uint64_t doubt_mark = ~std::uint64_t{0};
+
+/// Zero between calls.
+struct ScanCounters {
+  unsigned any_doubt;
+  unsigned readers_done;
+  unsigned long long tickets;
+  unsigned long long finished;
+};
+
+template <class Wide>
+struct Running {
+  static constexpr Type type = type_of<Wide>;
+  using Word = Bits<Wide>;
+
+  Estimate sum;
+  /// The plain sum of the terms that are not finite. It tells their result from an overflow.
+  double unbounded;
+
+  __device__ static Wide load(Type from, const void* data, std::int64_t at) {
+    return static_cast<Wide>(load_any(from, data, at).rounded);
+  }
+
+  __device__ void add(Wide term) {
+    sum.add(term);
+    if (!std::isfinite(term)) unbounded += term;
+  }
+
+  __device__ void merge(const Running& other) {
+    sum.merge(other.sum);
+    unbounded += other.unbounded;
+  }
+
+  /// Keeps the tail small, so that long sums stay exact.
+  __device__ void tidy() { sum = sum.normalised(); }
+
+  /// With `Plain`, the result's type is known to be `Wide`.
+  template <bool Plain>
+  __device__ Word result(const Ending& ending, bool& doubt) const {
+    if constexpr (Plain) {
+      Wide value;
+      if (sum.round(false, value)) return bit_cast<Word>(value);
+    } else {
+      std::uint64_t bits;
+      if (ending.round(sum, bits)) return static_cast<Word>(bits);
+    }
+    doubt = doubt || unbounded == 0;
+    using F = Format<Wide>;
+    if (unbounded == 0) return static_cast<Word>(doubt_mark);
+    if (Plain)
+      return unbounded > 0 ? F::infinity : unbounded < 0 ? F::sign | F::infinity : F::quiet_nan;
+    return static_cast<Word>(ending.non_finite(unbounded));
+  }
+};
+
+template <>
+struct Running<std::uint64_t> {
+  static constexpr Type type = Type::i64;
+  using Word = std::uint64_t;
+
+  std::uint64_t sum;
+
+  __device__ static std::uint64_t load(Type from, const void* data, std::int64_t at) {
+    return from == Type::i32 ? static_cast<const std::int32_t*>(data)[at]
+                             : static_cast<const std::int64_t*>(data)[at];
+  }
+
+  __device__ void add(std::uint64_t term) { sum += term; }
+  __device__ void merge(const Running& other) { sum += other.sum; }
+  __device__ void tidy() {}
+
+  template <bool Plain>
+  __device__ Word result(const Ending& /*ending*/, bool& /*doubt*/) const {
+    return sum;
+  }
+};
+
+/// Calls `visitor` with the job's `Wide`.
+void visit_wide(const ScanJob& job, const auto& visitor) {
+  if (!is_real(job.type)) return visitor(std::uint64_t{});
+  job.type == Type::f64 || job.ending.is_fine() ? visitor(double{}) : visitor(float{});
+}
+
+/// The state that the lane `distance` below holds.
+template <class State>
+__device__ State from_below(const State& state, int distance) {
+  auto words = Words<State, unsigned>::of(state);
+#pragma unroll
+  for (unsigned& word : words.word) word = __shfl_up_sync(all_lanes, word, distance);
+  return words.state();
+}
+
+/// The first pass, for lines whose elements are neighbours, and for lines that are each other's.
+void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
+                       ScanCounters* counters);
+void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
+                        ScanCounters* counters);
+
+/// The exact second pass, which fills in the marked results. It ends at once if there are none.
+class ScanRedo {
+ public:
+  ScanRedo(const Launch& launch, Arena& arena, const ScanJob& job);
+  void launch(ScanCounters* counters) const;
+
+ private:
+  const Launch& launch_;
+  const ScanJob& job_;
+  std::int64_t parts_;
+  std::int64_t* states_;
+};
+
+}  // namespace truevec::detail::cuda
