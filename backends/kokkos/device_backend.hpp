@@ -5,9 +5,14 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 #include <vector>
 
+#include "backends/kokkos/device_groups.hpp"
+#include "backends/kokkos/device_map_nd.hpp"
 #include "backends/kokkos/device_reduce.hpp"
+#include "backends/kokkos/device_scan.hpp"
+#include "backends/kokkos/memory.hpp"
 #include "backends/kokkos/runtime.hpp"
 #include "backends/kokkos/vendor.hpp"
 #include "core/backend.hpp"
@@ -15,41 +20,20 @@
 namespace truevec::detail::kokkos {
 
 template <class Space>
-inline constexpr bool is_host_space =
-    Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
-
-/// Runs a destructor's calls to Kokkos. After Kokkos is finalised or its device has failed, what
-/// they would free is left to the end of the process.
-void clean_up(const auto& work) noexcept {
-  try {
-    if (Kokkos::is_initialized()) work();
-  } catch (const std::exception&) {
-    return;
-  }
-}
-
-template <class MemorySpace>
-Allocation allocate_in(std::size_t bytes) {
-  static constexpr const char* label = "truevec";
-  void* memory =
-      guarded(ErrorCode::out_of_memory, [&] { return MemorySpace().allocate(label, bytes); });
-  return {memory, [bytes](void* owned) {
-            clean_up([&] {
-              Kokkos::fence();
-              MemorySpace().deallocate(label, owned, bytes);
-            });
-          }};
-}
-
-template <class Space>
 class DeviceBackend final : public Backend {
  public:
   /// The main queue is Kokkos's default instance, so that calls run in order with the host
   /// program's own kernels.
   explicit DeviceBackend(std::optional<void*> stream) : Backend("kokkos", true, Memory::device) {
+    Vendor<Space>::refuse_capture(stream);
     start();
     scratch_ = allocate_in<DeviceSpace>(queues_.size() * sizeof(Scratch));
-    dispatch([&] { queues_[main_queue] = Instance(new Space(Vendor<Space>::instance(stream))); });
+    bad_indices_ = allocate_in<PinnedSpace>(sizeof(bool));
+    bad_indices() = false;
+    dispatch([&] {
+      const KeptContextStack callers;
+      queues_[main_queue] = Instance(new Space(Vendor<Space>::instance(stream)));
+    });
     stream_ = Vendor<Space>::stream(*queues_[main_queue]);
     // Kokkos makes a blocking copy before a file's first kernel, which would spoil a graph capture.
     const RawView unused{scratch_.get(), 1, 1, Memory::device};
@@ -70,6 +54,20 @@ class DeviceBackend final : public Backend {
     enqueue(queue, [&](const Space& space) { queue_reduce(space, call, scratch); });
   }
 
+  Allocation scratch(std::size_t bytes) override { return scratch_on(*queues_[main_queue], bytes); }
+
+  void map_nd(const MapJob& job) override {
+    enqueue(main_queue, [&](const Space& space) { queue_map_nd(space, job); });
+  }
+
+  void reduce_groups(const GroupJob& job) override {
+    enqueue(main_queue, [&](const Space& space) { queue_groups(space, job, &bad_indices()); });
+  }
+
+  void scan(const ScanJob& job) override {
+    enqueue(main_queue, [&](const Space& space) { queue_scan(space, job); });
+  }
+
   /// Each GPU runtime that Kokkos uses tells the direction from the addresses.
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
     enqueue(queue, [&](const Space& space) {
@@ -80,6 +78,7 @@ class DeviceBackend final : public Backend {
 
   void wait(Queue queue) override {
     if (queues_[queue]) guarded(ErrorCode::backend_failure, [&] { queues_[queue]->fence(); });
+    if (queue == main_queue && std::exchange(bad_indices(), false)) throw bad_indices_error();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -113,6 +112,7 @@ class DeviceBackend final : public Backend {
 #if KOKKOS_VERSION >= 40000
     if constexpr (!is_host_space<Space>) {
       if (!Vendor<Space>::has_room()) return *queues_[main_queue];
+      const KeptContextStack callers;
       std::vector<int> one_part{1};
       return Kokkos::Experimental::partition_space(Space(), one_part)[0];
     }
@@ -128,7 +128,11 @@ class DeviceBackend final : public Backend {
     });
   }
 
+  /// Kernels set it. It is in pinned memory, so that a wait needs no copy to read it.
+  bool& bad_indices() { return *static_cast<bool*>(bad_indices_.get()); }
+
   Allocation scratch_;
+  Allocation bad_indices_;
   std::array<Instance, 1 + pipeline_queues> queues_;
   void* stream_ = nullptr;
 };

@@ -54,6 +54,7 @@ void start() {
   if (is_finalised()) throw Error(ErrorCode::no_device, finalised);
   if (!is_loaded()) throw Error(ErrorCode::no_device, "Kokkos cannot start before main");
   try {
+    const KeptContextStack callers;
     initialise_quietly();
   } catch (const std::exception& error) {
     throw Error(ErrorCode::no_device, std::string("Kokkos did not start: ") + error.what());

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "backends/kokkos/cuda_contexts.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail::kokkos {
@@ -25,10 +26,12 @@ void start();
 /// Throws `backend_failure` once Kokkos has been finalised.
 void require_running();
 
-/// Runs `work`, which calls Kokkos, and throws what it throws as an Error with that code.
+/// Runs `work`, which calls Kokkos, on Kokkos's GPU, and throws what it throws as an Error with
+/// that code.
 template <class Work>
 auto guarded(ErrorCode code, const Work& work) {
   require_running();
+  const OnKokkosGpu selected;
   try {
     return work();
   } catch (const Error&) {

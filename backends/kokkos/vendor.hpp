@@ -1,11 +1,14 @@
 #pragma once
 
 // What Kokkos has no portable call for. A space works without a specialisation, less fully.
+// Those that need Kokkos running are called inside `guarded`, unless they select its GPU.
 
 #include <Kokkos_Core.hpp>
 #include <optional>
 #include <string>
 
+#include "backends/kokkos/cuda_contexts.hpp"
+#include "truevec/detail/allocation.hpp"
 #include "truevec/devices.hpp"
 #include "truevec/error.hpp"
 
@@ -26,6 +29,9 @@ struct Vendor {
     return device;
   }
 
+  /// Throws if a graph is being captured on `stream`, or without one on Kokkos's own.
+  static void refuse_capture(std::optional<void*> /*stream*/) {}
+
   /// The instance that queues work on `stream`, which is CUDA's if it is given.
   static Space instance(std::optional<void*> /*stream*/) { return Space(); }
   static void* stream(const Space& /*instance*/) { return nullptr; }
@@ -36,6 +42,12 @@ struct Vendor {
   /// As Backend::device_address.
   static void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }
 
+  /// Memory that is taken and released in the order of the instance's work; null if the device has
+  /// no such pool.
+  static Allocation allocate_in_order(const Space& /*instance*/, std::size_t /*bytes*/) {
+    return nullptr;
+  }
+
   /// Runs `launch`, and throws if a kernel of it was refused.
   static void check_launches(const auto& launch) { launch(); }
 };
@@ -44,18 +56,6 @@ struct Vendor {
 /// Compiled for the GPUs that Kokkos was. On any other, Kokkos::initialize would abort.
 template <class = void>
 __global__ void probe() {}
-
-/// Selects Kokkos's GPU as Kokkos does, and gives the caller's CUDA context back when it dies.
-class OnKokkosGpu {
- public:
-  OnKokkosGpu() {
-    if (!Kokkos::is_initialized()) return;
-    cuda::check(cudaSetDevice(Kokkos::Cuda().cuda_device()), "select Kokkos's GPU");
-  }
-
- private:
-  cuda::Binding callers_;
-};
 
 template <>
 struct Vendor<Kokkos::Cuda> {
@@ -92,11 +92,25 @@ struct Vendor<Kokkos::Cuda> {
     return device;
   }
 
+  /// Kokkos waits when it starts or takes a stream over, and aborts if a capture forbids that.
+  static void refuse_capture(std::optional<void*> stream) {
+    if (!stream && !Kokkos::is_initialized()) return;
+    const OnKokkosGpu selected;
+    auto capture = cudaStreamCaptureStatusNone;
+    const cudaError_t status = cudaStreamIsCapturing(
+        stream ? static_cast<cudaStream_t>(*stream) : Kokkos::Cuda().cuda_stream(), &capture);
+    const bool joins_one = cuda::failed(status) && status == cudaErrorStreamCaptureImplicit;
+    if (joins_one || capture != cudaStreamCaptureStatusNone) {
+      throw Error(ErrorCode::invalid_argument,
+                  "a kokkos context cannot be made while its stream captures a graph; make it "
+                  "before the capture begins");
+    }
+    cuda::check(status, "look at the stream");
+  }
+
   static Kokkos::Cuda instance(std::optional<void*> stream) {
     const Kokkos::Cuda common;
     if (!stream) return common;
-    // The default stream is that of the calling thread's device.
-    const OnKokkosGpu selected;
     const Kokkos::Cuda borrowed(static_cast<cudaStream_t>(*stream));
     if (borrowed.cuda_device() != common.cuda_device()) {
       throw Error(ErrorCode::invalid_argument, "the stream is not on the GPU that Kokkos uses");
@@ -110,7 +124,6 @@ struct Vendor<Kokkos::Cuda> {
   static bool has_room() {
     std::size_t free = 0;
     std::size_t total = 0;
-    const OnKokkosGpu selected;
     cuda::check(cudaMemGetInfo(&free, &total), "read the GPU's free memory");
     return free > std::size_t{128} << 20;
   }
@@ -120,9 +133,19 @@ struct Vendor<Kokkos::Cuda> {
     return cuda::pinned_address(host, bytes);
   }
 
+  static Allocation allocate_in_order(const Kokkos::Cuda& instance, std::size_t bytes) {
+    cudaStream_t queue = instance.cuda_stream();
+    void* memory = nullptr;
+    const cudaError_t status = cudaMallocAsync(&memory, bytes, queue);
+    if (cuda::failed(status) && status == cudaErrorNotSupported) return nullptr;
+    cuda::check(status, "allocate scratch memory on the GPU");
+    return {memory, [queue, context = cuda::current_context()](void* owned) {
+              cuda::release_in(context, [&] { return cudaFreeAsync(owned, queue); });
+            }};
+  }
+
   /// Kokkos does not look. An error that the caller left is neither ours to report nor to clear.
   static void check_launches(const auto& launch) {
-    const cuda::Binding callers;
     const cudaError_t before = cudaPeekAtLastError();
     launch();
     const cudaError_t after = cudaPeekAtLastError();

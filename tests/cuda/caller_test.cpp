@@ -262,6 +262,23 @@ TEST_P(RelaxedCapture, AContextMadeInOneCanBeCaptured) {
   }
 }
 
+using RefusedCapture = Caller;
+
+TEST_P(RefusedCapture, GoesOnAsIfNoContextWasAskedFor) {
+  const Stream stream = make_stream();
+  for (const auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed}) {
+    check(cudaStreamBeginCapture(stream.get(), mode));
+    EXPECT_EQ(refusal(GetParam(), {.stream = stream.get()}), tv::ErrorCode::invalid_argument);
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamEndCapture(stream.get(), &graph));
+    std::size_t nodes = 0;
+    check(cudaGraphGetNodes(graph, nullptr, &nodes));
+    EXPECT_EQ(nodes, 0U);
+    check(cudaGraphDestroy(graph));
+  }
+  make_and_use(GetParam(), stream.get());
+}
+
 /// Runs `test` with a context that the caller made, on GPU 0. It is not current.
 void with_own_context(const std::function<void(CUcontext)>& test) {
   CUcontext context = nullptr;
@@ -298,6 +315,7 @@ class CudaContexts : public Caller {
     make_and_use(GetParam());
     make_and_use(GetParam(), make_stream().get());
     make_and_use(GetParam(), nullptr);
+    if (GetParam() == "kokkos") return;  // It works in the primary context.
 
     // Work runs in their context, so it reaches their memory.
     tv::Context context(GetParam());
@@ -314,6 +332,11 @@ class CudaContexts : public Caller {
       const Finally restore = make_current(theirs);
       return make_stream();
     }();
+    CUcontext callers = current_context();
+    if (GetParam() == "kokkos" && refusal(GetParam(), {.stream = stream.get()})) {
+      EXPECT_EQ(current_context(), callers) << "after CUDA refused Kokkos this stream";
+      return;
+    }
     make_and_use(GetParam(), stream.get());
   }
 
@@ -342,6 +365,16 @@ TEST_P(CudaContexts, AContextOnTheDefaultStreamOutlivesAGreenOne) {
   if (context) use(*context);
 }
 
+TEST_P(CudaContexts, APushedOneCanBePopped) {
+  with_own_context([](CUcontext theirs) {
+    CUcontext below = current_context();
+    DRIVER(cuCtxPushCurrent, 4000, theirs);
+    make_and_use(GetParam(), nullptr);
+    DRIVER(cuCtxPopCurrent, 4000, &theirs);
+    EXPECT_EQ(current_context(), below);
+  });
+}
+
 TEST_P(CudaContexts, AThreadWithNoneIsLeftWithNone) {
   std::async(std::launch::async, [] {
     ASSERT_EQ(current_context(), nullptr);
@@ -349,6 +382,20 @@ TEST_P(CudaContexts, AThreadWithNoneIsLeftWithNone) {
     make_and_use(GetParam(), nullptr);
     make_and_use(GetParam(), cudaStreamPerThread);
   }).get();
+}
+
+TEST(KokkosOnCuda, StartsWithoutReplacingTheCallersContext) {
+  const auto on_gpu = [](const tv::Device& device) {
+    return device.backend == "kokkos" && device.gpu;
+  };
+  if (std::ranges::none_of(tv::devices(), on_gpu)) GTEST_SKIP() << "Kokkos has no CUDA GPU";
+  const auto start_and_exit = [](CUcontext theirs) {
+    const Finally restore = make_current(theirs);
+    make_and_use("kokkos");
+    std::_Exit(HasFailure() ? 1 : 0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, in which Kokkos has not started
+  EXPECT_EXIT(with_own_context(start_and_exit), testing::ExitedWithCode(0), "");
 }
 
 /// Its set-up starts no CUDA context.
@@ -423,10 +470,11 @@ TEST_P(ReadOnlyMemory, IsWrittenByTheHostAlone) {
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(__VA_ARGS__), \
                            [](const auto& instance) { return instance.param; })
 
-// Kokkos works in its GPU's primary context alone, and cannot start an instance in a capture.
+// Kokkos has one GPU, and cannot start an instance in a capture.
 TEST_ON(QueuedWork, "cuda", "cub", "kokkos");
 TEST_ON(RelaxedCapture, "cuda", "cub");
-TEST_ON(CudaContexts, "cuda", "cub");
+TEST_ON(RefusedCapture, "kokkos");
+TEST_ON(CudaContexts, "cuda", "cub", "kokkos");
 TEST_ON(TwoGpus, "cuda", "cub");
 TEST_ON(ReadOnlyMemory, "cuda", "cub", "kokkos");
 

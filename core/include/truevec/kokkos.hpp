@@ -1,6 +1,6 @@
 #pragma once
 
-// Lets a Kokkos::View of any rank and strided layout, be an argument of any operation without a
+// Lets a Kokkos::View of any rank and strided layout be an argument of any operation without a
 // copy. This is the only public header that includes Kokkos, so its user links Kokkos::kokkos.
 
 #include <Kokkos_Core.hpp>
