@@ -5,6 +5,7 @@ project(truevec VERSION 1.0.0 LANGUAGES CXX
 option(TRUEVEC_BUILD_TOOLS "Build the command line, the lab programs and truevec-perf"
   ${PROJECT_IS_TOP_LEVEL})
 option(TRUEVEC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TRUEVEC_BUILD_PYTHON "Build the Python package into site/ of the build folder" OFF)
 option(TRUEVEC_INSTALL "Give `cmake --install` something to install" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -30,7 +31,7 @@ add_subdirectory(core)
 add_subdirectory(backends)
 add_subdirectory(mpi)
 
-if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+if(TRUEVEC_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 

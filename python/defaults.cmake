@@ -1,5 +1,6 @@
 # What `pip install` builds: the module alone, with the cuda backend where there is a toolkit.
 
+set(TRUEVEC_BUILD_PYTHON ON)
 set(TRUEVEC_BUILD_TOOLS OFF)
 set(TRUEVEC_BUILD_TESTS OFF)
 set(TRUEVEC_INSTALL OFF)

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "python/src/module.hpp"
-#include "python/src/reduction.hpp"
+#include "python/src/whole.hpp"
 #include "truevec/detail/total.hpp"
 
 namespace truevec::python {
@@ -37,12 +37,12 @@ void accumulate(std::string_view dtype, nb::bytearray state, std::string_view na
   const detail::Operation& reduction = named(detail::reductions, name);
   Call call = read_inputs(reduction, x, y, type == Type::f64);
   if (call.x->type() != type) {
-    throw nb::type_error(("x has dtype " + name_of(call.x->type()) +
-                          " but the accumulator has dtype " + name_of(type))
-                             .c_str());
+    throw nb::type_error(
+        ("x has dtype " + call.x->type_text() + " but the accumulator has dtype " + name_of(type))
+            .c_str());
   }
-  detail::AnyPartial piece{};
-  reduce_to_host(reduction, call, backend, Form::partial, piece.data());
+  if (call.y) check_same_shape(*call.x, *call.y);
+  const detail::AnyPartial piece = unrounded_sum(reduction, call, backend);
   // Python would otherwise raise for a waiting Ctrl-C on our return, with the sum changed.
   check_signals();
   detail::merge_partials(Op::sum, type, state.data(), piece.data());

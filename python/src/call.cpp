@@ -26,7 +26,7 @@ std::string backend_on_gpu(std::string_view backend, const Operand& operand) {
 
 void check_same_labels(const Operand& x, const Operand& y) {
   if (x.may_have_labels() && y.may_have_labels())
-    invoke(imports.check_labels, x.array(), y.array());
+    invoke(imports.check_labels, x.array(), y.array(), std::ranges::equal(x.shape(), y.shape()));
 }
 
 }  // namespace
@@ -39,13 +39,12 @@ const detail::Operation& named(std::span<const detail::Operation> table, std::st
 
 void check_same_type(const Operand& a, const Operand& b) {
   if (a.type() == b.type()) return;
-  const auto text = [](const Operand& operand) { return name_of(operand.type()); };
-  throw nb::type_error(contrast(a, b, " has dtype ", text).c_str());
+  throw nb::type_error(contrast(a, b, " has dtype ", std::mem_fn(&Operand::type_text)).c_str());
 }
 
 void check_same_shape(const Operand& a, const Operand& b) {
-  if (a.layout().same_shape(b.layout())) return;
-  const auto text = [](const Operand& operand) { return operand.layout().shape_text(); };
+  if (std::ranges::equal(a.shape(), b.shape())) return;
+  const auto text = [](const Operand& operand) { return detail::shape_text(operand.shape()); };
   throw std::invalid_argument(contrast(a, b, " has shape ", text));
 }
 
@@ -54,47 +53,76 @@ void check_same_device(const Operand& a, const Operand& b) {
   throw std::invalid_argument(contrast(a, b, " is on ", std::mem_fn(&Operand::device_text)));
 }
 
+void check_takes(const detail::Operation& reduction, Type type, std::string_view subject) {
+  if (reduction.takes(type)) return;
+  throw nb::type_error(
+      (std::string(subject) + " takes a floating-point dtype, not " + name_of(type)).c_str());
+}
+
 Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y, bool reals) {
   Call call;
-  if (operation.inputs > 0) call.x.emplace("x", x, Access::read);
-  if (operation.inputs > 1) {
-    call.y.emplace("y", y, Access::read);
-    check_same_device(*call.x, *call.y);
-    reals = reals || call.x->type() == Type::f64 || call.y->type() == Type::f64;
+  if (operation.inputs == 0) return call;
+  Operand& first = call.x.emplace("x", x, Access::read);
+  if (operation.inputs == 1) {
+    if (reals) first.prefer_reals();
+    call.shape.assign(first.shape().begin(), first.shape().end());
+    return call;
   }
-  for (Operand* input : {pointer(call.x), pointer(call.y)}) {
-    if (reals && input != nullptr) input->prefer_reals();
+  Operand& second = call.y.emplace("y", y, Access::read);
+  check_same_device(first, second);
+  if (reals || first.type() == Type::f64 || second.type() == Type::f64) {
+    first.prefer_reals();
+    second.prefer_reals();
   }
-  if (call.y) {
-    check_same_type(*call.x, *call.y);
-    check_same_shape(*call.x, *call.y);
-    check_same_labels(*call.x, *call.y);
-  }
+  check_same_type(first, second);
+  call.shape = detail::common_shape(first.raw(), second.raw());
+  check_same_labels(first, second);
   return call;
 }
 
-std::array<detail::RawView, 3> as_vectors(const std::array<Operand*, 3>& operands, bool c_order) {
-  const Layout& first = (*std::ranges::find_if(operands, std::identity{}))->layout();
-  Order order = c_order ? first.c_order() : first.memory_order();
-  const auto fits = [&](const Operand* operand) {
-    return operand == nullptr || operand->view(order).has_value();
-  };
-  if (!std::ranges::all_of(operands, fits)) order = first.c_order();
-
-  std::array<detail::RawView, 3> views;
-  std::ranges::transform(operands, views.begin(), [&](Operand* operand) {
-    if (!fits(operand)) operand->use_copy();
-    return operand != nullptr ? operand->view(order).value() : detail::RawView{};
-  });
-  return views;
+void check_unlabelled(const Call& call) {
+  for (const auto* input : {&call.x, &call.y}) {
+    if (*input && (*input)->may_have_labels())
+      invoke(imports.check_unlabelled, (*input)->array(), (*input)->name());
+  }
 }
 
-void execute(const Call& call, BackendName name, const std::function<void(Context&)>& work) {
+Type result_type(const detail::Operation& reduction, std::string_view subject, const Call& call,
+                 nb::handle dtype, bool running) {
+  const Type input = call.x.value().type();
+  const Type usual = reduction.result_type(input);
+  Type type = call.out ? call.out->type() : usual;
+  if (!dtype.is_none()) {
+    type = type_named(nb::str(invoke(imports.to_dtype_name, dtype)).c_str(), "the result");
+    if (call.out && call.out->type() != type) {
+      throw nb::type_error(
+          ("dtype is " + name_of(type) + " but out has dtype " + call.out->type_text()).c_str());
+    }
+  }
+  if (reduction.can_give(input, type) || (running && type == input)) return type;
+  const std::string asked = call.out ? call.out->name() + std::string(" has dtype ") : "dtype is ";
+  throw nb::type_error((std::string(subject) + " of " + call.x.value().type_text() + " is " +
+                        name_of(usual) + " but " + asked + name_of(type))
+                           .c_str());
+}
+
+void make_out(Call& call, Extents shape, Type type) {
+  const Operand& out =
+      call.out.emplace("out", call.x.value().empty(shape, type), Access::initialise);
+  // JAX makes 32 bits of 64, unless it is told otherwise.
+  if (out.type() == type) return;
+  throw nb::type_error(
+      ("the result is " + name_of(type) + ", but the library of x made " + out.type_text())
+          .c_str());
+}
+
+void execute(const Call& call, BackendName name, const std::function<void(Context&)>& work,
+             bool check) {
   const std::string_view backend = name.value_or("");
   // The first of these that is on a GPU gives the stream.
   const Operand* leader = nullptr;
-  bool wait = false;
-  for (const auto* operand : {&call.out, &call.x, &call.y}) {
+  bool wait = check && call.indices && call.indices->gpu() && !call.indices->is_captured();
+  for (const auto* operand : {&call.out, &call.x, &call.y, &call.indices}) {
     if (!*operand || !(*operand)->gpu()) continue;
     const Operand& array = **operand;
     if (leader == nullptr) leader = &array;

@@ -1,13 +1,13 @@
 #pragma once
 
-// The arrays of one operation: checked against each other, seen as vectors, and run where they are.
+// The arrays of one operation: checked against each other, and run where they are.
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 
+#include "core/nd/arguments.hpp"
 #include "python/src/operand.hpp"
 
 namespace truevec::python {
@@ -22,25 +22,43 @@ void check_same_type(const Operand& a, const Operand& b);
 void check_same_shape(const Operand& a, const Operand& b);
 void check_same_device(const Operand& a, const Operand& b);
 
+/// Raises TypeError, naming `subject`, unless the reduction takes this type.
+void check_takes(const detail::Operation& reduction, Type type, std::string_view subject);
+
 /// Those that the operation does not take are empty.
 struct Call {
   std::optional<Operand> x;
   std::optional<Operand> y;
+  /// Offsets or keys.
+  std::optional<Operand> indices;
   std::optional<Operand> out;
+  /// What the inputs broadcast to.
+  detail::Shape shape;
 };
 
-inline Operand* pointer(std::optional<Operand>& operand) { return operand ? &*operand : nullptr; }
+inline detail::RawArray raw(const std::optional<Operand>& operand) {
+  return operand ? operand->raw() : detail::RawArray{};
+}
 
 /// The inputs that the operation takes, which must agree. A sequence of integers is read as
 /// `float64` if the other input is that, or with `reals`.
 Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y,
                  bool reals = false);
 
-/// Arrays of one shape as vectors whose elements pair up, copying those that cannot be seen so. A
-/// null operand gives an empty view. With `c_order`, element i is the one with flat index i.
-std::array<detail::RawView, 3> as_vectors(const std::array<Operand*, 3>& operands, bool c_order);
+/// Raises if an input has labels, for which a plain result has no place.
+void check_unlabelled(const Call& call);
 
-/// Calls `work`, without the GIL, on a context that is ordered with the arrays' libraries.
-void execute(const Call& call, BackendName backend, const std::function<void(Context&)>& work);
+/// The type that `dtype` names, else that of `out`, else the reduction's own. Raises unless the
+/// reduction can give it. A `running` sum may also keep the type of its input.
+Type result_type(const detail::Operation& reduction, std::string_view subject, const Call& call,
+                 nb::handle dtype, bool running = false);
+
+/// Gives the call a new `out`, of the kind of `x`.
+void make_out(Call& call, Extents shape, Type type);
+
+/// Calls `work`, without the GIL, on a context that is ordered with the arrays' libraries. With
+/// `check`, it waits to hear what a GPU makes of the indices, unless a graph is being captured.
+void execute(const Call& call, BackendName backend, const std::function<void(Context&)>& work,
+             bool check = false);
 
 }  // namespace truevec::python

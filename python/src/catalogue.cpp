@@ -53,6 +53,7 @@ void define_catalogue(nb::module_& module) {
   module.attr("maps") = list_operations([](const auto& row) { return !row.is_reduction(); });
   module.attr("sums") = list_operations([](const auto& row) { return row.is_sum(); });
   module.attr("extremes") = list_operations([](const auto& row) { return row.is_extreme(); });
+  module.attr("statistics") = list_operations([](const auto& row) { return row.is_statistic(); });
 }
 
 }  // namespace truevec::python

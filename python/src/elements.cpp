@@ -56,6 +56,11 @@ T convert(nb::handle number) {
 
 std::string name_of(Type type) { return std::string(detail::facts(type).numpy_name); }
 
+nb::str to_name(Type type) {
+  const std::string_view name = detail::facts(type).numpy_name;
+  return nb::str(name.data(), name.size());
+}
+
 Type type_named(std::string_view dtype, std::string_view subject) {
   std::string names;
   for (const detail::ElementFacts& row : detail::element_types) {

@@ -16,6 +16,7 @@ using detail::Type;
 
 /// As NumPy spells it.
 std::string name_of(Type type);
+nb::str to_name(Type type);
 /// Raises TypeError, saying that `subject` has this dtype, unless it is one of ours.
 Type type_named(std::string_view dtype, std::string_view subject);
 

@@ -3,34 +3,60 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
-#include "python/src/call.hpp"
+#include <algorithm>
+#include <stdexcept>
+
+#include "python/src/merged.hpp"
 #include "python/src/module.hpp"
 
 namespace truevec::python {
 namespace {
+
+/// Inputs broadcast to the shape of `out`, which never does.
+void check_fits(const Operand& input, const Operand& out) {
+  const Extents from = input.shape();
+  const auto fits = [](std::int64_t a, std::int64_t b) { return a == b || a == 1; };
+  if (from.size() <= out.shape().size() &&
+      std::ranges::equal(from, out.shape().last(from.size()), fits)) {
+    return;
+  }
+  check_same_shape(input, out);
+}
 
 nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle beta, nb::handle y,
                nb::handle out, BackendName backend) {
   const detail::Operation& map = named(detail::maps, name);
   Call call = read_inputs(map, x, y);
   if (call.x && out.is_none()) {
-    call.out.emplace("out", call.x->empty_like(), Access::initialise);
+    call.out.emplace("out", call.x->empty_like(call.shape), Access::initialise);
   } else {
     call.out.emplace("out", out, Access::write);
   }
+  const Operand& target = *call.out;
   if (call.x) {
-    const bool transfer = map.op == detail::Op::copy && !(call.x->gpu() && call.out->gpu());
-    if (!transfer) check_same_device(*call.x, *call.out);
-    check_same_type(*call.x, *call.out);
-    check_same_shape(*call.x, *call.out);
+    const bool transfer = map.op == detail::Op::copy && !(call.x->gpu() && target.gpu());
+    if (!transfer) check_same_device(*call.x, target);
+    check_same_type(*call.x, target);
+    check_fits(*call.x, target);
   }
+  if (call.y) check_fits(*call.y, target);
+  call.shape.assign(target.shape().begin(), target.shape().end());
 
-  const Type type = call.out->type();
-  const detail::Scalar scalars[] = {to_scalar(type, alpha), to_scalar(type, beta)};
-  const auto views = as_vectors({pointer(call.x), pointer(call.y), pointer(call.out)}, false);
-  const detail::MapCall raw{map.op, type, views[0], views[1], views[2], scalars[0], scalars[1]};
-  execute(call, backend, [&](Context& context) { detail::run(context, raw); });
-  return call.out->array();
+  const Type type = target.type();
+  const detail::Scalar a = to_scalar(type, alpha);
+  const detail::Scalar b = to_scalar(type, beta);
+  in_place_or_copied(call, [&] {
+    const Merged merged(call, detail::Pace::output);
+    execute(call, backend, [&](Context& context) {
+      if (merged.is_vector()) {
+        return detail::run(
+            context, detail::MapCall{map.op, type, merged.x(), merged.y(), merged.out(), a, b});
+      }
+      detail::run(context,
+                  detail::NdMapCall{map.op, type, raw(call.x), raw(call.y), target.raw(), a, b});
+    });
+  });
+  return target.array();
 }
 
 }  // namespace

@@ -12,6 +12,9 @@ struct Imports {
   nb::handle library_of;
   nb::handle as_reals;
   nb::handle check_labels;
+  nb::handle check_unlabelled;
+  nb::handle to_axes;
+  nb::handle to_dtype_name;
   nb::handle to_double;
   nb::handle to_integer;
 };
@@ -27,6 +30,9 @@ inline void load_imports() {
              .library_of = from("truevec._libraries", "library_of"),
              .as_reals = from("truevec._plain", "as_reals"),
              .check_labels = from("truevec._labels", "check_labels"),
+             .check_unlabelled = from("truevec._labels", "check_unlabelled"),
+             .to_axes = from("truevec._arguments", "to_axes"),
+             .to_dtype_name = from("truevec._arguments", "to_dtype_name"),
              .to_double = from("truevec._scalars", "to_double"),
              .to_integer = from("operator", "index")};
 }

@@ -11,5 +11,6 @@ NB_MODULE(_core, module) {
   define_catalogue(module);
   define_elementwise(module);
   define_reduction(module);
+  define_running_sums(module);
   define_accumulator(module);
 }

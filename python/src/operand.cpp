@@ -1,7 +1,9 @@
 #include "python/src/operand.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <string_view>
@@ -51,23 +53,72 @@ std::optional<Type> native_type(const Py_buffer& buffer) {
   return std::nullopt;
 }
 
+/// The types that inputs are widened from, and to.
+constexpr std::pair<std::string_view, Type> narrow_types[] = {
+    {"bool", Type::i32},  {"int8", Type::i32},   {"int16", Type::i32},
+    {"uint8", Type::i32}, {"uint16", Type::i32}, {"uint32", Type::i64}};
+
 }  // namespace
 
 Operand::Operand(const char* name, nb::handle array, Access access)
     : name_(name), access_(access), array_(nb::borrow(array)) {
   read(array, access);
-  if (access != Access::write) return;
-  if (!writable_) throw std::invalid_argument(std::string(name) + " is read-only");
-  if (layout_.may_overlap(size_of(type_))) {
+  if (access == Access::write && !writable_) {
+    throw std::invalid_argument(std::string(name) + " is read-only");
+  }
+  // Core would not see this in an array that is computed in a copy.
+  if (access == Access::write && may_overlap()) {
     throw std::invalid_argument(std::string(name) +
                                 " may overlap itself, as a window or a stride of 0 does, which "
                                 "would write many results to one place");
   }
+  count_in_elements();
+  if (needs_copy_) use_copy();
+}
+
+/// False if each axis steps over all that the faster ones reach, as in any slice or transpose.
+bool Operand::may_overlap() const {
+  const Extents extents = shape();
+  const Extents strides = raw().strides;
+  if (std::ranges::count(extents, 0) > 0) return false;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const std::int64_t step = std::abs(strides[axis]);
+    auto reach = static_cast<std::int64_t>(size_of(type_));
+    for (std::size_t other = 0; other < extents.size(); ++other) {
+      const std::int64_t other_step = std::abs(strides[other]);
+      if (other != axis && other_step <= step) reach += (extents[other] - 1) * other_step;
+    }
+    if (extents[axis] > 1 && step < reach) return true;
+  }
+  return false;
+}
+
+void Operand::count_in_elements() {
+  const std::size_t rank = shape().size();
+  const bool empty = std::ranges::count(shape(), 0) > 0;
+  auto places = empty ? 0 : std::bit_cast<std::uintptr_t>(data_);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    std::int64_t& stride = axes_[rank + axis];
+    if (empty || axes_[axis] == 1) stride = 0;
+    places |= stride;
+    stride >>= std::countr_zero(size_of(type_));
+  }
+  needs_copy_ = needs_copy_ || (places & (size_of(type_) - 1)) != 0;
+}
+
+void Operand::read_type(const std::string& dtype) {
+  for (const auto& [narrow, wide] : narrow_types) {
+    if (access_ != Access::read || dtype != narrow) continue;
+    narrow_ = dtype;
+    needs_copy_ = true;
+    type_ = wide;
+    return;
+  }
+  type_ = type_named(dtype, name_);
 }
 
 void Operand::read(nb::handle array, Access access) {
-  layout_.axes.clear();
-  swapped_ = false;
+  needs_copy_ = false;
   if (array.type().is(imports.ndarray)) {
     exported_ = nb::borrow(array);
     return read_numpy();
@@ -105,14 +156,13 @@ void Operand::read_numpy() {
     type_ = *type;
   } else {
     const nb::object dtype = exported_.attr("dtype");
-    type_ = type_named(nb::str(property(dtype, "name")).c_str(), name_);
-    swapped_ = !nb::cast<bool>(dtype.attr("isnative"));
+    read_type(nb::str(property(dtype, "name")).c_str());
+    needs_copy_ = needs_copy_ || !nb::cast<bool>(dtype.attr("isnative"));
   }
   data_ = buffer.buf;
   writable_ = buffer.readonly == 0;
-  for (int i = 0; i < buffer.ndim; ++i) {
-    layout_.axes.push_back({buffer.shape[i], buffer.strides[i]});
-  }
+  axes_.resize(std::size_t{2} * buffer.ndim);
+  std::copy_n(buffer.strides, buffer.ndim, std::copy_n(buffer.shape, buffer.ndim, axes_.begin()));
 }
 
 // The capsule is not consumed, so it releases the tensor when we drop it.
@@ -142,16 +192,17 @@ void Operand::read_tensor(const nb::dlpack::dltensor& tensor) {
     throw std::invalid_argument(std::string(name_) + " is on a device of DLPack type " +
                                 std::to_string(device) + "; truevec reaches CPU and CUDA memory");
   }
-  type_ = type_named(dtype_name(tensor.dtype), name_);
+  read_type(dtype_name(tensor.dtype));
   data_ = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
 
   // Unsigned, because CuPy divides negative strides that way, and only wrapping undoes it.
   const auto element = static_cast<std::size_t>(size_of(type_));
   std::size_t packed = 1;
-  layout_.axes.resize(tensor.ndim);
+  axes_.resize(std::size_t{2} * tensor.ndim);
   for (int i = tensor.ndim - 1; i >= 0; --i) {
     const std::size_t stride = tensor.strides != nullptr ? tensor.strides[i] : packed;
-    layout_.axes[i] = {tensor.shape[i], static_cast<std::ptrdiff_t>(stride * element)};
+    axes_[i] = tensor.shape[i];
+    axes_[tensor.ndim + i] = static_cast<std::int64_t>(stride * element);
     packed *= tensor.shape[i];
   }
 }
@@ -168,30 +219,28 @@ void Operand::find_stream(nb::handle library) {
 
 std::string Operand::device_text() const { return gpu_ ? "cuda:" + std::to_string(*gpu_) : "cpu"; }
 
+std::string Operand::type_text() const {
+  return narrow_.empty() ? name_of(type_) : narrow_ + " (read as " + name_of(type_) + ")";
+}
+
+bool Operand::is_captured() const {
+  return gpu_ && invoke(library_of(array_).attr("is_capturing"), *gpu_).is(Py_True);
+}
+
 void Operand::prefer_reals() {
   if (is_real(type_) || exported_.is(array_) || gpu_) return;
   const nb::object reals = invoke(imports.as_reals, array_, exported_, name_);
   if (reals.is_none()) return;
   array_ = reals;
+  narrow_.clear();
   read(array_, access_);
-}
-
-std::optional<detail::RawView> Operand::view(const Order& order) const {
-  const Memory memory = gpu_ ? Memory::device : Memory::host;
-  const std::size_t size = layout_.size();
-  if (size == 0) return detail::RawView{nullptr, 0, 1, memory};
-  const std::ptrdiff_t element = size_of(type_);
-  const auto step = layout_.step(order);
-  if (swapped_ || !step || *step % element != 0 ||
-      std::bit_cast<std::uintptr_t>(data_) % element != 0) {
-    return std::nullopt;
-  }
-  return detail::RawView{data_, size, *step / element, memory};
+  count_in_elements();
 }
 
 void Operand::use_copy() {
-  copy_ = invoke(library_of(array_).attr("contiguous_copy"), array_);
+  copy_ = invoke(library_of(array_).attr("contiguous_copy"), array_, to_name(type_));
   read(copy_, Access::initialise);
+  count_in_elements();
 }
 
 void Operand::finish_writing() const {
@@ -203,7 +252,17 @@ void Operand::finish_writing() const {
   }
 }
 
-nb::object Operand::empty_like() const {
+nb::object Operand::empty(Extents extents, Type type) const {
+  const nb::object lengths = nb::steal(PyTuple_New(std::ssize(extents)));
+  if (!lengths.is_valid()) throw nb::python_error();
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    PyTuple_SET_ITEM(lengths.ptr(), axis, nb::int_(extents[axis]).release().ptr());
+  }
+  return invoke(library_of(array_).attr("empty"), array_, lengths, to_name(type));
+}
+
+nb::object Operand::empty_like(Extents extents) const {
+  if (!narrow_.empty() || !std::ranges::equal(extents, shape())) return empty(extents, type_);
   return invoke(library_of(array_).attr("empty_like"), array_, exported_);
 }
 

@@ -1,111 +1,80 @@
-#include "python/src/reduction.hpp"
+// Any reduction or statistic, over any grouping.
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
-#include <chrono>
 #include <stdexcept>
 
+#include "python/src/grouping.hpp"
 #include "python/src/module.hpp"
-#include "truevec/detail/total.hpp"
+#include "python/src/whole.hpp"
 
 namespace truevec::python {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using detail::Form;
-using detail::Operation;
-using detail::RawView;
-
-/// How long work goes on before it looks for signals. Taking the GIL from a busy thread costs 5 ms.
-constexpr std::chrono::milliseconds patience{100};
-
-/// The most elements to reduce at once: a fraction of a second's work at the slowest, and enough at
-/// the fastest to hide the start of the threads or of the pipeline.
-std::size_t piece_size(const Call& call, BackendName backend) {
-  if (call.x->gpu()) return std::size_t{1} << 36;
-  return std::size_t{1} << (backend.value_or("cpu").starts_with("cpu") ? 24 : 28);
+double to_real(nb::handle number) {
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
 }
 
-RawView part(RawView view, Type type, std::size_t first, std::size_t count) {
-  if (view.size == 0) return view;
-  view.data = static_cast<std::byte*>(view.data) +
-              view.stride * static_cast<std::ptrdiff_t>(first * size_of(type));
-  view.size = count;
-  return view;
-}
-
-detail::ReduceCall raw_call(const Operation& reduction, Call& call, Form form, RawView out) {
-  const auto views = as_vectors({pointer(call.x), pointer(call.y), nullptr}, reduction.is_index());
-  return {reduction.op, call.x->type(), form, views[0], views[1], out};
-}
-
-void check_out(const Operation& reduction, const Operand& x, const Operand& out) {
-  check_same_device(x, out);
-  const std::string name(reduction.name);
-  if (const Type type = reduction.result_type(x.type()); out.type() != type) {
-    throw nb::type_error((name + " of " + name_of(x.type()) + " is " + name_of(type) +
-                          " but out has dtype " + name_of(out.type()))
-                             .c_str());
+void check_out_shape(std::string_view name, const Call& call, const Grouping& grouping,
+                     Extents shape) {
+  if (grouping.is_whole() ? detail::count_of(shape) == 1
+                          : std::ranges::equal(shape, grouping.shape())) {
+    return;
   }
-  if (out.layout().size() != 1) {
-    throw std::invalid_argument(name + " writes one element but out has shape " +
-                                out.layout().shape_text());
-  }
+  const std::string written = grouping.is_whole()
+                                  ? " writes one element"
+                                  : " of the shape " + detail::shape_text(call.shape) + " gives " +
+                                        detail::shape_text(grouping.shape());
+  throw std::invalid_argument(std::string(name) + written + " but out has shape " +
+                              detail::shape_text(shape));
 }
 
-nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle out,
-                  BackendName backend) {
-  const Operation& reduction = named(detail::reductions, name);
+nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle axis,
+                  nb::handle keepdims, nb::handle offsets, nb::handle by, nb::handle groups,
+                  nb::handle dtype, nb::handle correction, nb::handle skip_nan, nb::handle out,
+                  nb::handle check, BackendName backend) {
+  const detail::Operation& reduction = named(detail::groupable, name);
   Call call = read_inputs(reduction, x, y, !reduction.takes(Type::i64));
-  check_takes(reduction, call.x->type(), name);
+  const Operand& input = call.x.value();
+  check_takes(reduction, input.type(), name);
+  if (!out.is_none()) check_same_device(input, call.out.emplace("out", out, Access::write));
+  const Formula formula{reduction,
+                        result_type(reduction, name, call, dtype),
+                        {to_real(correction), is_true(skip_nan)}};
+  const Grouping grouping({axis, is_true(keepdims), offsets, by, groups}, call, backend);
+  if (!grouping.is_whole()) check_unlabelled(call);
 
-  if (out.is_none()) {
+  if (call.out) {
+    check_out_shape(name, call, grouping, call.out->shape());
+  } else if (grouping.shape().empty()) {
     std::int64_t result = 0;
-    reduce_to_host(reduction, call, backend, Form::rounded, &result);
-    return to_number(reduction.result_type(call.x->type()), &result);
+    reduce_whole(formula, call, backend, &result);
+    return to_number(formula.out_type, &result);
+  } else {
+    make_out(call, grouping.shape(), formula.out_type);
   }
 
-  Operand& target = call.out.emplace("out", out, Access::write);
-  check_out(reduction, *call.x, target);
-  const auto raw = raw_call(reduction, call, Form::rounded, as_vectors({&target}, false)[0]);
-  execute(call, backend, [&](Context& context) { detail::run(context, raw); });
-  return target.array();
+  if (grouping.is_whole()) {
+    reduce_whole(formula, call, backend, nullptr);
+  } else {
+    const detail::GroupCall grouped{reduction.op, input.type(),  formula.out_type, input.raw(),
+                                    raw(call.y),  raw(call.out), grouping.raw(),   formula.options};
+    execute(
+        call, backend, [&](Context& context) { detail::run(context, grouped); }, is_true(check));
+  }
+  return call.out.value().array();
 }
 
 }  // namespace
 
-void check_takes(const Operation& reduction, Type type, std::string_view subject) {
-  if (reduction.takes(type)) return;
-  throw nb::type_error(
-      (std::string(subject) + " takes a floating-point dtype, not " + name_of(type)).c_str());
-}
-
-void reduce_to_host(const Operation& reduction, Call& call, BackendName backend, Form form,
-                    void* result) {
-  const auto raw = raw_call(reduction, call, form, {result, 1});
-  const std::size_t piece = piece_size(call, backend);
-  if (raw.x.size <= piece) {
-    return execute(call, backend, [&](Context& context) { detail::run(context, raw); });
-  }
-
-  detail::Total total(raw.op, raw.type);
-  for (std::size_t done = 0; done < raw.x.size; check_signals()) {
-    execute(call, backend, [&](Context& context) {
-      for (const auto end = Clock::now() + patience; done < raw.x.size && Clock::now() < end;) {
-        const std::size_t count = std::min(piece, raw.x.size - done);
-        total.add(context, part(raw.x, raw.type, done, count), part(raw.y, raw.type, done, count),
-                  done);
-        done += count;
-      }
-    });
-  }
-  total.write(form, result);
-}
-
 void define_reduction(nb::module_& module) {
-  module.def("reduce", reduce, nb::arg("name"), any("x"), any("y"), any("out"), any("backend"));
+  module.def("reduce", reduce, nb::arg("name"), any("x"), any("y"), any("axis"), any("keepdims"),
+             any("offsets"), any("by"), any("groups"), any("dtype"), any("correction"),
+             any("skip_nan"), any("out"), any("check"), any("backend"));
 }
 
 }  // namespace truevec::python

@@ -2,15 +2,23 @@
 
 A reduction returns the exact mathematical result rounded once, so the CPU and the GPU give the
 same bits. Arrays come from NumPy, PyTorch, CuPy, or anything with DLPack or the buffer protocol,
-and must be plain numbers: a mask, units or a gradient is refused, never dropped. The arrays of one
-call have the same shape, dtype and device.
+and must be plain numbers: a mask, units or a gradient is refused, never dropped. The inputs of one
+call have the same dtype and device, and broadcast as in NumPy. `bool` and narrow integers are read
+as wider ones.
 
 Work runs where the data is, unless `backend` names one of `devices()`. On a GPU it is ordered on
 PyTorch's or CuPy's current stream; for other libraries the call waits before it returns.
 
-A reduction covers all elements and returns a Python number. With `out`, an array of one element,
-it writes there without waiting and returns `out`. An elementwise operation returns `out`, or a
-new array of the same kind as `x`.
+A reduction of all elements returns a Python number. Every other result is a new array of the same
+kind as `x`, on its device, or is written to `out`, which is returned. Every reduction takes:
+
+    axis      an axis or a tuple of them, which `keepdims` keeps with length 1
+    offsets   output row i takes the rows from offsets[i] up to offsets[i + 1]
+    by        output row k takes the rows whose key is k; negative keys are left out
+    groups    how many rows `by` gives; by default those of `out`, or the greatest key + 1
+    dtype     the real type that a real sum or statistic is rounded to
+    skip_nan  terms with a NaN operand are left out, and not counted
+    check     whether to wait to learn of a bad key or offset on a GPU, which raises IndexError
 """
 
 from truevec import _core
@@ -32,11 +40,21 @@ from truevec._reductions import (
     distance,
     dot,
     max,
+    mean,
     min,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanstd,
+    nansum,
+    nanvar,
     norm,
     squared_distance,
+    std,
     sum,
+    var,
 )
+from truevec._running_sums import cumsum, index_add
 
 __version__: str = _core.version
 
@@ -48,17 +66,28 @@ __all__ = [
     "argmin",
     "axpby",
     "copy",
+    "cumsum",
     "devices",
     "distance",
     "dot",
     "fill",
+    "index_add",
     "max",
+    "mean",
     "min",
     "multiply",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanstd",
+    "nansum",
+    "nanvar",
     "norm",
     "scale",
     "squared_difference",
     "squared_distance",
+    "std",
     "subtract",
     "sum",
+    "var",
 ]

@@ -1,16 +1,7 @@
 from typing import Any
 
-import numpy as np
-
 from truevec import _core, _pickles
-
-
-def _name_of(dtype: Any) -> str:
-    # NumPy knows neither PyTorch's dtypes nor, by itself, the name bfloat16.
-    text = str(dtype)
-    if text.startswith("torch.") or text in _core.dtypes:
-        return text.removeprefix("torch.")
-    return str(np.dtype(dtype).name)
+from truevec._arguments import to_dtype_name
 
 
 class Accumulator:
@@ -23,7 +14,7 @@ class Accumulator:
     """
 
     def __init__(self, dtype: Any = "float64") -> None:
-        self._dtype = _name_of(dtype)
+        self._dtype = to_dtype_name(dtype)
         self._state = _core.new_state(self._dtype)
 
     def add(self, x: Any, *, backend: str | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Elements pair up by position, so the labels of two arrays must be in the same places."""
+"""Labels are never dropped in silence: elements pair up by position, and results have none."""
 
 from typing import Any
 
@@ -25,17 +25,37 @@ def rows_of(x: Any) -> list[Any]:
     return list(x) if is_sequence(x) and not are_numbers(items_of(x)[1]) else []
 
 
-def check_labels(x: Any, y: Any) -> None:
-    """`x` and `y` have one shape, or one has that of the other's rows."""
-    x_rows, y_rows = rows_of(x), rows_of(y)
-    x_axes, y_axes = axes_of(x), axes_of(y)
+def labelled_parts(x: Any) -> list[list[Axis]]:
+    """The axes of `x`, or of each labelled array within a sequence."""
+    axes = axes_of(x)
+    return [axes] if axes else [part for row in rows_of(x) for part in labelled_parts(row)]
+
+
+def check_unlabelled(x: Any, name: str) -> None:
+    if axes_of(x):
+        raise TypeError(
+            f"{name} is a {type(x).__name__}, whose labels the result would lose; "
+            f"pass {name}.to_numpy()"
+        )
+
+
+def check_labels(x: Any, y: Any, same_shape: bool) -> None:
+    x_rows, y_rows = (rows_of(x), rows_of(y)) if same_shape else ([], [])
     if x_rows and y_rows:
-        for x_row, y_row in zip(x_rows, y_rows, strict=False):
-            check_labels(x_row, y_row)
-    for x_row in x_rows if y_axes else ():
-        check_labels(x_row, y)
-    for y_row in y_rows if x_axes else ():
-        check_labels(x, y_row)
+        for x_row, y_row in zip(x_rows, y_rows, strict=True):
+            check_labels(x_row, y_row, True)
+        return
+    # Any part of one may meet any part of the other.
+    x_parts, y_parts = labelled_parts(x), labelled_parts(y)
+    if x_parts and y_parts:
+        for x_axes in x_parts:
+            check_axes(x_axes, y_parts[0])
+        for y_axes in y_parts[1:]:
+            check_axes(x_parts[0], y_axes)
+
+
+def check_axes(x_axes: list[Axis], y_axes: list[Axis]) -> None:
+    """They meet from the last, as in broadcasting."""
     pairs = zip(reversed(x_axes), reversed(y_axes), strict=False)
     for (x_name, x_index), (y_name, y_index) in pairs:
         if x_name is not None and y_name is not None and x_name != y_name:

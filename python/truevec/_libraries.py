@@ -16,6 +16,8 @@ import numpy as np
 from truevec._optional import is_a
 from truevec._plain import check_plain, to_numpy
 
+Shape = tuple[int, ...]
+
 DLPACK_VERSION = (1, 0)
 DLPACK_GPUS = (2, 13)  # CUDA, and CUDA managed memory
 DEFAULT_STREAM = 1
@@ -51,16 +53,23 @@ class Library:
         """
         return None
 
+    def is_capturing(self, device: int) -> bool:
+        """Whether a CUDA graph is recording the work on that stream."""
+        return False
+
+    def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
+        """A new array of the kind of `x` and on its device, in C order."""
+        return np.empty(shape, dtype)
+
     def empty_like(self, x: Any, exported: Any) -> Any:
         """A new array like `x`, for which `export` gave `exported`."""
         if isinstance(x, array.array):
             return array.array(x.typecode, [0]) * len(x)
         return np.empty_like(exported, dtype=exported.dtype.newbyteorder("="))
 
-    def contiguous_copy(self, x: Any) -> Any:
+    def contiguous_copy(self, x: Any, dtype: str) -> Any:
         """In C order, aligned, in the machine's byte order, and on the same device."""
-        source = np.asarray(x)
-        return source.astype(source.dtype.newbyteorder("="), order="C")
+        return np.asarray(x).astype(dtype, order="C")
 
     def assign(self, out: Any, source: Any) -> None:
         np.asarray(out)[...] = source
@@ -91,11 +100,18 @@ class PyTorch(Library):
     def current_stream(self, device: int) -> tuple[int, Any]:
         return self.torch.cuda.current_stream(device).cuda_stream, None
 
+    def is_capturing(self, device: int) -> bool:
+        with self.torch.cuda.device(device):
+            return bool(self.torch.cuda.is_current_stream_capturing())
+
+    def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
+        return x.new_empty(shape, dtype=getattr(self.torch, dtype))
+
     def empty_like(self, x: Any, exported: Any) -> Any:
         return self.torch.empty_like(x)
 
-    def contiguous_copy(self, x: Any) -> Any:
-        return x.clone(memory_format=self.torch.contiguous_format)
+    def contiguous_copy(self, x: Any, dtype: str) -> Any:
+        return x.to(getattr(self.torch, dtype), copy=True, memory_format=self.torch.contiguous_format)
 
     def assign(self, out: Any, source: Any) -> None:
         out.copy_(source)
@@ -117,13 +133,20 @@ class CuPy(Library):
         stream = self.cupy.cuda.get_current_stream(device)
         return stream.ptr, stream if type(stream) is self.cupy.cuda.Stream else None
 
+    def is_capturing(self, device: int) -> bool:
+        return bool(self.cupy.cuda.get_current_stream(device).is_capturing())
+
+    def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
+        with x.device:
+            return self.cupy.empty(shape, dtype)
+
     def empty_like(self, x: Any, exported: Any) -> Any:
         with x.device:
             return self.cupy.empty_like(x)
 
-    def contiguous_copy(self, x: Any) -> Any:
+    def contiguous_copy(self, x: Any, dtype: str) -> Any:
         with x.device:
-            return x.copy(order="C")
+            return x.astype(dtype, order="C")
 
     def assign(self, out: Any, source: Any) -> None:
         with out.device:
@@ -146,15 +169,22 @@ class DLPack(Library):
             raise ValueError(f"{name} is read-only, as every JAX array is")
         return self.export(out, name)
 
+    def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
+        if hasattr(x, "__array_namespace__"):
+            namespace = x.__array_namespace__()
+            return namespace.empty(shape, dtype=getattr(namespace, dtype), device=x.device)
+        library, view = self.adopt(x)
+        return library.empty(view, shape, dtype)
+
     def empty_like(self, x: Any, exported: Any) -> Any:
         if hasattr(x, "__array_namespace__"):
             return x.__array_namespace__().empty_like(x)
         library, view = self.adopt(x)
         return library.empty_like(view, view)
 
-    def contiguous_copy(self, x: Any) -> Any:
+    def contiguous_copy(self, x: Any, dtype: str) -> Any:
         library, view = self.adopt(x)
-        return library.contiguous_copy(view)
+        return library.contiguous_copy(view, dtype)
 
     def assign(self, out: Any, source: Any) -> None:
         library, view = self.adopt(out)

@@ -8,7 +8,6 @@ what NumPy makes of it.
 import contextlib
 import functools
 import itertools
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,36 +20,24 @@ NUMBERS = (int, float, complex, np.generic)
 ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
 # Every integer up to this is a float64.
 SAFE_INTEGER = 2**53
-
-
-def redefines_addition(kind: type, base: type, hook: str) -> bool:
-    return issubclass(kind, base) and any(
-        getattr(kind, method) is not getattr(base, method) for method in ("__add__", hook)
-    )
+MASKED = "is masked, and truevec would count the masked elements; fill or remove them first"
 
 
 @functools.lru_cache(maxsize=256)
 def objection_to(kind: type) -> str | None:
     """Why no object of this class is plain."""
     if is_a(kind, "numpy.ma", "MaskedArray") or is_a(kind, "torch.masked", "MaskedTensor"):
-        return "is masked, and truevec would count the masked elements; fill or remove them first"
+        return MASKED
     if is_a(kind, "jax.core", "Tracer"):
         return "is a JAX tracer, which has no values yet; call truevec outside jit, grad and vmap"
-    if is_a(kind, "torch", "Tensor"):
-        tensor = sys.modules["torch"].Tensor
-        special = redefines_addition(kind, tensor, "__torch_dispatch__")
-    else:
-        special = redefines_addition(kind, np.ndarray, "__array_ufunc__")
-    if special:
-        return (
-            f"is a {kind.__name__}, whose arithmetic is its own, as with units, a mask or shards; "
-            "pass a plain array of the numbers that you mean"
-        )
     return None
 
 
 @functools.lru_cache(maxsize=256)
-def unit_attributes(kind: type) -> list[str]:
+def telling_attributes(kind: type) -> list[str]:
+    """Those that may hold units or a mask."""
+    if issubclass(kind, np.ndarray) or is_a(kind, "torch", "Tensor"):
+        return ["unit", "units", "mask"]
     # Asked of the class, because a table shows its columns as attributes.
     return [attribute for attribute in ("unit", "units") if hasattr(kind, attribute)]
 
@@ -59,9 +46,14 @@ def check_plain(x: Any, name: str) -> None:
     kind: type = type(x)
     if objection := objection_to(kind):
         raise TypeError(f"{name} {objection}")
-    for attribute in unit_attributes(kind):
-        unit = getattr(x, attribute, None)
-        if unit is not None and not callable(unit):
+    for attribute in telling_attributes(kind):
+        value = getattr(x, attribute, None)
+        if value is None or callable(value):
+            continue
+        if attribute == "mask":
+            if value.any() if hasattr(value, "any") else np.any(value):
+                raise TypeError(f"{name} {MASKED}")
+        elif str(value) not in ("", "dimensionless"):
             raise TypeError(f"{name} has units, which truevec would drop; pass its magnitudes")
     if is_a(kind, "torch", "Tensor"):
         check_tensor(x, name)
@@ -182,8 +174,8 @@ def to_numpy(x: Any, name: str) -> Any:
 
 
 def as_reals(x: Any, integers: Any, name: str) -> Any:
-    """`integers` as `float64`, if they were read from a sequence, which has no dtype of its own."""
-    if not is_sequence(x) or not isinstance(integers, np.ndarray):
+    """`integers` as `float64`, if they were read from Python's, which have no dtype."""
+    if not (isinstance(x, int) or is_sequence(x)) or not isinstance(integers, np.ndarray):
         return None
     check_fit_float64([integers], name)
     return integers.astype(np.float64)

@@ -1,98 +1,60 @@
-"""Reductions over all elements. Each returns a number, or writes it to `out` and returns that."""
+"""Reductions and statistics, over any grouping."""
 
-from typing import Any, TypeVar, overload
+from truevec._signatures import OfOne, of_one, of_spread, of_two
 
-from truevec import _core
+sum: OfOne[float] = of_one(
+    "sum",
+    "The exact sum of x[i], rounded once.\n\n"
+    "The result is float64 for float64 and float32 for the other reals, unless `dtype` names\n"
+    "another real type. Integers give int64, which wraps. The sum of nothing is 0.",
+)
+dot = of_two("dot", "The exact sum of x[i] * y[i], rounded once as `sum` is.")
+norm: OfOne[float] = of_one(
+    "norm",
+    "The exact square root of the sum of x[i] ** 2, rounded once.\n\n"
+    "For reals only; a list of integers is read as float64.",
+)
+squared_distance = of_two(
+    "squared_distance", "The exact sum of (x[i] - y[i]) ** 2, rounded once as `sum` is."
+)
+distance = of_two(
+    "distance",
+    "The exact square root of the sum of (x[i] - y[i]) ** 2, rounded once.\n\n"
+    "For reals only; a list of integers is read as float64.",
+)
 
-Out = TypeVar("Out")
+mean: OfOne[float] = of_one(
+    "mean",
+    "The exact sum of x[i] over their number, rounded once.\n\n"
+    "Integers do not wrap, and give float64. The mean of nothing is NaN.",
+)
+var = of_spread(
+    "var",
+    "The exact sum of (x[i] - mean) ** 2 over n - ddof, rounded once.\n\n"
+    "`correction` is another name for `ddof`. NaN if n <= ddof, or if a term is not finite.",
+)
+std = of_spread("std", "The exact square root of the variance that `var` defines, rounded once.")
 
+min: OfOne[float] = of_one(
+    "min",
+    "The least element. NaN wins, and -0 is below +0.\n\n"
+    "An empty array or axis is an error. An empty group gives NaN, or the greatest integer.",
+)
+max: OfOne[float] = of_one(
+    "max",
+    "The greatest element. NaN wins, and +0 is above -0.\n\n"
+    "An empty array or axis is an error. An empty group gives NaN, or the least integer.",
+)
+_INDEX = (
+    "It counts through the reduced axes in C order; by segment or key it is the row's index in\n"
+    "`x`. An empty group gives -1."
+)
+argmin: OfOne[int] = of_one("argmin", f"The lowest index of `min`, as int64.\n\n{_INDEX}")
+argmax: OfOne[int] = of_one("argmax", f"The lowest index of `max`, as int64.\n\n{_INDEX}")
 
-@overload
-def sum(x: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def sum(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def sum(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact sum of x[i], rounded once.
-
-    The result is float64 for float64 and float32 for the other reals. Integers give int64, which
-    wraps. The sum of nothing is 0.
-    """
-    return _core.reduce("sum", x, None, out, backend)
-
-
-@overload
-def dot(x: Any, y: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def dot(x: Any, y: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def dot(x: Any, y: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact sum of x[i] * y[i], rounded once as `sum` is."""
-    return _core.reduce("dot", x, y, out, backend)
-
-
-@overload
-def norm(x: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def norm(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def norm(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact square root of the sum of x[i] ** 2, rounded once.
-
-    For reals only; a list of integers is read as float64.
-    """
-    return _core.reduce("norm", x, None, out, backend)
-
-
-@overload
-def squared_distance(x: Any, y: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def squared_distance(x: Any, y: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def squared_distance(x: Any, y: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact sum of (x[i] - y[i]) ** 2, rounded once as `sum` is."""
-    return _core.reduce("squared_distance", x, y, out, backend)
-
-
-@overload
-def distance(x: Any, y: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def distance(x: Any, y: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def distance(x: Any, y: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The exact square root of the sum of (x[i] - y[i]) ** 2, rounded once.
-
-    For reals only; a list of integers is read as float64.
-    """
-    return _core.reduce("distance", x, y, out, backend)
-
-
-@overload
-def min(x: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def min(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def min(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The least element. NaN wins, -0 is below +0, and an empty array is an error."""
-    return _core.reduce("min", x, None, out, backend)
-
-
-@overload
-def max(x: Any, *, out: None = None, backend: str | None = None) -> float: ...
-@overload
-def max(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def max(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The greatest element. NaN wins, +0 is above -0, and an empty array is an error."""
-    return _core.reduce("max", x, None, out, backend)
-
-
-@overload
-def argmin(x: Any, *, out: None = None, backend: str | None = None) -> int: ...
-@overload
-def argmin(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def argmin(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The lowest flat index, in C order, at which `min` is found. `out` holds int64."""
-    return _core.reduce("argmin", x, None, out, backend)
-
-
-@overload
-def argmax(x: Any, *, out: None = None, backend: str | None = None) -> int: ...
-@overload
-def argmax(x: Any, *, out: Out, backend: str | None = None) -> Out: ...
-def argmax(x: Any, *, out: Any = None, backend: str | None = None) -> Any:
-    """The lowest flat index, in C order, at which `max` is found. `out` holds int64."""
-    return _core.reduce("argmax", x, None, out, backend)
+nansum: OfOne[float] = of_one("nansum", "`sum` of the elements that are not NaN.")
+nanmean: OfOne[float] = of_one("nanmean", "`mean` of the elements that are not NaN.")
+nanvar = of_spread("nanvar", "`var` of the elements that are not NaN.")
+nanstd = of_spread("nanstd", "`std` of the elements that are not NaN.")
+nanmin: OfOne[float] = of_one("nanmin", "`min` of the elements that are not NaN; NaN if all are.")
+nanmax: OfOne[float] = of_one("nanmax", "`max` of the elements that are not NaN; NaN if all are.")

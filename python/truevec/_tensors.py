@@ -16,7 +16,8 @@ def is_stored(x: Any) -> bool:
         storage = x.untyped_storage()
         if x.numel() == 0:
             return True
-        address = storage.data_ptr()
+        # A fake tensor's storage is on this device, and warns if it is asked for an address.
+        address = 0 if storage.device.type == "meta" else storage.data_ptr()
     except RuntimeError:  # The wrappers of torch.func say so in this way.
         return False
     strides = x.stride()
@@ -37,6 +38,6 @@ def check_tensor(x: Any, name: str) -> None:
     if x.layout is not torch.strided:
         raise TypeError(f"{name} has layout {x.layout}; truevec takes dense tensors")
     if not is_stored(x):
-        raise TypeError(f"{name} has no storage for its elements")
+        raise TypeError(f"{name} is a {type(x).__name__} with no storage for its elements")
     if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
         raise TypeError(f"{name} is a dual tensor, and truevec would drop its tangent")

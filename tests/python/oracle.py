@@ -13,6 +13,10 @@ DTYPES = list(_core.dtypes)
 INTEGERS = [dtype for dtype in DTYPES if np.dtype(dtype).kind in "iu"]
 REALS = [dtype for dtype in DTYPES if dtype not in INTEGERS]
 SUMS = _core.sums
+REDUCTIONS = {
+    name.replace("stddev", "std"): inputs
+    for name, inputs in (SUMS | _core.extremes | _core.statistics).items()
+}
 
 
 def sample(dtype, shape, seed=0):
@@ -56,7 +60,7 @@ def result_dtype(dtype):
     return "int64" if dtype in INTEGERS else "float64" if dtype == "float64" else "float32"
 
 
-def exact(operation, x, y=None):
+def exact(operation, x, y=None, dtype=None):
     xs = fractions(x)
     ys = xs if y is None else fractions(y)
     if operation == "sum":
@@ -69,9 +73,53 @@ def exact(operation, x, y=None):
         raise NotImplementedError(f"the oracle has no formula for {operation}")
     if operation in ("norm", "distance"):
         total = root(total)
-    return rounded(Fraction(total), result_dtype(x.dtype.name))
+    return rounded(Fraction(total), dtype or result_dtype(x.dtype.name))
+
+
+def statistic(operation, x, ddof, dtype):
+    xs = fractions(x)
+    if len(xs) <= max(ddof, 0):
+        return math.nan
+    value = mean = sum(xs) / len(xs)
+    if operation != "mean":
+        value = sum((a - mean) ** 2 for a in xs) / (len(xs) - Fraction(ddof))
+    return rounded(root(value) if operation == "std" else value, dtype)
+
+
+def extreme(operation, x, places):
+    values = x.tolist()
+    least = operation.endswith("min")
+    if values:
+        best = min(values) if least else max(values)
+        return places[values.index(best)] if operation.startswith("arg") else best
+    if operation.startswith("arg"):
+        return -1
+    if x.dtype.name in REALS:
+        return math.nan
+    return np.iinfo(x.dtype).max if least else np.iinfo(x.dtype).min
+
+
+def of_groups(operation, *arrays, dtype=None, ddof=0, skip_nan=False):
+    """Any reduction of finite terms, along the last axis."""
+    name = arrays[0].dtype.name
+    is_extreme, is_statistic = operation in _core.extremes, operation in ("mean", "var", "std")
+    if is_extreme:
+        dtype = "int64" if operation.startswith("arg") else name
+    dtype = dtype or ("float64" if is_statistic and name in INTEGERS else result_dtype(name))
+
+    results = np.empty(arrays[0].shape[:-1], dtype)
+    for index in np.ndindex(results.shape):
+        missing = np.any([np.isnan(x[index]) for x in arrays], axis=0) & skip_nan
+        terms = [x[index][~missing] for x in arrays]
+        if is_extreme:
+            results[index] = extreme(operation, *terms, np.flatnonzero(~missing))
+        elif is_statistic:
+            results[index] = statistic(operation, *terms, ddof, dtype)
+        else:
+            results[index] = exact(operation, *terms, dtype=dtype)
+    return results
 
 
 def assert_same(actual, expected):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    assert actual.tobytes() == expected.tobytes()
+    assert actual.tobytes() == expected.tobytes(), f"{actual!r} is not {expected!r}"

@@ -57,6 +57,30 @@ def test_axpby_is_one_fused_operation(library, dtype):
     assert_same(library.get(result), np.array(expected, dtype))
 
 
+@pytest.mark.parametrize(
+    "shapes",
+    [((4, 5), (5,)), ((4, 1), (4, 5)), ((3, 1, 5), (4, 1)), ((), (2, 3)), ((0, 1), (5,))],
+    ids=str,
+)
+def test_inputs_broadcast(library, shapes):
+    x, y = (sample("float32", shape, seed) for seed, shape in enumerate(shapes))
+    for operation, formula in FORMULAS.items():
+        result = getattr(truevec, operation)(library.put(x), library.put(y))
+        assert_same(library.get(result), formula(x, y))
+
+
+def test_an_input_broadcasts_to_out_and_may_be_part_of_it(library):
+    x = sample("float64", (4, 5))
+    table = library.put(x)
+    assert_same(library.get(truevec.subtract(table, table[0], out=table)), x - x[0])
+    assert_same(library.get(truevec.copy(library.put(x[1]), out=table)), np.tile(x[1], (4, 1)))
+
+
+def test_a_number_is_a_float64_array_with_no_axes():
+    assert truevec.add(np.ones(2), 0.5).tolist() == [1.5, 1.5]
+    assert truevec.multiply(3, np.ones(2)).tolist() == [3, 3]
+
+
 def test_real_scalars_are_rounded_once():
     just_above_a_tie = 1 + 2.0**-11 + 2.0**-40
     assert truevec.fill(just_above_a_tie, np.zeros(1, "float16")).item() == 1 + 2.0**-10

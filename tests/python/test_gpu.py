@@ -101,7 +101,7 @@ def test_out_is_queued_on_the_current_stream(side):
     assert (total.item(), busy) == (2 * N, True)
 
 
-def test_a_copy_is_ordered_too(side):
+def test_a_block_is_ordered_too(side):
     result = run_behind_a_long_kernel(side, lambda x, _: truevec.sum(x.reshape(-1, 10)[:, :5]))
     assert result == (N / 2, False)
 

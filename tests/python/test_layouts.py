@@ -118,12 +118,44 @@ def peak_allocation(call):
         tracemalloc.stop()
 
 
-def test_only_irregular_layouts_are_copied():
+def test_any_strided_layout_is_used_in_place():
     cube = np.ones((40, 50, 60))
     flat = cube.ravel()
-    for x in (cube, cube.T, cube.transpose(1, 2, 0), cube[:, None], flat[::2], flat[::-1]):
+    blocks = (cube[:, :25], cube[::2, 1:, ::-3].T)
+    for x in (cube, cube.T, cube.transpose(1, 2, 0), cube[:, None], flat[::2], flat[::-1], *blocks):
         assert peak_allocation(lambda x=x: truevec.dot(x, x)) < x.nbytes / 10
+        assert peak_allocation(lambda x=x: truevec.argmax(x)) < x.nbytes / 10
+        assert peak_allocation(lambda x=x: truevec.var(x, axis=0)) < x.nbytes / 10
         assert peak_allocation(lambda x=x: truevec.add(x, x, out=x)) < x.nbytes / 10
         assert peak_allocation(lambda x=x: truevec.add(x, x)) < x.nbytes * 1.1
-    block = cube[:, :25]
-    assert block.nbytes <= peak_allocation(lambda: truevec.sum(block)) < block.nbytes * 1.1
+    other_order = swapped(cube)
+    assert cube.nbytes <= peak_allocation(lambda: truevec.sum(other_order)) < cube.nbytes * 1.1
+
+
+def test_columns_of_a_memory_map_are_used_in_place(tmp_path):
+    x = sample("float32", (5000, 8))
+    np.save(tmp_path / "x.npy", x)
+    columns = np.load(tmp_path / "x.npy", mmap_mode="r")[:, 2:5]
+    assert truevec.sum(columns) == exact("sum", x[:, 2:5])
+    assert peak_allocation(lambda: truevec.mean(columns, axis=0)) < columns.nbytes / 10
+
+
+def test_an_accumulator_takes_any_layout(library):
+    x, y = sample("float32", 144, 1), sample("float32", 144, 2)
+    for first, second in itertools.product(matrices(library), repeat=2):
+        total = truevec.Accumulator("float32")
+        total.add_products(first(library.put(x)), second(library.put(y)))
+        assert total.value() == exact("dot", first(x), second(y))
+
+
+def test_a_block_long_enough_to_go_in_pieces():
+    block = np.broadcast_to(np.array([1, 2, 5], "int32"), (2**23, 3))
+    total = truevec.Accumulator("int32")
+    total.add(block)
+    assert total.value() == truevec.sum(block) == 2**26
+
+
+def test_more_axes_than_kernels_take_are_copied():
+    x = sample("float64", (3,) * 9)[(slice(2),) * 9]
+    assert truevec.sum(x) == exact("sum", x)
+    assert_same(truevec.add(x, x), x + x)

@@ -1,6 +1,7 @@
 import importlib.metadata
 import importlib.resources
 import inspect
+import pickle
 import subprocess
 import sys
 
@@ -8,10 +9,13 @@ import numpy as np
 import pytest
 
 import truevec
+from oracle import REDUCTIONS
 from truevec import _core
 
 
 def test_the_version_is_the_librarys():
+    if not any(importlib.metadata.distributions(name="truevec")):
+        pytest.skip("the package is used from a build folder, which has no metadata")
     assert importlib.metadata.version("truevec") == truevec.__version__
 
 
@@ -22,10 +26,16 @@ def test_types_and_docstrings_are_installed():
 
 
 def test_every_operation_of_the_library_is_a_function():
-    for name, inputs in (_core.maps | _core.sums | _core.extremes).items():
+    for name, inputs in (_core.maps | REDUCTIONS).items():
         assert name in truevec.__all__
         parameters = inspect.signature(getattr(truevec, name)).parameters
         assert len(parameters.keys() & {"x", "y"}) == inputs, name
+
+
+def test_functions_can_be_sent_to_other_processes():
+    for name in truevec.__all__:
+        function = getattr(truevec, name)
+        assert (function.__name__, pickle.loads(pickle.dumps(function))) == (name, function)
 
 
 def test_no_optional_library_is_imported():

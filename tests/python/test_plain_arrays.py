@@ -34,9 +34,17 @@ class Converts:
         return self.values
 
 
-class Modular(np.ndarray):
-    def __array_ufunc__(self, *arguments, **options):
-        return NotImplemented
+class Tracked(np.ndarray):
+    """Takes part in arithmetic only to keep its class, as many subclasses do."""
+
+    def __array_ufunc__(self, ufunc, method, *inputs, **options):
+        return getattr(ufunc, method)(*map(np.asarray, inputs), **options).view(Tracked)
+
+
+def tracked(**attributes):
+    x = np.ones(2).view(Tracked)
+    vars(x).update(attributes)
+    return x
 
 
 class Annotated(np.ndarray):
@@ -101,11 +109,12 @@ def test_an_array_of_integers_keeps_its_dtype(x):
     ("x", "message"),
     [
         (Converts(MASKED), "x is masked"),
-        (np.ones(2).view(Modular), "x is a Modular, whose arithmetic is its own"),
-        ([np.ones(2).view(Modular)], "x is a Modular"),
+        (tracked(units="km"), "x has units"),
+        ([tracked(unit="km")], "x has units"),
+        (tracked(mask=np.array([True, False])), "x is masked"),
         (Metres(np.ones(2)), "x has units"),
     ],
-    ids=["converts", "subclass", "rows", "dlpack"],
+    ids=["converts", "subclass", "rows", "mask", "dlpack"],
 )
 def test_classes_that_mean_more_than_their_numbers_are_refused(x, message):
     with pytest.raises(TypeError, match=message):
@@ -114,9 +123,10 @@ def test_classes_that_mean_more_than_their_numbers_are_refused(x, message):
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 def test_other_subclasses_are_plain():
-    for kind in (Annotated, np.matrix, np.recarray):
+    for kind in (Annotated, Tracked, np.matrix, np.recarray):
         x = np.ones((2, 2)).view(kind)
         assert truevec.sum(truevec.add(x, x, out=x)) == 8
+    assert truevec.sum(tracked(unit="", mask=np.zeros(2, bool))) == 2
 
 
 def test_astropy():
@@ -125,8 +135,9 @@ def test_astropy():
     for x in (lengths, [lengths], list(lengths), table.Column([1.0], unit="km")):
         with pytest.raises(TypeError, match="units"):
             truevec.sum(x)
-    with pytest.raises(TypeError, match=r"out is a Quantity"):
+    with pytest.raises(TypeError, match="out has units"):
         truevec.fill(0, lengths)
+    assert truevec.sum(lengths / lengths) == 2
     assert truevec.sum(lengths.value) == truevec.sum(table.Column([2.0])) == 2
 
 
@@ -199,6 +210,29 @@ def test_pandas_labels_must_agree():
     assert truevec.dot(x, x.copy()) == truevec.dot(x, [1.0, 10.0]) == 101
     assert truevec.dot(x, x[::-1].to_numpy()) == 20
     assert truevec.dot(frame, [x, x]) == 303
+
+
+def test_labels_must_agree_where_they_broadcast():
+    pd = optional("pandas")
+    x = pd.Series([1.0, 10.0], index=["a", "b"])
+    frame = pd.DataFrame([x, 2 * x])
+    assert truevec.subtract(frame, x).tolist() == [[0, 0], [1, 10]]
+    for a, b in [(frame, x[::-1]), (x, [x, x[::-1]]), ([x, x[::-1]], [x])]:
+        with pytest.raises(ValueError, match="labels"):
+            truevec.subtract(a, b)
+
+
+def test_a_result_with_many_outputs_does_not_drop_labels():
+    frame = optional("pandas").DataFrame({"a": [1.0, 3.0], "key": [1, 1]})
+    for call in (
+        lambda: truevec.sum(frame, axis=0),
+        lambda: truevec.sum(frame.a, by=frame.key),
+        lambda: truevec.cumsum(frame.a),
+    ):
+        with pytest.raises(TypeError, match=r"labels the result would lose; pass x.to_numpy\(\)"):
+            call()
+    assert truevec.mean(frame.a) == 2
+    assert truevec.sum(frame.a.to_numpy(), by=frame.key).tolist() == [0, 4]
 
 
 def test_xarray_labels_must_agree():

@@ -39,6 +39,7 @@ class BeforeVersions(OnlyDLPack):
 def test_inputs(x):
     assert truevec.sum(x) == math.fsum(VALUES)
     assert truevec.sum(truevec.add(x, x)) == 2 * math.fsum(VALUES)
+    assert truevec.cumsum(x)[-1] == math.fsum(VALUES)
 
 
 def test_a_list_of_integers_is_int64():
@@ -88,6 +89,7 @@ def test_no_reference_is_kept(wrap):
     assert sys.getrefcount(x) == before
 
 
+@pytest.mark.filterwarnings("ignore:Explicitly requested dtype")
 def test_jax():
     jnp = optional("jax.numpy")
     x = sample("float32", (5, 7))
@@ -97,5 +99,10 @@ def test_jax():
     assert (type(doubled), doubled.device) == (type(theirs), theirs.device)
     assert_same(np.asarray(doubled), x + x)
     assert_same(np.asarray(squared), x * x)
+    means = truevec.mean(theirs, axis=0)
+    assert (type(means), means.device) == (type(theirs), theirs.device)
+    assert_same(np.asarray(means), truevec.mean(x, axis=0))
+    with pytest.raises(TypeError, match="the result is int64, but the library of x made int32"):
+        truevec.argmax(theirs, axis=0)
     with pytest.raises(ValueError, match="read-only"):
         truevec.fill(0, theirs)

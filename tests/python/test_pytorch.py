@@ -144,6 +144,12 @@ def test_modes_and_subclasses_that_change_no_values_are_plain(torch):
     class Tagged(torch.Tensor):
         pass
 
+    class Dispatching(torch.Tensor):
+        @classmethod
+        def __torch_dispatch__(cls, function, types, arguments=(), options=None):
+            return super().__torch_dispatch__(function, types, arguments, options)
+
+    assert truevec.sum(torch.Tensor._make_subclass(Dispatching, torch.ones(3))) == 3
     with torch.device("cpu"):
         assert truevec.sum(torch.ones(3)) == 3
     assert truevec.sum(torch.ones(3).as_subclass(Tagged)) == 3

@@ -1,0 +1,36 @@
+"""Sums that continue from others."""
+
+from typing import Any, SupportsIndex, TypeVar
+
+from truevec import _core
+
+Totals = TypeVar("Totals")
+
+
+def cumsum(
+    x: Any,
+    axis: SupportsIndex | None = None,
+    *,
+    dtype: Any = None,
+    out: Any = None,
+    backend: str | None = None,
+) -> Any:
+    """Each exact sum x[0] + ... + x[i] along `axis`, rounded once; without an axis, of flattened x.
+
+    The dtype is that of `sum`, unless `dtype` or `out` has another real type, or for integers that
+    of `x`. `out` may be `x` itself.
+    """
+    return _core.cumsum(x, axis, dtype, out, backend)
+
+
+def index_add(
+    totals: Totals, keys: Any, values: Any, *, check: bool = True, backend: str | None = None
+) -> Totals:
+    """Adds each row values[i] to the row totals[keys[i]], in place, and returns `totals`.
+
+    The old value is one more term of an exact sum, which is rounded once. Rows that no key names
+    keep their bits. A key that is negative or too great raises IndexError; on a GPU the call waits
+    to learn that, unless `check` is false.
+    """
+    _core.index_add(totals, keys, values, check, backend)
+    return totals

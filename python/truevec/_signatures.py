@@ -1,0 +1,145 @@
+"""The three signatures that reductions have, each with its type and a maker of its functions.
+
+The arguments are spelled out, since `**options` would double the time of a short call.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, SupportsIndex, TypeVar, overload
+
+from truevec._core import reduce
+
+Axis = SupportsIndex | Sequence[SupportsIndex] | None
+Number = TypeVar("Number", covariant=True)
+Out = TypeVar("Out")
+
+GROUPINGS = """
+
+Covers everything, or `axis` (with `keepdims`), or the runs of rows between `offsets`, or the rows
+with each key of `by` (in `groups` groups). `help(truevec)` describes the arguments."""
+
+
+# fmt: off
+class OfOne(Protocol[Number]):
+    @overload
+    def __call__(
+        self, x: Any, axis: None = None, *, keepdims: Literal[False] = False, dtype: Any = None,
+        skip_nan: bool = ..., out: None = None, backend: str | None = None,
+    ) -> Number: ...
+    @overload
+    def __call__(
+        self, x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
+        by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
+        skip_nan: bool = ..., out: None = None, check: bool = True, backend: str | None = None,
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self, x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
+        by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
+        skip_nan: bool = ..., out: Out, check: bool = True, backend: str | None = None,
+    ) -> Out: ...
+
+
+class OfTwo(Protocol):
+    @overload
+    def __call__(
+        self, x: Any, y: Any, axis: None = None, *, keepdims: Literal[False] = False,
+        dtype: Any = None, skip_nan: bool = False, out: None = None, backend: str | None = None,
+    ) -> float: ...
+    @overload
+    def __call__(
+        self, x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
+        by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
+        skip_nan: bool = False, out: None = None, check: bool = True, backend: str | None = None,
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self, x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
+        by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
+        skip_nan: bool = False, out: Out, check: bool = True, backend: str | None = None,
+    ) -> Out: ...
+
+
+class OfSpread(Protocol):
+    @overload
+    def __call__(
+        self, x: Any, axis: None = None, *, ddof: float = 0, correction: float | None = None,
+        keepdims: Literal[False] = False, dtype: Any = None, skip_nan: bool = ...,
+        out: None = None, backend: str | None = None,
+    ) -> float: ...
+    @overload
+    def __call__(
+        self, x: Any, axis: Axis = None, *, ddof: float = 0, correction: float | None = None,
+        keepdims: bool = False, offsets: Any = None, by: Any = None,
+        groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = ...,
+        out: None = None, check: bool = True, backend: str | None = None,
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self, x: Any, axis: Axis = None, *, ddof: float = 0, correction: float | None = None,
+        keepdims: bool = False, offsets: Any = None, by: Any = None,
+        groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = ...,
+        out: Out, check: bool = True, backend: str | None = None,
+    ) -> Out: ...
+
+
+def of_one(name: str, doc: str) -> OfOne[Any]:
+    operation, skips = parsed(name)
+
+    def function(
+        x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None, by: Any = None,
+        groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = skips,
+        out: Any = None, check: bool = True, backend: str | None = None,
+    ) -> Any:
+        return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                      skip_nan, out, check, backend)
+
+    describe(function, name, doc)
+    return function
+
+
+def of_two(name: str, doc: str) -> OfTwo:
+    def function(
+        x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
+        by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
+        skip_nan: bool = False, out: Any = None, check: bool = True, backend: str | None = None,
+    ) -> Any:
+        return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                      skip_nan, out, check, backend)
+
+    describe(function, name, doc)
+    return function
+
+
+def of_spread(name: str, doc: str) -> OfSpread:
+    operation, skips = parsed(name)
+
+    def function(
+        x: Any, axis: Axis = None, *, ddof: float = 0, correction: float | None = None,
+        keepdims: bool = False, offsets: Any = None, by: Any = None,
+        groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = skips,
+        out: Any = None, check: bool = True, backend: str | None = None,
+    ) -> Any:
+        if correction is None:
+            correction = ddof
+        elif ddof != 0:
+            raise ValueError("ddof= and correction= are two names of one argument; pass one")
+        return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, correction,
+                      skip_nan, out, check, backend)
+
+    describe(function, name, doc)
+    return function
+# fmt: on
+
+
+def parsed(name: str) -> tuple[str, bool]:
+    """The library's operation behind one of NumPy's names, and whether it skips NaN."""
+    bare = name.removeprefix("nan")
+    return "stddev" if bare == "std" else bare, bare != name
+
+
+def describe(function: Any, name: str, doc: str) -> None:
+    """Makes it what `def` would in _reductions.py, for `help`, tracebacks and pickles."""
+    function.__name__ = function.__qualname__ = name
+    function.__code__ = function.__code__.replace(co_name=name)
+    function.__module__ = "truevec._reductions"
+    function.__doc__ = doc + GROUPINGS
