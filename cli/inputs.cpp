@@ -1,8 +1,8 @@
 #include "cli/inputs.hpp"
 
 #include <algorithm>
-#include <array>
 #include <iostream>
+#include <set>
 
 #include "io/error.hpp"
 
@@ -15,29 +15,48 @@ bool is_table(const std::string& path) {
   return !is_npy(path) && io::format_of(path) != io::Format::raw;
 }
 
+io::Flag flag(bool given) { return given ? io::Flag::given : io::Flag::absent; }
+
 /// The type is what --type says, else what a .npy input holds, else f32.
 io::TextOptions text_options(const Job& job) {
   if (job.header && std::ranges::none_of(job.inputs, is_table)) {
     io::fail("--header is for .csv, .tsv and .txt files, and no input is one");
   }
-  const io::Flag header = job.header ? io::Flag::given : io::Flag::absent;
-  const auto npy = std::ranges::find_if(job.inputs, is_npy);
-  if (npy != job.inputs.end()) {
-    return {job.type ? *job.type : io::Reader(*npy, {}).info().type, io::Flag::unavailable, header};
+  io::TextOptions options{
+      .type = job.type.value_or(io::Type::f32),
+      .type_flag = flag(job.type.has_value()),
+      .header_flag = flag(job.header),
+      .skip_nan_flag = job.command.has_axes() ? flag(job.options.skip_nan) : io::Flag::unavailable,
+      .keeps_axes = !job.axes.empty()};
+  if (const auto npy = std::ranges::find_if(job.inputs, is_npy); npy != job.inputs.end()) {
+    if (!job.type) options.type = io::Reader(*npy, {}).info().type;
+    options.type_flag = io::Flag::unavailable;
   }
-  return {job.type.value_or(io::Type::f32), job.type ? io::Flag::given : io::Flag::absent, header};
+  return options;
 }
 
-void check_shapes(const io::Reader& x, const io::Reader& y) {
+void check_shapes(const Job& job, const io::Reader& x, const io::Reader& y) {
   const io::Shape& first = x.info().shape;
   const io::Shape& second = y.info().shape;
-  // Text does not tell a row from a column.
-  if (x.is_text() || y.is_text() ? io::squeezed(first) == io::squeezed(second) : first == second) {
-    return;
-  }
+  // Text does not tell a row from a column, but an axis must mean the same in both.
+  const bool loose = (x.is_text() || y.is_text()) && job.axes.empty();
+  if (loose ? io::squeezed(first) == io::squeezed(second) : first == second) return;
   io::fail("the inputs differ in shape: ", x.path(), " has ", io::describe(first), " values, and ",
            y.path(), " has ", io::describe(second));
 }
+
+void note(const std::string& text) { std::cerr << "truevec: note: " << text << '\n'; }
+
+void compare_names(const io::Reader& x, const io::Reader& y) {
+  const auto set_of = [](const io::Reader& file) {
+    return std::multiset(file.names().begin(), file.names().end());
+  };
+  if (x.names() == y.names() || set_of(x) != set_of(y)) return;
+  note(io::concat(x.path(), " and ", y.path(),
+                  " name their columns in different orders, but columns are paired by place"));
+}
+
+}  // namespace
 
 std::vector<io::Reader> open_inputs(const Job& job) {
   const io::TextOptions options = text_options(job);
@@ -50,41 +69,14 @@ std::vector<io::Reader> open_inputs(const Job& job) {
                "; the element type of a .npy file is never converted");
     }
   }
-  check_shapes(files.front(), files.back());
+  check_shapes(job, files.front(), files.back());
+  compare_names(files.front(), files.back());
   return files;
 }
 
-bool needs_c_order(const Job& job) {
-  if (job.operation.is_reduction()) return job.operation.is_index();
-  return job.output ? !is_npy(*job.output) : !job.expected;
-}
-
-io::Order best_order(const std::vector<io::Reader>& files) {
-  const io::ArrayInfo& x = files.front().info();
-  if (x.order == files.back().info().order) return x.order;
-  // One file must be read across its grain. Its runs are longest if pieces cut the longer axis.
-  const bool has_pieces = io::count(x.shape) * io::size_of(x.type) > piece_bytes;
-  return has_pieces && x.shape.back() > x.shape.front() ? io::Order::fortran : io::Order::c;
-}
-
-/// A reduction takes pieces in any order, so they are cut to suit the files alone.
-io::Tiling cut(const Job& job, const std::vector<io::Reader>& files, const io::ArrayInfo& info) {
-  const std::size_t limit = piece_bytes / io::size_of(info.type);
-  if (!job.operation.is_reduction()) return {info.shape, info.order, limit};
-  return {info.shape, std::array{files.front().info().order, files.back().info().order}, limit};
-}
-
-}  // namespace
-
-Inputs::Inputs(const Job& job)
-    : files(open_inputs(job)),
-      info{files.front().info().type, files.front().info().shape,
-           needs_c_order(job) ? io::Order::c : best_order(files)},
-      tiling(cut(job, files, info)) {}
-
 io::Reader open_array(const std::string& path, const io::TextOptions& options) {
   io::Reader reader(path, options);
-  for (const std::string& note : reader.notes()) std::cerr << "truevec: note: " << note << '\n';
+  for (const std::string& text : reader.notes()) note(text);
   return reader;
 }
 

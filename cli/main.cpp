@@ -3,6 +3,7 @@
 #include <climits>
 #include <cmath>
 #include <csignal>
+#include <functional>
 #include <iostream>
 
 #include "cli/devices.hpp"
@@ -11,6 +12,7 @@
 #include "cli/job.hpp"
 #include "io/error.hpp"
 #include "io/file.hpp"
+#include "io/number.hpp"
 #include "truevec/version.hpp"
 
 namespace truevec::cli {
@@ -29,9 +31,7 @@ class CommandLine {
         "Example: truevec add -i a.raw,b.raw -o sum.raw\n"
         "'truevec SUBCOMMAND --help' lists a subcommand's options.\n"
         "Exit status: 0 done, 1 not the expected result, 2 error.");
-    for (const detail::Operation& operation : detail::operations) {
-      if (is_command(operation)) add_operation(operation);
-    }
+    for (const Command& command : commands()) add_command(command);
     add_devices();
     add_generate();
     add_grade();
@@ -65,14 +65,14 @@ class CommandLine {
   }
 
  private:
-  void add_operation(const detail::Operation& command) {
-    CLI::App& sub = *app_.add_subcommand(command_name(command), std::string(command.summary));
+  void add_command(const Command& command) {
+    CLI::App& sub = *app_.add_subcommand(command.name, command.summary);
+    const bool one_input = command.operation.inputs == 1;
     sub.footer(
         "Files are .raw or .dat (a count, then the values), .csv, .tsv, .txt or .npy.\n"
         "With neither -o nor -e, the result goes to stdout.");
-    sub.add_option("-i,--input", job_.inputs,
-                   command.inputs == 1 ? "The input file" : "The two input files")
-        ->option_text(command.inputs == 1 ? "FILE" : "FILE,FILE")
+    sub.add_option("-i,--input", job_.inputs, one_input ? "The input file" : "The two input files")
+        ->option_text(one_input ? "FILE" : "FILE,FILE")
         ->required();
     sub.add_option("-o,--output", job_.output, "Write the result to this file")
         ->option_text("FILE");
@@ -84,6 +84,7 @@ class CommandLine {
            "Read text as " + io::type_names() + " (default: f32)")
         ->option_text("TYPE");
     sub.add_flag("--header", job_.header, "The first row of a table is names, even if numbers");
+    add_axis_options(sub, command);
     sub.add_option("--backend", job_.backend, "One of 'truevec devices' (default: a GPU, else cpu)")
         ->option_text("NAME");
     sub.add_option("--streams", job_.streams, "Use N GPU streams, 1 to 32 (default: automatic)")
@@ -93,17 +94,50 @@ class CommandLine {
     sub.add_option("-t", "Accepted as in the CUDA labs; files give the shape")
         ->option_text("vector|matrix")
         ->check(CLI::IsMember({"vector", "matrix"}, CLI::ignore_case));
-    sub.callback([this, &command] { run_operation(command); });
+    sub.callback([this, &command] { run_command(command); });
   }
 
-  void run_operation(const detail::Operation& command) {
-    job_.operation = command;
+  void add_axis_options(CLI::App& sub, const Command& command) {
+    // A command that has no use for an option hides it, and says which commands do.
+    const auto offer = [&](CLI::Option* option, bool (Command::*has)() const) {
+      if ((command.*has)()) return;
+      const std::string refusal = io::concat(
+          option->get_name(), " is for ", commands_that(std::mem_fn(has)), ", not ", command.name);
+      option->group("")->each([refusal](const std::string&) { io::fail(refusal); });
+    };
+    const auto add_axes = [this](const std::vector<std::string>& words) {
+      for (const std::string& word : words) {
+        if (io::parse_number(word, job_.axes.emplace_back()) == io::Parsed::ok) continue;
+        io::fail("--axis takes whole numbers, not ", io::excerpt(word));
+      }
+    };
+    offer(sub.add_option_function<std::vector<std::string>>(
+                 "--axis", add_axes,
+                 command.running ? "Run along this axis, from 0; -1 is the last (default: flatten)"
+                                 : "Reduce these axes, from 0; -1 is the last (default: all)")
+              ->option_text(command.running ? "N" : "N,N,...")
+              ->delimiter(',')
+              ->allow_extra_args(false),
+          &Command::has_axes);
+    offer(sub.add_flag("--skip-nan", job_.options.skip_nan,
+                       "Leave out NaN, and the empty and NA cells of text"),
+          &Command::has_axes);
+    offer(sub.add_option("--ddof", job_.options.correction,
+                         "Divide by the count less this correction (default: 0)")
+              ->option_text("X")
+              ->check(CLI::Number),
+          &Command::has_ddof);
+  }
+
+  void run_command(const Command& command) {
+    job_.command = command;
+    const int inputs = command.operation.inputs;
     for (const std::string& list : std::exchange(job_.inputs, {})) {
       std::ranges::copy(io::split_paths(list), std::back_inserter(job_.inputs));
     }
-    if (std::ssize(job_.inputs) != command.inputs) {
-      io::fail(command_name(command), " takes ",
-               command.inputs == 1 ? "one input file" : "two input files, as in -i a.raw,b.raw",
+    if (std::ssize(job_.inputs) != inputs) {
+      io::fail(command.name, " takes ",
+               inputs == 1 ? "one input file" : "two input files, as in -i a.raw,b.raw",
                ", but got ", job_.inputs.size());
     }
     correct_ = cli::run(job_);

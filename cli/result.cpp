@@ -7,33 +7,57 @@
 
 namespace truevec::cli {
 
-Result::Result(const Job& job, const io::ArrayInfo& info) : info_(info), tolerance_(job.tolerance) {
+Result::Result(const Job& job, const Plan& plan) : info_(plan.result), tolerance_(job.tolerance) {
   if (job.expected) {
-    expected_.emplace(open_array(*job.expected, {info.type}));
-    comparison_.emplace(*expected_, info, io::Tolerance{job.tolerance});
+    expected_.emplace(open_array(*job.expected, {info_.type}));
+    comparison_.emplace(*expected_, info_, io::Tolerance{job.tolerance});
   }
   if (job.output) {
-    writer_.emplace(*job.output, info);
-  } else if (!job.expected && !job.operation.is_reduction()) {
-    writer_.emplace(io::standard_output, info);
+    writer_.emplace(*job.output, info_);
+  } else if (!job.expected && !plan.gives_number) {
+    writer_.emplace(io::standard_output, info_);
   }
 }
 
-void Result::prepare_for(const io::Tiling& tiling) {
-  if (comparison_ && comparison_->shapes_match()) expected_->prepare_for(tiling);
+void Result::prepare_for(const io::Shape& tile) {
+  piece_size_ = io::count(tile);
+  if (piece_size_ > 0 && io::run_length(tile, info_.shape, info_.order) != piece_size_) {
+    waiting_.emplace(info_);
+  }
+  if (comparison_ && comparison_->shapes_match()) {
+    expected_->prepare_for(io::Tiling(info_.shape, info_.order, piece_size_).tile());
+  }
 }
 
 void Result::take(const io::Box& box, const void* values) {
+  waiting_ ? waiting_->write(box, values) : pass_on(box, values);
+}
+
+void Result::pass_on(const io::Box& box, const void* values) {
   if (writer_) writer_->write(values, io::count(box.shape));
   if (comparison_) comparison_->compare(box, values);
   if (!writer_ && !comparison_) {
-    io::with_type(info_.type, [&]<class T>(T) {
-      std::cout << io::to_text(*static_cast<const T*>(values)) << '\n';
-    });
+    number_ = io::with_type(
+        info_.type, [&]<class T>(T) { return io::to_text(*static_cast<const T*>(values)) + '\n'; });
+  }
+}
+
+void Result::pass_on(io::TemporaryArray array) {
+  const io::InputFile file = std::move(array).read_as("the temporary result");
+  const io::Tiling tiling(info_.shape, info_.order, piece_size_);
+  const std::size_t element = io::size_of(info_.type);
+  std::vector<std::byte> values(piece_size_ * element);
+  for (std::size_t number = 0, offset = 0; number < tiling.size(); ++number) {
+    const std::size_t bytes = io::count(tiling[number].shape) * element;
+    file.read(offset, bytes, values.data());
+    pass_on(tiling[number], values.data());
+    offset += bytes;
   }
 }
 
 bool Result::finish() {
+  if (waiting_) pass_on(std::move(*waiting_));
+  std::cout << number_;
   if (writer_) writer_->commit();
   if (!comparison_ || !expected_) return true;
   print_verdict(*comparison_, *expected_);

@@ -7,6 +7,7 @@
 
 #include "io/error.hpp"
 #include "io/npy.hpp"
+#include "io/temporary_array.hpp"
 #include "io/transpose.hpp"
 
 namespace truevec::io {
@@ -41,25 +42,21 @@ void Reader::read(const Box& box, Order order, void* out) const {
   if (!as_stored) transpose({info_.type, box.shape, info_.order}, stored_box_.data(), out);
 }
 
-void Reader::prepare_for(const Tiling& tiling) {
+void Reader::prepare_for(const Shape& tile) {
   // Below this, the system calls cost more than writing and reading a copy.
   constexpr std::size_t short_run_bytes = 512;
   const std::size_t element = size_of(info_.type);
-  const std::size_t limit = count(tiling.tile());
-  const std::size_t run = run_length(tiling.tile(), info_.shape, info_.order);
+  const std::size_t limit = count(tile);
+  const std::size_t run = run_length(tile, info_.shape, info_.order);
   if (is_text() || limit == 0 || run == limit || run * element >= short_run_bytes) return;
 
   const Order other = info_.order == Order::c ? Order::fortran : Order::c;
   const Tiling squares(info_.shape, std::array{info_.order, other}, limit);
-  TemporaryFile copy;
+  TemporaryArray copy({info_.type, info_.shape, other});
   std::vector<char> values(limit * element);
   for (std::size_t number = 0; number < squares.size(); ++number) {
     read(squares[number], other, values.data());
-    const char* next = values.data();
-    for_each_run(squares[number], info_.shape, other, [&](std::size_t first, std::size_t length) {
-      copy.write(first * element, {next, length * element});
-      next += length * element;
-    });
+    copy.write(squares[number], values.data());
   }
   file_ = std::move(copy).read_as(path());
   info_.order = other;

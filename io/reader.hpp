@@ -21,15 +21,17 @@ class Reader {
   [[nodiscard]] const std::string& path() const { return file_.path(); }
   [[nodiscard]] bool is_text() const { return format_ != Format::npy; }
   [[nodiscard]] const ArrayInfo& info() const { return info_; }
+  /// Of a table's columns, if it has a heading.
+  [[nodiscard]] const std::vector<std::string>& names() const { return text_.names; }
   /// What the user should know about how the file was read. Usually nothing.
   [[nodiscard]] const std::vector<std::string>& notes() const { return text_.notes; }
 
   /// Copies a box of the array to `out`, in `order`.
   void read(const Box& box, Order order, void* out) const;
 
-  /// Makes reading all of a tiling's boxes take linear time. If they cut the file into short runs,
-  /// that takes a temporary copy of it in the other order.
-  void prepare_for(const Tiling& tiling);
+  /// Makes reading the array in boxes of this shape take linear time. If they cut the file into
+  /// short runs, that takes a temporary copy of it in the other order.
+  void prepare_for(const Shape& tile);
 
  private:
   void read_stored(std::size_t first, std::size_t count, void* out) const;

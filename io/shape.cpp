@@ -19,6 +19,14 @@ Shape squeezed(Shape shape) {
   return shape;
 }
 
+Shape select(const Shape& shape, const std::vector<bool>& marks, bool wanted) {
+  Shape selected;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (marks[axis] == wanted) selected.push_back(shape[axis]);
+  }
+  return selected;
+}
+
 std::vector<std::size_t> fastest_first(const Shape& shape, Order order) {
   std::vector<std::size_t> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);

@@ -34,6 +34,9 @@ inline std::size_t count(const Shape& shape) { return checked_count(shape).value
 /// The shape without its axes of length 1, which makes a row and a column the same vector.
 Shape squeezed(Shape shape);
 
+/// The entries for those axes whose mark is `wanted`.
+Shape select(const Shape& shape, const std::vector<bool>& marks, bool wanted);
+
 /// The axes, from the one that changes fastest to the slowest.
 std::vector<std::size_t> fastest_first(const Shape& shape, Order order);
 

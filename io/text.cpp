@@ -28,12 +28,15 @@ class TextParser {
     const bool is_table = format != Format::raw;
     names_ = text::skip_headings(cursor_, format, is_table && options.header_flag == Flag::given,
                                  report_);
-    if (is_table) {
-      cursor_.set_separator(text::separator_of(cursor_.rest_of_line(), names_.text, format));
-      named_columns_ = text::width_of(names_.text, cursor_.separator()).filled;
-    } else {
+    if (!is_table) {
+      cursor_.find_row();
       read_count_line();
+      return;
     }
+    cursor_.set_separator(find_separator());
+    least_columns_ = text::width_of(names_.text, cursor_.separator()).filled;
+    if (options.skip_nan_flag == Flag::given) expect_empty_cells();
+    cursor_.find_row();
   }
 
   template <class T>
@@ -58,11 +61,46 @@ class TextParser {
 
     cells.check_decimal_commas(start);
     Shape shape = declared_ ? declared_shape(values.size()) : counted_shape(start, values.size());
-    if (squeezed(shape).size() < 2) shape = {values.size()};
-    return {std::move(shape), std::move(values), std::move(report_.notes)};
+    if (!options_.keeps_axes && squeezed(shape).size() < 2) shape = {values.size()};
+    return {std::move(shape), std::move(values), column_names(), std::move(report_.notes)};
   }
 
  private:
+  [[nodiscard]] char find_separator() const {
+    const auto any = [](std::string_view) { return true; };
+    const std::string_view row = text::first_row_where(cursor_, any).text;
+    const char separator = text::separator_of(row, names_.text, format_);
+    // A tab beside the row's one value stands for an empty cell.
+    const bool may_hide_cells = options_.skip_nan_flag == Flag::given &&
+                                text::trimmed(row).find_first_of(" ,;") == text::npos;
+    return may_hide_cells && row.find('\t') != text::npos ? '\t' : separator;
+  }
+
+  /// The first row no longer shows the table's width, since its last cells may be missing.
+  void expect_empty_cells() {
+    if (cursor_.separator() == ' ') return;
+    std::size_t filled = 0;
+    std::size_t narrowest = text::npos;
+    text::first_row_where(cursor_, [&](std::string_view row) {
+      const text::Width width = text::width_of(row, cursor_.separator());
+      filled = std::max(filled, width.filled);
+      narrowest = std::min(narrowest, width.cells);
+      return false;
+    });
+    least_columns_ = std::max(least_columns_, filled);
+    cursor_.keep_empty_rows(std::max<std::size_t>(std::min(least_columns_, narrowest), 1));
+  }
+
+  [[nodiscard]] std::vector<std::string> column_names() const {
+    std::vector<std::string> names;
+    if (declared_ || names_.line == 0) return names;
+    text::any_cell(names_.text, cursor_.separator(), [&](std::string_view cell) {
+      if (!cell.empty()) names.emplace_back(cell);
+      return false;
+    });
+    return names;
+  }
+
   void read_count_line() {
     count_line_ = cursor_.line();
     declared_ = text::parse_count_line(cursor_.place(), report_);
@@ -74,7 +112,7 @@ class TextParser {
 
   /// Separators may end a row, but a cell under a name or another row's value is an empty one.
   [[nodiscard]] bool only_padding_is_left(std::size_t column) const {
-    return column >= std::max(named_columns_, columns_.value_or(0)) &&
+    return column >= std::max(least_columns_, columns_.value_or(0)) &&
            cursor_.ends_cell(cursor_.rest().data()) && text::is_blank(cursor_.rest_of_line());
   }
 
@@ -112,7 +150,8 @@ class TextParser {
   text::Report report_;
 
   text::Place names_;
-  std::size_t named_columns_ = 0;
+  /// An empty cell before this column is no padding.
+  std::size_t least_columns_ = 0;
   std::optional<std::size_t> columns_;
 
   std::size_t count_line_ = 0;

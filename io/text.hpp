@@ -23,16 +23,22 @@ struct TextOptions {
   Flag type_flag = Flag::unavailable;
   /// `--header`, which says that a table's first row is names, whatever it holds.
   Flag header_flag = Flag::unavailable;
+  /// `--skip-nan`, under which a cell that is empty or marks a missing value is NaN.
+  Flag skip_nan_flag = Flag::unavailable;
+  /// Whether a single row or column keeps both its axes.
+  bool keeps_axes = false;
 };
 
 template <class... Rows>
 std::variant<std::vector<typename Rows::Element>...> vector_of_any(const std::tuple<Rows...>&);
 
 struct TextArray {
-  /// One axis for a single row or column, else two.
+  /// Rows and columns, or one axis for a vector.
   Shape shape;
   /// Row after row.
   decltype(vector_of_any(detail::element_table)) values;
+  /// The cells of the heading above a table, if it has one.
+  std::vector<std::string> names;
   /// Each says where the reading was a judgement, as with a heading. Usually there are none.
   std::vector<std::string> notes;
 };

@@ -1,6 +1,7 @@
 #include "io/writer.hpp"
 
 #include <array>
+#include <utility>
 
 #include "io/error.hpp"
 #include "io/npy.hpp"
@@ -24,10 +25,10 @@ Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits)
       digits_(digits),
       columns_(format_ == Format::npy ? 0 : text_columns(path, info.shape)),
       file_(path) {
-  if (format_ == Format::npy) file_.write(npy_header(info));
+  if (format_ == Format::npy) header_ = npy_header(info);
   if (format_ == Format::raw) {
-    file_.write(columns_ == 1 ? concat(count(info.shape), '\n')
-                              : concat(info.shape[0], ' ', columns_, '\n'));
+    header_ = columns_ == 1 ? concat(count(info.shape), '\n')
+                            : concat(info.shape[0], ' ', columns_, '\n');
   }
 }
 
@@ -48,11 +49,17 @@ void Writer::write_text(const T* values, std::size_t count) {
 }
 
 void Writer::write(const void* values, std::size_t count) {
+  file_.write(std::exchange(header_, {}));
   if (format_ == Format::npy) {
     file_.write({static_cast<const char*>(values), count * size_of(type_)});
   } else {
     with_type(type_, [&]<class T>(T) { write_text(static_cast<const T*>(values), count); });
   }
+}
+
+void Writer::commit() {
+  file_.write(std::exchange(header_, {}));
+  file_.commit();
 }
 
 void write_array(const std::string& path, const ArrayInfo& info, const void* values,

@@ -18,7 +18,7 @@ class Writer {
 
   /// The next `count` elements.
   void write(const void* values, std::size_t count);
-  void commit() { file_.commit(); }
+  void commit();
 
  private:
   template <class T>
@@ -29,6 +29,8 @@ class Writer {
   Digits digits_;
   std::size_t columns_;
   std::size_t column_ = 0;
+  /// Held back until there are values, so that an early error leaves stdout empty.
+  std::string header_;
   OutputFile file_;
 };
 

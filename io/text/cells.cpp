@@ -49,6 +49,12 @@ std::string type_advice(std::string_view cell, Type type) {
   return {};
 }
 
+std::string missing_advice(const TextOptions& options) {
+  if (options.skip_nan_flag == Flag::unavailable) return {};
+  if (detail::is_real(options.type)) return "; --skip-nan leaves out missing values";
+  return concat("; --skip-nan reads a missing value as NaN, which ", name(options.type), " lacks");
+}
+
 }  // namespace
 
 void CellParser::note_dropped_digits(Place cell, float value) {
@@ -80,10 +86,11 @@ void CellParser::check_decimal_commas(const Cursor& rows) const {
 
 void CellParser::refuse(Place cell, std::size_t column, Parsed parsed) const {
   const std::string_view text = unquoted(cell.text);
-  if (text.empty()) report_.fail(cell.line, "column ", column + 1, " is empty");
+  const std::string remedy = is_missing(text) ? missing_advice(options_) : "";
+  if (text.empty()) report_.fail(cell.line, "column ", column + 1, " is empty", remedy);
   if (parsed == Parsed::not_a_number) {
     report_.fail(cell.line, excerpt(cell.text), " is not a number", spelling_advice(cell.text),
-                 cell.line == possible_names_ ? "; if it is a heading, add --header" : "");
+                 remedy, cell.line == possible_names_ ? "; if it is a heading, add --header" : "");
   }
   const std::string_view type = name(options_.type);
   report_.fail(cell.line, excerpt(cell.text),

@@ -41,6 +41,11 @@ class CellParser {
     const std::string_view quoted = cursor.take_cell();
     const Place cell{unquoted(quoted), cursor.line()};
     const Parsed parsed = parse_number(respelled(cell.text), value);
+    if constexpr (!std::is_integral_v<T>) {
+      if (parsed != Parsed::ok && options_.skip_nan_flag == Flag::given && is_missing(cell.text)) {
+        return static_cast<T>(std::numeric_limits<float>::quiet_NaN());
+      }
+    }
     if (parsed != Parsed::ok) refuse({quoted, cell.line}, column, parsed);
     watch_commas(cell, cursor.separator());
     watch_digits(cell, value);

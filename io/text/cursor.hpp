@@ -51,6 +51,8 @@ class Cursor {
 
   [[nodiscard]] char separator() const { return separator_; }
   void set_separator(char separator) { separator_ = separator; }
+  /// From now on, a line of bare separators is a row if it has as many cells as the table.
+  void keep_empty_rows(std::size_t columns) { empty_row_separators_ = columns - 1; }
 
   [[nodiscard]] bool at_end() const { return at_ == end_; }
   [[nodiscard]] std::size_t line() const { return line_; }
@@ -71,7 +73,7 @@ class Cursor {
     for (; at_ != end_; next_line()) {
       if (is_digit(*at_) || *at_ == '-') return true;
       const std::string_view line = rest_of_line();
-      if (!is_blank(line) && !is_comment(line)) return true;
+      if (is_blank(line) ? is_empty_row(line) : !is_comment(line)) return true;
     }
     return false;
   }
@@ -109,10 +111,16 @@ class Cursor {
  private:
   static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+  [[nodiscard]] bool is_empty_row(std::string_view line) const {
+    const auto separators = static_cast<std::size_t>(std::ranges::count(line, separator_));
+    return empty_row_separators_ > 0 && separators >= empty_row_separators_;
+  }
+
   const char* at_;
   const char* end_;
   std::size_t line_ = 1;
   char separator_;
+  std::size_t empty_row_separators_ = 0;
 };
 
 /// Calls `test` with each of a line's cells, without quotes, until it returns true.

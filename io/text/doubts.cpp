@@ -103,6 +103,30 @@ void doubt_count_line(const Table& table, Report& report) {
               " is read as data; if it counts the values, give the file the extension .raw");
 }
 
+/// A spreadsheet writes an empty cell of a single column as a blank line.
+void doubt_blank_lines(const Table& table, const TextOptions& options, Report& report) {
+  if (options.skip_nan_flag != Flag::given || table.columns != 1) return;
+  std::size_t blank = 0;
+  for (Cursor cursor = table.start; !cursor.at_end(); cursor.next_line()) {
+    const std::string_view line = cursor.rest_of_line();
+    if (is_blank(line)) {
+      if (blank == 0) blank = cursor.line();
+    } else if (blank != 0 && !is_comment(line)) {
+      return report.note(blank,
+                         "a blank line is no row, so later ones move up; to keep their places, "
+                         "write NA");
+    }
+  }
+}
+
+/// A spreadsheet also writes bare separators for rows that were only formatted or cleared.
+void doubt_empty_rows(const Table& table, const TextOptions& options, Report& report) {
+  if (options.skip_nan_flag != Flag::given) return;
+  if (const std::size_t line = first_row_where(table.start, is_blank).line) {
+    report.note(line, "bare separators are read as a row of missing values");
+  }
+}
+
 }  // namespace
 
 void raise_doubts(const Table& table, const TextOptions& options, Report& report) {
@@ -110,6 +134,8 @@ void raise_doubts(const Table& table, const TextOptions& options, Report& report
   doubt_row_labels(table, report);
   doubt_numbered_names(table, options, report);
   doubt_count_line(table, report);
+  doubt_blank_lines(table, options, report);
+  doubt_empty_rows(table, options, report);
 }
 
 }  // namespace truevec::io::text

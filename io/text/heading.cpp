@@ -85,11 +85,14 @@ Place skip_headings(Cursor& cursor, Format format, bool first_row_is_names, Repo
   Place last;
   Place names;
   std::size_t skipped = 0;
+  Cursor below = cursor;
   for (const std::size_t end = first_row(cursor, format, first_row_is_names); cursor.line() < end;
        cursor.next_line()) {
     if (is_blank(cursor.rest_of_line())) continue;
     ++skipped;
     last = cursor.place();
+    below = cursor;
+    below.next_line();
     if (!is_comment(last.text)) names = last;
   }
   if (cursor.at_end() && skipped == 0) fail(report.path, ": the file is empty");
@@ -99,6 +102,7 @@ Place skip_headings(Cursor& cursor, Format format, bool first_row_is_names, Repo
   if (skipped > (first_row_is_names ? 1 : 0)) {
     report.note(last.line, "skipped the heading ", excerpt(last.text));
   }
+  cursor = below;
   return names;
 }
 

@@ -9,8 +9,8 @@
 
 namespace truevec::io::text {
 
-/// Moves the cursor to the first row, and notes what it skipped. Returns the last heading that is
-/// no comment, which may name the columns. Throws if there is no row.
+/// Moves the cursor past the last heading, and notes what it skipped. Returns the last heading that
+/// is no comment, which may name the columns. Throws if there is no row.
 Place skip_headings(Cursor& cursor, Format format, bool first_row_is_names, Report& report);
 
 }  // namespace truevec::io::text

@@ -1,3 +1,4 @@
-truevec_add_test(cli_test files_test.cpp operations_test.cpp options_test.cpp)
-target_link_libraries(cli_test PRIVATE truevec::truevec)
+truevec_add_test(cli_test
+  axes_test.cpp files_test.cpp operations_test.cpp options_test.cpp pieces_test.cpp)
+target_link_libraries(cli_test PRIVATE truevec_cli_jobs truevec_io)
 add_dependencies(cli_test truevec_cli)

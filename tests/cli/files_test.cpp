@@ -82,6 +82,17 @@ TEST_F(Files, OfThreeAxesMayDifferInOrder) {
   EXPECT_TRUE(load("out.npy") == cube(false, 2));
 }
 
+TEST_F(Files, WithTheirColumnsInAnotherOrderGetANote) {
+  save("xy.csv", "x,y\n1.5,2");
+  save("yx.tsv", "\"y\"\tx\n2\t1.5");
+  save("uv.csv", "u,v\n2,1.5");
+  const Outcome outcome = shell("truevec dot -i xy.csv,yx.tsv");
+  EXPECT_EQ(outcome.out, "6\n");
+  EXPECT_TRUE(contains(outcome.err, "xy.csv and yx.tsv name their columns in different orders"));
+  EXPECT_FALSE(contains(shell("truevec dot -i xy.csv,xy.csv").err, "orders"));
+  EXPECT_FALSE(contains(shell("truevec dot -i xy.csv,uv.csv").err, "orders"));
+}
+
 TEST_F(Files, MayHaveAnyName) {
   save("my data, 2.CSV", "speed\n1\n2");
   EXPECT_EQ(
@@ -156,6 +167,17 @@ TEST_F(Files, MayBeLargerThanMemory) {
   save("huge.npy", npy_start("<f4", "1000000000000000000,") + "abcd");
   EXPECT_TRUE(refuses(limited + "sum -i huge.raw", "but the file has 1"));
   EXPECT_TRUE(refuses(limited + "sum -i huge.npy", "truncated"));
+}
+
+TEST_F(Files, LargerThanMemoryMayBeTakenAlongAnAxis) {
+  if (sanitized) GTEST_SKIP() << "AddressSanitizer cannot start under a memory limit";
+  // 160 MB each, and the limit is less.
+  const std::string limited = "ulimit -d 150000; OMP_NUM_THREADS=2 truevec ";
+  save_sparse("c.npy", "10000000, 2", 20'000'000);
+  save_sparse("f.npy", "2, 10000000", 20'000'000, true);
+  EXPECT_EQ(shell(limited + "mean -i c.npy --axis 0"), prints("2\n0\n7e-07\n"));
+  EXPECT_EQ(shell(limited + "argmax -i f.npy --axis 1"), prints("2\n0\n9999999\n"));
+  EXPECT_EQ(shell(limited + "cumsum -i f.npy --axis 1 -e f.npy --tolerance 0").status, 0);
 }
 
 TEST_F(Files, LongWorkShowsProgressOnATerminal) {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "cli/inputs.hpp"
+#include "cli/job.hpp"
 #include "tests/cli/on_backend.hpp"
 
 namespace truevec::tests {
@@ -45,7 +45,7 @@ TEST_P(Operations, StatsCountTheBytesMoved) {
 }
 
 TEST_P(Operations, PiecesGiveTheResultOfOneCall) {
-  constexpr std::size_t piece = cli::piece_bytes / sizeof(double);
+  const std::size_t piece = cli::Job{}.piece_bytes / sizeof(double);
   std::vector<double> x(piece + 3);
   x[0] = x[piece + 1] = 0x1p100;
   x[1] = 1;

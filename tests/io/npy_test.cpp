@@ -86,7 +86,7 @@ TEST_F(Npy, ReadsAnyPiecesInEitherOrder) {
         for (const bool prepared : {false, true}) {
           io::Reader reader(path, {});
           const io::Tiling tiling(reader.info().shape, order, piece);
-          if (prepared) reader.prepare_for(tiling);
+          if (prepared) reader.prepare_for(tiling.tile());
           std::vector<int> read(total, -1);
           for (std::size_t number = 0, done = 0; number < tiling.size(); ++number) {
             reader.read(tiling[number], order, &read[done]);
@@ -102,10 +102,10 @@ TEST_F(Npy, ReadsAnyPiecesInEitherOrder) {
 TEST_F(Npy, IsCopiedToTheOtherOrderOnlyIfRunsAreShort) {
   save("f.npy", npy_start("<f4", "512, 512", true) + std::string(1 << 20, '\0'));
   io::Reader reader("f.npy", {});
-  reader.prepare_for(io::Tiling({512, 512}, Order::fortran, 16));
-  reader.prepare_for(io::Tiling({512, 512}, Order::c, 256 * 512));
+  reader.prepare_for(io::Tiling({512, 512}, Order::fortran, 16).tile());
+  reader.prepare_for(io::Tiling({512, 512}, Order::c, 256 * 512).tile());
   EXPECT_EQ(reader.info().order, Order::fortran);
-  reader.prepare_for(io::Tiling({512, 512}, Order::c, 16 * 512));
+  reader.prepare_for(io::Tiling({512, 512}, Order::c, 16 * 512).tile());
   EXPECT_EQ(reader.info().order, Order::c);
 }
 

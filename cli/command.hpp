@@ -1,0 +1,38 @@
+#pragma once
+
+// The subcommands that compute, drawn from the library's table of operations.
+
+#include <string>
+#include <vector>
+
+#include "io/error.hpp"
+#include "truevec/detail/operations.hpp"
+
+namespace truevec::cli {
+
+struct Command {
+  /// As in "squared-distance".
+  std::string name;
+  std::string summary;
+  detail::Operation operation = detail::facts(detail::Op::add);
+  /// Whether it gives the operation's result for every prefix, as `cumsum` does for `sum`.
+  bool running = false;
+
+  /// Whether it takes --axis and --skip-nan.
+  [[nodiscard]] bool has_axes() const { return operation.is_reduction(); }
+  [[nodiscard]] bool has_ddof() const { return operation.fold == detail::Fold::moments; }
+};
+
+/// `add`, every reduction and statistic, and `cumsum`.
+const std::vector<Command>& commands();
+
+/// "var and std": those for which `test` is true.
+std::string commands_that(auto test) {
+  std::vector<std::string> names;
+  for (const Command& command : commands()) {
+    if (test(command)) names.push_back(command.name);
+  }
+  return io::listed(names, "and");
+}
+
+}  // namespace truevec::cli

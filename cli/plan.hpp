@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/job.hpp"
+#include "io/reader.hpp"
+
+namespace truevec::cli {
+
+/// What a job comes to for its files.
+struct Plan {
+  /// Throws if the job does not suit them.
+  Plan(const Job& job, const std::vector<io::Reader>& files);
+
+  /// Its order is the one in which to go through the elements, whatever the files'.
+  io::ArrayInfo input;
+  /// For each of the input's axes, whether a reduction or `cumsum` runs along it.
+  std::vector<bool> along;
+  /// A number is a vector of length 1.
+  io::ArrayInfo result;
+  bool gives_number = false;
+};
+
+}  // namespace truevec::cli
