@@ -128,7 +128,7 @@ struct GroupMoments {
 
   template <int Count>
   TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, unsigned mask, Places /*places*/,
-                            const Ending& /*ending*/) {
+                            const Ending& ending) {
     T xs[Count];
     int present = 0;
     TRUEVEC_UNROLL
@@ -141,7 +141,7 @@ struct GroupMoments {
     }
     count += present;
     if constexpr (Real<T>) {
-      add_reals<Count>(xs);
+      add_reals<Count>(xs, ending.is_fine());
     } else {
       TRUEVEC_UNROLL
       for (int i = 0; i < Count; ++i) add_integer(xs[i]);
@@ -192,7 +192,7 @@ struct GroupMoments {
 
  private:
   template <int Count>
-  TRUEVEC_PORTABLE void add_reals(const T* x) {
+  TRUEVEC_PORTABLE void add_reals(const T* x, bool fine) {
     RealSum<Values, T> values{sum};
     values.template add<Count>(x, x, 0, 0);
     sum = values.estimate;
@@ -202,7 +202,7 @@ struct GroupMoments {
       Interval bounds{};
       TRUEVEC_UNROLL
       for (int i = 0; i < Count; ++i) Squares::bound(bounds, widen(x[i]), 0);
-      if (bounds.is_point()) return squares.add(bounds.lower);
+      if (!fine) return squares.add(bounds);
       TRUEVEC_UNROLL
       for (int i = 0; i < Count; ++i) squares.add(double{widen(x[i])} * widen(x[i]));
     } else {

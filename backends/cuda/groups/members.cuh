@@ -46,6 +46,16 @@ struct Members {
     }
     return terms;
   }
+
+  /// Of the first term, or by keys of row 0. Its `out` is the index that an `argmin` reports.
+  __device__ Offsets start(const GroupJob& job, const Terms& terms) const {
+    const Offsets base{terms.base.x, terms.base.y, 0};
+    return job.by == By::segments ? base + job.inner.axis[0].stride * terms.begin : base;
+  }
+
+  __device__ const unsigned* rows_of(const Terms& terms) const {
+    return rows != nullptr ? rows + terms.begin : nullptr;
+  }
 };
 
 }  // namespace truevec::detail::cuda

@@ -3,6 +3,7 @@
 // doubt. Each of them but the first pass is launched only if the job might need it.
 
 #include <optional>
+#include <span>
 
 #include "backends/cuda/groups/counters.cuh"
 #include "backends/cuda/groups/keys.cuh"
@@ -27,6 +28,21 @@ __global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) 
              : job.refuses(i > 0 ? job.indices[i - 1] : 0, job.indices[i]))
       *fault = 1;
   });
+}
+
+PackSpan packs_of(const GroupJob& job, const Teams& teams, const void* data,
+                  std::int64_t Offsets::*input) {
+  if (!teams.along || job.by == By::keys || job.inner.axis[0].stride.*input != 1) return {};
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  for (const Walk* walk : {&job.outer, &job.inner}) {
+    for (const Axis& axis : std::span(walk->axis, walk->rank))
+      (axis.stride.*input < 0 ? first : last) += (axis.extent - 1) * (axis.stride.*input);
+  }
+  const auto address = [&](std::int64_t at) {
+    return reinterpret_cast<std::uintptr_t>(data) + at * size_of(job.type);
+  };
+  return {(address(first) + 15) / 16 * 16, address(last + 1) / 16 * 16};
 }
 
 /// Plans the launch for long groups, and enters them in the first.
@@ -67,6 +83,9 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
   first.job = job;
   first.teams = plan_teams(job, facts);
   const Teams& teams = first.teams;
+  first.outputs = job.outputs();
+  first.x_packs = packs_of(job, teams, job.x, &Offsets::x);
+  first.y_packs = packs_of(job, teams, job.y, &Offsets::y);
   first.longest = job.inner.size;
   first.arrived = Counters::of(launch)->arrived;
   if (teams.parts > 1)
@@ -86,9 +105,11 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
     second = plan_long_groups(launch, arena, kernel, facts, first);
 
   if (lists) lists->list_all();
-  launch_chained(launch, kernel.function, {teams.blocks, teams.threads}, first);
+  launch_chained(launch, teams.in_warps ? kernel.in_warps : kernel.in_blocks,
+                 {teams.blocks, teams.threads}, first);
   if (second)
-    launch_chained(launch, kernel.function, {second->teams.blocks, second->teams.threads}, *second);
+    launch_chained(launch, kernel.in_blocks, {second->teams.blocks, second->teams.threads},
+                   *second);
   if (redo) redo->launch(first.members);
 }
 

@@ -23,6 +23,14 @@ struct Seat {
   }
 };
 
+template <GroupReducer R>
+__device__ R from_lane_across(const R& state, int distance) {
+  auto words = Words<R, unsigned>::of(state);
+#pragma unroll
+  for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
+  return words.state();
+}
+
 /// Member 0 of each team gets the team's merged states. Every thread must call it.
 template <GroupReducer R>
 __device__ void merge_team(R& state, const Teams& teams, Seat seat) {
@@ -32,10 +40,7 @@ __device__ void merge_team(R& state, const Teams& teams, Seat seat) {
     R other;
     if (teams.along && half < warp_size) {
       if (seat.member >= warp_size) break;
-      auto words = Words<R, unsigned>::of(state);
-#pragma unroll
-      for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, half);
-      other = words.state();
+      other = from_lane_across(state, half);
     } else {
       R& place = upper_half[seat.slot * half + (seat.member & (half - 1))];
       __syncthreads();
@@ -75,23 +80,37 @@ template <GroupReducer R>
 __device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task, int member) {
   const Teams& teams = work.teams;
   const Walk& inner = work.job.inner;
-  const int in_run = 1 << teams.run_bits;
   const int runs_at_once = 1 << (teams.size_bits - teams.run_bits);
   const bool take_runs = teams.parts_take_runs;
-  const Share share{member & (in_run - 1), in_run, take_runs ? 0 : task.part,
+  const Share share{member & ((1 << teams.run_bits) - 1), teams.run_bits, take_runs ? 0 : task.part,
                     take_runs ? 1 : task.parts};
-  const unsigned* rows = work.members.rows != nullptr ? work.members.rows + terms.begin : nullptr;
 
   R state{};
   std::int64_t run = (member >> teams.run_bits) + (take_runs ? task.part * runs_at_once : 0);
 #pragma unroll 1
   for (; run < teams.runs; run += take_runs ? task.parts * runs_at_once : runs_at_once) {
-    Offsets start{terms.base.x, terms.base.y, 0};
+    Offsets start = work.members.start(work.job, terms);
     if (inner.rank > 1) start = start + inner.at(run, 1);
-    if (work.job.by == By::segments) start = start + inner.axis[0].stride * terms.begin;
-    add_run(state, work, start, inner.rank > 1 ? inner.axis[0].extent : terms.count, rows, share);
+    add_run(state, work, start, inner.rank > 1 ? inner.axis[0].extent : terms.count,
+            work.members.rows_of(terms), share);
   }
   return state;
+}
+
+/// Whether a group is too long for its team, whose first member then files it.
+__device__ inline bool leaves_long(const TeamJob& work, std::int64_t output, const Terms& terms,
+                                   int member) {
+  if (terms.count <= work.longest) return false;
+  if (member == 0 && quotient(terms.column, work.long_width) * work.long_width == terms.column)
+    work.long_groups.push(output, terms.count);
+  return true;
+}
+
+template <GroupReducer R>
+__device__ void finish_or_doubt(const R& state, const TeamJob& work, std::int64_t output,
+                                const Terms& terms) {
+  if (!state.finish(work.job.ending, terms.count, work.job.out, terms.base.out))
+    work.doubts.push(output, terms.count);
 }
 
 /// The blocks of the largest size that a multiprocessor must hold, which bounds the registers.
@@ -100,7 +119,7 @@ inline constexpr int resident_blocks = sizeof(R) > 32 ? 1 : 2;
 
 template <GroupReducer R>
 __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
-    reduce_in_teams(const __grid_constant__ TeamJob work) {
+    reduce_in_blocks(const __grid_constant__ TeamJob work) {
   join_chain();
   const GroupJob& job = work.job;
   const Teams& teams = work.teams;
@@ -122,17 +141,13 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
     }
 
     const std::int64_t output = task.output + seat.slot;
-    bool active = seat.member < team_size && output < job.outputs();
+    bool active = seat.member < team_size && output < work.outputs;
     Terms terms{};
     if (active) terms = work.members.of(job, output);
     if (work.from_backlog) {
       // Its tiles end with the group.
       active = active && terms.column >= seat.slot;
-    } else if (terms.count > work.longest) {
-      if (seat.member == 0 &&
-          quotient(terms.column, work.long_width) * work.long_width == terms.column) {
-        work.long_groups.push(output, terms.count);
-      }
+    } else if (leaves_long(work, output, terms, seat.member)) {
       active = false;
     }
 
@@ -151,12 +166,46 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
       state = merge_parts(states, teams.width, seat.member, team_size, active ? task.parts : 0);
     }
 
-    if (active && seat.member == 0 &&
-        !state.finish(job.ending, terms.count, job.out, terms.base.out)) {
-      work.doubts.push(output, terms.count);
-    }
+    if (active && seat.member == 0) finish_or_doubt(state, work, output, terms);
   }
   if (backlog.used) work.long_groups.close();
+}
+
+/// Where outputs have few terms, what is done for each output decides the time. This does a third
+/// of what `reduce_in_blocks` does.
+template <GroupReducer R>
+__global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
+    reduce_in_warps(const __grid_constant__ TeamJob work) {
+  join_chain();
+  const GroupJob& job = work.job;
+  const Teams& teams = work.teams;
+  const int member = threadIdx.x & ((1 << teams.size_bits) - 1);
+  const int slot = threadIdx.x >> teams.size_bits;
+#pragma unroll 1
+  for (std::int64_t tile = blockIdx.x; tile < teams.tiles; tile += gridDim.x) {
+    const std::int64_t output = tile * teams.width + slot;
+    bool active = slot < teams.width && output < work.outputs;
+    Terms terms{};
+    R state{};
+    if (active) {
+      terms = work.members.of(job, output);
+      active = !leaves_long(work, output, terms, member);
+    }
+    if (active) {
+      const Offsets start = work.members.start(job, terms);
+      if (teams.lookahead != 0) {
+        const auto* ahead =
+            static_cast<const typename R::Element*>(job.x) + start.x + teams.lookahead;
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead + member * Batch<R>::size));
+      }
+      add_run(state, work, start, terms.count, work.members.rows_of(terms),
+              {member, teams.size_bits, 0, 1});
+    }
+#pragma unroll 1
+    for (int half = (1 << teams.size_bits) / 2; half > 0; half /= 2)
+      state.merge(from_lane_across(state, half));
+    if (active && member == 0) finish_or_doubt(state, work, output, terms);
+  }
 }
 
 template <class T>
@@ -164,8 +213,12 @@ TeamKernel team_kernel(Op op) {
   TeamKernel kernel{};
   visit_group_reducer<T>(op, [&]<GroupReducer R>(R) {
     static_assert(sizeof(R) % 8 == 0);
-    kernel = {reduce_in_teams<R>, sizeof(R), packs_in_flight<R> * Pack<T>::size,
-              resident_blocks<R> * Teams::most_threads, R::can_doubt};
+    kernel = {reduce_in_blocks<R>,
+              reduce_in_warps<R>,
+              sizeof(R),
+              Batch<R>::terms,
+              resident_blocks<R> * Teams::most_threads,
+              R::can_doubt};
   });
   return kernel;
 }

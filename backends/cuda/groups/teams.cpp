@@ -83,7 +83,6 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   const std::int64_t outputs = job.outputs();
   Teams teams{};
   teams.along = runs_along(job);
-  teams.packed = teams.along && job.by != By::keys && run.stride.x == 1;
   teams.runs = job.inner.rank > 1 ? job.inner.size / run.extent : 1;
 
   const std::int64_t batches_in_run = divide_up(run.extent / job.groups, facts.batch);
@@ -97,13 +96,15 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   teams.parts_take_runs =
       teams.runs >> (teams.size_bits - teams.run_bits) > batches_in_run >> teams.run_bits;
   teams.blocks = std::min<std::int64_t>(teams.tiles * teams.parts, INT_MAX);
+  teams.in_warps = teams.parts == 1 && job.inner.rank == 1 && knob("K_LEAN", 1) &&
+                   teams.size_bits <= (teams.along ? bits_for(warp) : 0);
 
   // Threads with a batch or less have too few loads in flight, and too little work to be worth a
   // block. So one wave of blocks stays, and fetches ahead.
   const std::int64_t wave = facts.resident / teams.threads;
   if (batches >> teams.size_bits <= knob("K_STAY", 1) && teams.blocks > wave) {
     teams.blocks = wave;
-    if (job.by == By::axes && job.outer.rank == 1) {
+    if (job.by == By::axes && job.outer.rank == 1 && teams.along) {
       teams.lookahead = wave * teams.width * job.outer.axis[0].stride.x * knob("K_AHEAD", 1);
     }
   }
@@ -113,7 +114,6 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
 Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts) {
   Teams teams{};
   teams.along = first.along;
-  teams.packed = first.packed;
   teams.width = teams.along
                     ? 1
                     : static_cast<int>(divide_up(job.outer.size, divide_up(job.outer.size, warp)));

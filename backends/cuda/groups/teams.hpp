@@ -15,8 +15,8 @@ struct Teams {
 
   /// Whether a team's threads are neighbours, for terms that are; if not, the teams interleave.
   bool along;
-  /// Whether a thread's terms come in 16-byte packs.
-  bool packed;
+  /// Whether each team lies within a warp, and has all of one run.
+  bool in_warps;
   /// The outputs of a tile.
   int width;
   /// A team has 2^`size_bits` threads in a block. The terms lie in runs along their fastest axis,

@@ -1,6 +1,7 @@
 // Prefix sums of lines that lie side by side, such as the columns of a table. Each thread walks one
 // part of one line. If the lines are too few to fill the GPU whole, the parts are summed first.
 
+#include "backends/cuda/cursor.cuh"
 #include "backends/cuda/scan/scan.cuh"
 
 namespace truevec::detail::cuda {
@@ -35,25 +36,30 @@ __global__ void __launch_bounds__(threads, 8)
     for (std::int64_t left = ::min(parts.length, job.line.extent - part * parts.length); left > 0;
          left -= batch) {
       const int count = static_cast<int>(::min(left, std::int64_t{batch}));
-      Wide x[batch];
+      Wide x[batch]{};
+      Cursor<const Wide> input(static_cast<const Wide*>(job.x) + at.x, job.line.stride.x);
 #pragma unroll
-      for (int i = 0; i < batch; ++i, at.x += job.line.stride.x) {
-        if (i < count)
-          x[i] = Plain ? static_cast<const Wide*>(job.x)[at.x]
-                       : Running<Wide>::load(job.type, job.x, at.x);
+      for (int i = 0; i < batch; ++i) {
+        if (Plain) {
+          input.take(x[i], i < count);
+        } else if (i < count) {
+          x[i] = Running<Wide>::load(job.type, job.x, at.x + i * job.line.stride.x);
+        }
       }
+      Cursor<Wide> output(static_cast<Wide*>(job.out) + at.out, job.line.stride.out);
 #pragma unroll
-      for (int i = 0; i < batch; ++i, at.out += job.line.stride.out) {
+      for (int i = 0; i < batch; ++i, output.advance()) {
         if (i >= count) break;
         sum.add(x[i]);
         if (!Writes) continue;
         const auto bits = sum.template result<Plain>(job.ending, doubt);
         if (Plain) {
-          static_cast<Wide*>(job.out)[at.out] = bit_cast<Wide>(bits);
+          output[0] = bit_cast<Wide>(bits);
         } else {
-          job.ending.store(job.out, at.out, bits);
+          job.ending.store(job.out, at.out + i * job.line.stride.out, bits);
         }
       }
+      at = at + job.line.stride * batch;
       sum.tidy();
     }
     if (!Writes) parts.sums[line * parts.count + part] = sum;
