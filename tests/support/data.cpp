@@ -5,31 +5,14 @@
 #include <cmath>
 #include <utility>
 
+#include "tests/support/random.hpp"
+
 namespace test {
 namespace {
 
 using Wide = unsigned __int128;
 
 constexpr std::size_t tie_terms = 32;
-
-/// SplitMix64: quick, and the same sequence under every standard library.
-class Random {
- public:
-  explicit Random(Bits seed) : state_(seed) {}
-
-  Bits bits() {
-    Bits z = state_ += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-  }
-  Bits below(Bits bound) { return static_cast<Bits>(Wide{bits()} * bound >> 64); }
-  int between(int low, int high) { return low + static_cast<int>(below(high - low + 1)); }
-  bool coin() { return below(2) == 0; }
-
- private:
-  Bits state_;
-};
 
 class Generator {
  public:
@@ -63,17 +46,7 @@ class Generator {
     data_.y.push_back(y);
   }
 
-  /// Any sign and fraction, with an exponent from `low` to `high` as far as the type reaches.
-  Bits power(int low, int high) {
-    const int normal = f_.lowest + f_.fraction;
-    const int exponent = random_.between(std::max(low, f_.lowest), std::min(high, f_.highest));
-    const Bits bits = random_.bits();
-    const Bits unit = Bits{1} << f_.fraction;
-    const Bits significand = unit | (bits & (unit - 1));
-    return (bits & f_.sign()) |
-           (exponent < normal ? significand >> (normal - exponent)
-                              : significand + static_cast<Bits>(exponent - normal) * unit);
-  }
+  Bits power(int low, int high) { return random_.real(f_, low, high); }
 
   Bits element(Kind kind) {
     switch (kind) {

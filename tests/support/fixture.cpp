@@ -43,6 +43,14 @@ std::vector<std::string> backend_names() {
   return names;
 }
 
+std::vector<std::string> exact_backend_names() {
+  std::vector<std::string> names = backend_names();
+  std::erase_if(names, [](const std::string& backend) {
+    return !std::ranges::find(devices(), backend, &tv::Device::backend)->exact;
+  });
+  return names;
+}
+
 void BackendTest::SetUp() {
   const tv::Device& device = *std::ranges::find(devices(), GetParam(), &tv::Device::backend);
   if (device.usable) return;

@@ -16,6 +16,7 @@ bool is_set(const char* variable);
 
 /// Every backend in the build, usable or not.
 std::vector<std::string> backend_names();
+std::vector<std::string> exact_backend_names();
 
 /// The parameter is a backend's name. Without a device the test is skipped with the reason, or
 /// fails under TRUEVEC_REQUIRE_GPU=1.
@@ -50,3 +51,4 @@ class ThreadCount {
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn((names)), \
                            [](const auto& instance) { return instance.param; })
 #define TRUEVEC_TEST_ON_EVERY_BACKEND(Suite) TRUEVEC_TEST_ON(Suite, test::backend_names())
+#define TRUEVEC_TEST_ON_EXACT_BACKENDS(Suite) TRUEVEC_TEST_ON(Suite, test::exact_backend_names())

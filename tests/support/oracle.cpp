@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/multiprecision/cpp_int.hpp>
 #include <cmath>
 #include <limits>
 #include <utility>
 
+#include "tests/support/big_numbers.hpp"
+
 namespace test {
 namespace {
-
-using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
-                                              boost::multiprecision::et_off>;
-using Wide = unsigned __int128;
 
 template <class T>
 T apply(Op op, T x, T y, T alpha, T beta) {
@@ -50,18 +47,6 @@ std::vector<Bits> map_reals(Op op, const Data& data, Scalars scalars) {
   return out;
 }
 
-/// A finite real: `significand << shift` times the least power of two in its type.
-struct Parts {
-  Parts(const Format& f, Bits bits)
-      : negative((bits & f.sign()) != 0),
-        shift(std::max<Bits>(f.magnitude(bits) >> f.fraction, 1) - 1),
-        significand(f.magnitude(bits) - (shift << f.fraction)) {}
-
-  bool negative;
-  Bits shift;
-  Bits significand;
-};
-
 /// Adds terms up by sign and exponent, so that big integers are needed only at the end.
 class Buckets {
  public:
@@ -92,30 +77,6 @@ class Buckets {
  private:
   std::vector<std::array<Wide, 2>> buckets_;
 };
-
-/// `magnitude` times 2^`exponent`, rounded to nearest-even.
-Bits round_to(const Format& f, Integer magnitude, int exponent) {
-  if (magnitude == 0) return 0;
-  magnitude <<= 64;
-  exponent -= 64;
-  const int ulp = std::max(static_cast<int>(msb(magnitude)) + exponent - f.fraction, f.lowest);
-  if (ulp + f.fraction > f.highest) return f.infinity();
-  const auto dropped = static_cast<unsigned>(ulp - exponent);
-  auto ulps = static_cast<Bits>(magnitude >> dropped);
-  if (bit_test(magnitude, dropped - 1) && (ulps % 2 == 1 || lsb(magnitude) < dropped - 1)) ++ulps;
-  return (static_cast<Bits>(ulp - f.lowest) << f.fraction) + ulps;
-}
-
-/// The root of `square` times 2^`exponent`, which is even.
-Bits round_root_to(const Format& f, Integer square, int exponent) {
-  if (square == 0) return 0;
-  square <<= 128;
-  const unsigned pairs_dropped = (msb(square) - 128) / 2;
-  const Integer root = sqrt(square >> 2 * pairs_dropped);
-  const bool inexact = (root * root) << 2 * pairs_dropped != square;
-  return round_to(f, 2 * root + (inexact ? 1 : 0),
-                  (exponent - 128) / 2 + static_cast<int>(pairs_dropped) - 1);
-}
 
 /// The terms of one reduction.
 struct Terms {

@@ -1,0 +1,16 @@
+add_library(truevec_group_support STATIC
+  support/arrays.cpp
+  support/choices.cpp
+  support/fixture.cpp
+  support/samples.cpp
+  support/tasks.cpp
+  support/terms.cpp
+  support/trial.cpp)
+truevec_target_defaults(truevec_group_support)
+target_link_libraries(truevec_group_support PUBLIC truevec_test_support)
+
+truevec_add_test(groups_test
+  properties_test.cpp
+  shapes_test.cpp
+  smoke_test.cpp)
+target_link_libraries(groups_test PRIVATE truevec_group_support)

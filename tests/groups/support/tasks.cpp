@@ -1,0 +1,357 @@
+#include "tests/groups/support/tasks.hpp"
+
+#include <numeric>
+#include <sstream>
+#include <utility>
+
+#include "tests/support/checks.hpp"
+
+namespace test {
+namespace {
+
+/// Below this many elements, threads cost the oracle more than they save.
+constexpr std::int64_t worth_threads = 500'000;
+
+std::vector<bool> reduced_axes(std::size_t rank, const Grouping& grouping) {
+  std::vector<bool> reduced(rank, grouping.by == By::everything);
+  if (grouping.by == By::axes) {
+    for (const std::int64_t axis : grouping.numbers) reduced[(axis + rank) % rank] = true;
+  } else if (grouping.by != By::everything) {
+    reduced[0] = true;
+  }
+  return reduced;
+}
+
+bool groups_rows(const Grouping& grouping) {
+  return grouping.by == By::segments || grouping.by == By::keys;
+}
+
+Numbers common_shape(const Numbers& a, const Numbers& b) {
+  if (a.size() < b.size()) return common_shape(b, a);
+  Numbers shape = a;
+  for (std::size_t axis = 0; axis < b.size(); ++axis) {
+    if (b[axis] != 1) shape[a.size() - b.size() + axis] = b[axis];
+  }
+  return shape;
+}
+
+/// An array's elements as a table: the axes that are kept, by those that are reduced.
+struct Table {
+  Table(const Numbers& shape, const Numbers& strides, const std::vector<bool>& reduced) {
+    std::array<Layout, 2> parts;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      parts[reduced[axis] ? 1 : 0].extents.push_back(shape[axis]);
+      parts[reduced[axis] ? 1 : 0].strides.push_back(strides[axis]);
+    }
+    outer = offsets_of(parts[0].extents, parts[0].strides);
+    inner = offsets_of(parts[1].extents, parts[1].strides);
+  }
+
+  Numbers outer;
+  Numbers inner;
+};
+
+/// Group g takes `rows[p]` for p from `starts[g]` up to `starts[g + 1]`.
+struct Members {
+  Members(const Grouping& grouping, std::int64_t count) : starts{0, count}, rows(count) {
+    std::iota(rows.begin(), rows.end(), 0);
+    if (grouping.by == By::segments) starts = grouping.numbers;
+    if (grouping.by != By::keys) return;
+    const Numbers& keys = grouping.numbers;
+    starts.assign(grouping.groups + 1, 0);
+    for (const std::int64_t key : keys) {
+      if (key >= 0) ++starts[key + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    Numbers next = starts;
+    for (std::int64_t row = 0; row < count; ++row) {
+      if (keys[row] >= 0) rows[next[keys[row]]++] = row;
+    }
+  }
+
+  [[nodiscard]] std::span<const std::int64_t> of(std::int64_t group) const {
+    return std::span(rows).subspan(starts[group], starts[group + 1] - starts[group]);
+  }
+
+  Numbers starts;
+  Numbers rows;
+};
+
+bool repeats(const Layout& layout, const Numbers& shape) {
+  const Numbers strides = layout.strides_as(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] == 0) return true;
+  }
+  return false;
+}
+
+/// Each output has its own sequence, so that threads can make the terms in any order.
+Random random_for(const Contents& contents, std::int64_t output) {
+  return Random(Random(contents.seed << 32 ^ output).bits());
+}
+
+std::string describe(const Contents& contents) {
+  if (!contents.x.empty()) return "listed data";
+  return std::string(name(contents.mix)) + " data, seed " + std::to_string(contents.seed);
+}
+
+std::string describe(const Grouping& grouping) {
+  if (grouping.by == By::everything) return "everything";
+  if (grouping.by == By::axes) return "axes " + test::describe(grouping.numbers);
+  return std::to_string(grouping.groups) + (grouping.by == By::keys ? " keys (" : " segments (") +
+         grouping.name + ", " + std::string(name(grouping.index_type)) + ", " +
+         describe(grouping.arrangement) + ")";
+}
+
+std::string describe(const Reduction& r) {
+  const Formula& formula = r.formula;
+  std::ostringstream text;
+  text << (r.onto ? "index_add" : name(formula.op)) << " " << name(formula.type) << " -> "
+       << name(formula.out_type) << (formula.skip_nan ? " skip_nan" : "");
+  if (formula.correction != 0) text << " correction " << formula.correction;
+  text << " by " << describe(r.grouping) << "; " << describe(r.contents) << "\n  x "
+       << describe(r.x);
+  if (facts(formula.op).inputs > 1) text << "; y " << describe(r.y);
+  text << "; out " << describe(r.out);
+  return text.str();
+}
+
+Image index_image(const Grouping& grouping) {
+  if (!groups_rows(grouping)) return {};
+  Arrangement arrangement = grouping.arrangement;
+  const std::int64_t stride = std::exchange(arrangement.stride, 1);
+  Image image(grouping.index_type, {{std::ssize(grouping.numbers)}, {stride}, arrangement});
+  for (std::int64_t i = 0; i < std::ssize(grouping.numbers); ++i) {
+    image[i * stride] = grouping.numbers[i] & format(image.type).mask();
+  }
+  return image;
+}
+
+/// What `index_add` finds: a term like the others, or any bits where it must leave them.
+Bits old_value(const Formula& formula, const Data& terms, Random& random) {
+  if (terms.size() == 1 || !format(formula.type).is_real() || random.one_in(64)) {
+    return random.bits() & format(formula.out_type).mask();
+  }
+  return encode(formula.out_type, decode(formula.type, terms.x.back()));
+}
+
+}  // namespace
+
+Grouping by_axes(Numbers axes) { return {By::axes, std::move(axes)}; }
+
+Grouping by_segments(Numbers offsets, std::string name) {
+  const std::int64_t groups = std::ssize(offsets) - 1;
+  return {By::segments, std::move(offsets), groups, std::move(name)};
+}
+
+Grouping by_keys(Numbers keys, std::int64_t groups, std::string name) {
+  return {By::keys, std::move(keys), groups, std::move(name)};
+}
+
+Numbers result_shape(const Numbers& shape, const Grouping& grouping, bool keep_axes) {
+  const std::vector<bool> reduced = reduced_axes(shape.size(), grouping);
+  Numbers result;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!reduced[axis]) {
+      result.push_back(shape[axis]);
+    } else if (keep_axes || groups_rows(grouping)) {
+      result.push_back(grouping.groups);
+    }
+  }
+  return result;
+}
+
+Reduction reduction(const Formula& formula, const Numbers& shape, Grouping grouping,
+                    Contents contents) {
+  const Layout out = c_order(result_shape(shape, grouping));
+  return {formula, c_order(shape), c_order(shape), out, std::move(grouping), std::move(contents)};
+}
+
+Reduction index_add(Type type, Type out_type, const Numbers& shape, Grouping keys,
+                    Contents contents) {
+  Reduction r = reduction({Op::sum, type, out_type}, shape, std::move(keys), std::move(contents));
+  r.onto = true;
+  return r;
+}
+
+Task work_out(const Reduction& r) {
+  const Formula& formula = r.formula;
+  const Contents& contents = r.contents;
+  const bool two = facts(formula.op).inputs > 1;
+  const Numbers shape = two ? common_shape(r.x.extents, r.y.extents) : r.x.extents;
+  const std::vector<bool> reduced = reduced_axes(shape.size(), r.grouping);
+  const Table xs(shape, r.x.strides_as(shape), reduced);
+  const std::optional<Table> ys =
+      two ? std::optional(Table(shape, r.y.strides_as(shape), reduced)) : std::nullopt;
+  const Members members(r.grouping, std::ssize(xs.inner));
+  const Numbers outs = offsets_of(r.out.extents, r.out.strides);
+  const std::int64_t width = std::ssize(xs.outer);
+  const bool threads = product(shape) + std::ssize(outs) > worth_threads;
+
+  Task task;
+  task.label = describe(r);
+  task.arrays = {{formula.type, r.x},
+                 two ? Image(formula.type, r.y) : Image(),
+                 index_image(r.grouping),
+                 {formula.out_type, r.out}};
+  Image& x = task.arrays.x;
+  Image& y = task.arrays.y;
+  Image& out = task.arrays.out;
+  if (contents.x.empty()) {
+    const bool disjoint = !repeats(r.x, shape) && !(two && repeats(r.y, shape));
+#pragma omp parallel for schedule(guided) if (threads && disjoint)
+    for (std::int64_t output = 0; output < std::ssize(outs); ++output) {
+      const std::span<const std::int64_t> rows = members.of(output / width);
+      if (rows.empty() && !r.onto) continue;
+      Random random = random_for(contents, output);
+      const Data terms = make_terms(contents.mix, formula, rows.size() + (r.onto ? 1 : 0), random);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        x[xs.outer[output % width] + xs.inner[rows[i]]] = terms.x[i];
+        if (ys) y[ys->outer[output % width] + ys->inner[rows[i]]] = terms.y[i];
+      }
+      if (r.onto) out[outs[output]] = old_value(formula, terms, random);
+    }
+  } else {
+    x.assign(contents.x);
+    if (two) y.assign(contents.y);
+    if (r.onto) out.assign(contents.old);
+  }
+
+  task.wanted = out;
+#pragma omp parallel if (threads)
+  {
+    GroupTruth truth(formula);
+#pragma omp for schedule(guided)
+    for (std::int64_t output = 0; output < std::ssize(outs); ++output) {
+      const std::span<const std::int64_t> rows = members.of(output / width);
+      if (r.onto && rows.empty()) continue;
+      truth.clear();
+      for (const std::int64_t row : rows) {
+        truth.add(x[xs.outer[output % width] + xs.inner[row]],
+                  ys ? y[ys->outer[output % width] + ys->inner[row]] : 0, row);
+      }
+      if (r.onto) truth.add_old_value(out[outs[output]]);
+      task.wanted[outs[output]] = truth.result();
+    }
+  }
+
+  task.explain = [formula, width, starts = members.starts, onto = r.onto,
+                  seeded = Contents{contents.mix, contents.seed},
+                  listed = !contents.x.empty()](std::int64_t output) {
+    const std::int64_t size = starts[output / width + 1] - starts[output / width];
+    Random random = random_for(seeded, output);
+    return std::to_string(size) + " terms, " +
+           (listed ? "listed"
+                   : make_terms(seeded.mix, formula, size + (onto ? 1 : 0), random).name);
+  };
+  task.call = [formula, by = r.grouping.by, onto = r.onto,
+               axes = r.grouping.by == By::axes ? r.grouping.numbers : Numbers{},
+               index_type = r.grouping.index_type](tv::Context& context,
+                                                   const Arguments<RawArray>& a) {
+    const tv::detail::RawView indices{a.indices.data,
+                                      static_cast<std::size_t>(a.indices.extents[0]),
+                                      a.indices.strides[0], a.indices.memory};
+    run(context, tv::detail::GroupCall{formula.op,
+                                       formula.type,
+                                       formula.out_type,
+                                       a.x,
+                                       a.y,
+                                       a.out,
+                                       {by, axes, indices, index_type},
+                                       {formula.correction, formula.skip_nan},
+                                       onto});
+  };
+  return task;
+}
+
+Task work_out(const Scan& scan) {
+  const Formula formula{Op::sum, scan.type, scan.out_type};
+  const Numbers& shape = scan.x.extents;
+  const Layout& out = scan.out ? *scan.out : scan.x;
+  const Grouping line = scan.axis ? by_axes({*scan.axis}) : Grouping{};
+  const Table xs(shape, scan.x.strides, reduced_axes(shape.size(), line));
+  const Table outs(out.extents, out.strides, reduced_axes(out.extents.size(), line));
+  const bool threads = product(shape) > worth_threads;
+
+  Task task;
+  task.label = "cumsum " + std::string(name(scan.type)) + " -> " +
+               std::string(name(scan.out_type)) + " along " + describe(line) + "; " +
+               describe(scan.contents) + "\n  x " + describe(scan.x) + "; out " +
+               (scan.out ? describe(out) : "in place");
+  Image x(scan.type, scan.x);
+  if (scan.contents.x.empty()) {
+#pragma omp parallel for if (threads && !repeats(scan.x, shape))
+    for (std::int64_t j = 0; j < std::ssize(xs.outer); ++j) {
+      Random random = random_for(scan.contents, j);
+      const Data terms = make_terms(scan.contents.mix, formula, xs.inner.size(), random);
+      for (std::size_t i = 0; i < terms.size(); ++i) x[xs.outer[j] + xs.inner[i]] = terms.x[i];
+    }
+  } else {
+    x.assign(scan.contents.x);
+  }
+
+  // Rounding costs far more than adding, so threads share a long line: each adds all that goes
+  // before its piece.
+  task.wanted = Image(scan.out_type, out);
+  const std::int64_t length = std::ssize(xs.inner);
+  const std::int64_t pieces = threads && xs.outer.size() < 8 ? 8 : 1;
+#pragma omp parallel if (threads)
+  {
+    GroupTruth truth(formula);
+#pragma omp for
+    for (std::int64_t part = 0; part < std::ssize(xs.outer) * pieces; ++part) {
+      const std::int64_t j = part / pieces;
+      const std::int64_t first = part % pieces * length / pieces;
+      const std::int64_t end = (part % pieces + 1) * length / pieces;
+      truth.clear();
+      for (std::int64_t i = 0; i < end; ++i) {
+        truth.add(x[xs.outer[j] + xs.inner[i]]);
+        if (i >= first) task.wanted[outs.outer[j] + outs.inner[i]] = truth.result();
+      }
+    }
+  }
+
+  if (scan.out) task.arrays.out = Image(scan.out_type, out);
+  (scan.out ? task.arrays.x : task.arrays.out) = std::move(x);
+  task.call = [formula, axis = scan.axis, in_place = !scan.out](tv::Context& context,
+                                                                const Arguments<RawArray>& a) {
+    run(context,
+        tv::detail::ScanCall{formula.type, formula.out_type, in_place ? a.out : a.x, a.out, axis});
+  };
+  return task;
+}
+
+Task work_out(const Map& map) {
+  const Layout& out = map.out ? *map.out : map.x;
+  const Scalars scalars = awkward_scalars(map.type);
+  Task task;
+  task.label = std::string(name(map.op)) + " " + std::string(name(map.type)) + "; seed " +
+               std::to_string(map.seed) + "\n  x " + describe(map.x) + "; y " + describe(map.y) +
+               "; out " + (map.out ? describe(out) : "in place");
+  task.any_nan = map.op != Op::copy;
+
+  const Kind kind = map.seed % 2 == 0 ? Kind::uniform : Kind::any_bits;
+  const Data data =
+      make_data(kind, map.type, std::max(product(map.x.extents), product(map.y.extents)), map.seed);
+  Image x(map.type, map.x);
+  Image& y = task.arrays.y = Image(map.type, map.y);
+  x.assign(data.x);
+  y.assign(data.y);
+  task.wanted = Image(map.type, out);
+  task.wanted.assign(true_map(
+      map.op, {"", map.type, x.values_as(out.extents), y.values_as(out.extents)}, scalars));
+
+  if (map.out) task.arrays.out = Image(map.type, out);
+  (map.out ? task.arrays.x : task.arrays.out) = std::move(x);
+  task.call = [op = map.op, type = map.type, scalars, in_place = !map.out](
+                  tv::Context& context, const Arguments<RawArray>& a) {
+    const auto scalar = [](Bits bits) {
+      return tv::detail::Scalar(static_cast<std::int64_t>(bits));
+    };
+    run(context, tv::detail::NdMapCall{op, type, in_place ? a.out : a.x, a.y, a.out,
+                                       scalar(scalars.alpha), scalar(scalars.beta)});
+  };
+  return task;
+}
+
+}  // namespace test
