@@ -1,1 +1,2 @@
-target_sources(truevec PRIVATE cub/backend.cpp cub/map.cu cub/unrounded.cu cub/real_sums.cu)
+target_sources(truevec PRIVATE
+  cub/backend.cpp cub/many_outputs.cu cub/map.cu cub/real_sums.cu cub/unrounded.cu)

@@ -1,5 +1,9 @@
 // The yardstick: what a careful CUB user would write, in ordinary floating-point arithmetic.
 
+#include <algorithm>
+#include <string>
+#include <string_view>
+
 #include "backends/cub/kernels.hpp"
 
 namespace truevec::detail {
@@ -22,10 +26,59 @@ void reduce(const cuda::Launch& launch, const ReduceCall& call) {
   yardstick::launch_unrounded(launch, call);
 }
 
+[[noreturn]] void refuse_kind(std::string_view operation, const char* what_there_is) {
+  throw Error(ErrorCode::invalid_argument, "the cub backend has no " + std::string(operation) +
+                                               " of this kind; it has " + what_there_is +
+                                               ", of float or double, in that type");
+}
+
+bool is_plain_sum(Type type, const Ending& ending) {
+  return (type == Type::f32 || type == Type::f64) && ending.type == type &&
+         ending.form == Form::rounded && !ending.skip_nan && !ending.onto;
+}
+
+bool has_entry_point(const GroupJob& job) {
+  if (job.op != Op::sum || !is_plain_sum(job.type, job.ending)) return false;
+  if (job.inner.rank != 1 || job.inner.axis[0].stride.x != 1) return false;
+  if (job.by == By::axes) {
+    const Offsets row = job.outer.axis[0].stride;
+    return job.outer.rank == 1 && row.x >= 0 && row.out == 1;
+  }
+  if (job.by == By::keys && std::max(job.inner.size, job.groups) > yardstick::most_keys) {
+    return false;
+  }
+  return job.outer.size == 1 && (job.groups < 2 || job.group_stride == 1);
+}
+
+void reduce_groups(const cuda::Launch& launch, const GroupJob& job) {
+  if (!has_entry_point(job)) {
+    refuse_kind(job.ending.onto ? "index_add" : name(job.op),
+                "sums of contiguous rows, segments and (under 2^31) keyed values");
+  }
+  forget_earlier_error();
+  yardstick::launch_group_sums(launch, job);
+}
+
+void scan(const cuda::Launch& launch, const ScanJob& job) {
+  const bool contiguous =
+      job.line.extent == 1 || (job.line.stride.x == 1 && job.line.stride.out == 1);
+  if (!is_plain_sum(job.type, job.ending) || job.outer.size != 1 || !contiguous) {
+    refuse_kind("cumsum", "that of one contiguous line");
+  }
+  forget_earlier_error();
+  yardstick::launch_prefix_sums(launch, job);
+}
+
 }  // namespace
 
 BackendEntry cub_backend() {
-  static constexpr cuda::Kernels kernels{"cub", false, scratch_bytes, map, reduce};
+  static constexpr cuda::Kernels kernels{.name = "cub",
+                                         .exact = false,
+                                         .scratch_bytes = scratch_bytes,
+                                         .map = map,
+                                         .reduce = reduce,
+                                         .reduce_groups = reduce_groups,
+                                         .scan = scan};
   return cuda::entry_for<kernels>();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "backends/cuda/runtime.hpp"
 
 namespace truevec::detail::yardstick {
@@ -9,5 +11,12 @@ void launch_map(const cuda::Launch& launch, const MapCall& call);
 // CUB is slow to compile, so the reductions are two files. Each ignores the other's calls.
 void launch_real_sum(const cuda::Launch& launch, const ReduceCall& call);
 void launch_unrounded(const cuda::Launch& launch, const ReduceCall& call);
+
+/// Of rows and of groups, in a sum by keys: CUB sorts fastest with 32-bit keys and counts.
+inline constexpr int most_keys = std::numeric_limits<int>::max();
+
+// For the jobs that backend.cpp accepts.
+void launch_group_sums(const cuda::Launch& launch, const GroupJob& job);
+void launch_prefix_sums(const cuda::Launch& launch, const ScanJob& job);
 
 }  // namespace truevec::detail::yardstick
