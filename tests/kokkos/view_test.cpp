@@ -17,6 +17,9 @@ static_assert(Array<Kokkos::View<float**>> && !Array<Kokkos::View<char*>>);
 // As in Kokkos, the elements decide what is writable, not the handle.
 static_assert(OutputOf<const Kokkos::View<float*>, float>);
 static_assert(!OutputOf<Kokkos::View<const float*>, float>);
+static_assert(std::convertible_to<Kokkos::View<float**>, tv::NdView<const float>>);
+static_assert(!std::convertible_to<Kokkos::View<const float**>, tv::NdView<float>>);
+static_assert(!std::convertible_to<Kokkos::View<float**>, tv::NdView<double>>);
 
 class KokkosView : public WhereKokkosRuns {};
 
@@ -78,6 +81,54 @@ TEST_F(KokkosView, ItsDefaultMemoryIsTheContexts) {
   const Kokkos::View<double*> x("x", 3);
   EXPECT_EQ(tv::detail::as_view(x).memory(), context.memory());
   EXPECT_EQ(tv::detail::as_view(x).data(), x.data());
+}
+
+using Numbers = std::vector<std::int64_t>;
+
+template <class A>
+void expect_converts(const A& array, tv::Memory memory, const Numbers& extents,
+                     const Numbers& strides) {
+  static_assert(std::same_as<decltype(tv::NdView(array)), tv::NdView<typename A::value_type>>);
+  const tv::NdView<const double> view = array;
+  EXPECT_EQ(view.data(), array.data());
+  EXPECT_EQ(view.memory(), memory);
+  EXPECT_EQ(Numbers(view.extents().begin(), view.extents().end()), extents);
+  EXPECT_EQ(Numbers(view.strides().begin(), view.strides().end()), strides);
+}
+
+TEST_F(KokkosView, OfAnyRankAndLayoutConvertsToAnNdView) {
+  using Left = Kokkos::LayoutLeft;
+  using Right = Kokkos::LayoutRight;
+  const tv::Memory memory = tv::Context{"kokkos"}.memory();
+  const Kokkos::View<double***, Right> cube("cube", 2, 3, 4);
+
+  expect_converts(Kokkos::View<double>("one"), memory, {}, {});
+  expect_converts(Kokkos::subview(cube, 1, Kokkos::ALL, 2), memory, {3}, {4});
+  expect_converts(Kokkos::subview(cube, Kokkos::ALL, 1, std::pair(1, 3)), memory, {2, 2}, {12, 1});
+  expect_converts(cube, memory, {2, 3, 4}, {12, 4, 1});
+  expect_converts(Kokkos::View<const double* [4], Left, Kokkos::MemoryUnmanaged>(cube.data(), 6),
+                  memory, { 6, 4 }, {1, 6});
+  expect_converts(Kokkos::View<double********, Left>("eight", 2, 2, 2, 2, 2, 2, 2, 3), memory,
+                  {2, 2, 2, 2, 2, 2, 2, 3}, {1, 2, 4, 8, 16, 32, 64, 128});
+  expect_converts(Kokkos::View<double**, Right, Kokkos::HostSpace>("host", 5, 7), tv::Memory::host,
+                  {5, 7}, {7, 1});
+}
+
+TEST_F(KokkosView, IsReducedAlongItsOwnAxes) {
+  tv::Context context{"kokkos"};
+  // Element (i, j, k) is i + 2j + 6k.
+  const Kokkos::View<double***, Kokkos::LayoutLeft> cube("cube", 2, 3, 4);
+  Kokkos::parallel_for(cube.size(), Number{Kokkos::View<double*>(cube.data(), cube.size())});
+  const Kokkos::View<double**, Kokkos::LayoutRight> sums("sums", 2, 4);
+  const Kokkos::View<double> total("total");
+
+  tv::sum(context, cube, tv::Axes{1}, sums);
+  tv::sum(context, sums, tv::Axes{0, 1}, total);
+  EXPECT_EQ(context.transfers().to_device + context.transfers().to_host, 0U);
+  std::vector<double> got(sums.size());
+  tv::copy(context, sums, tv::NdView<double>(got, {2, 4}));
+  EXPECT_EQ(got, (std::vector<double>{6, 24, 42, 60, 9, 27, 45, 63}));
+  EXPECT_EQ(tv::sum(context, total), 276);
 }
 
 }  // namespace test

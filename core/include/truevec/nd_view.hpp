@@ -12,9 +12,19 @@
 namespace truevec {
 namespace detail {
 
-/// Has the members of a `std::mdspan` over a plain pointer.
 template <class A>
-concept MdSpan = requires(const A& array) {
+struct ArrayTraits;
+
+/// Its type says where its elements are, as that of a `Kokkos::View` does.
+template <class A>
+concept InMemorySpace = requires {
+  typename A::memory_space;
+};
+
+/// Has the members of a `std::mdspan` over a plain pointer. Some Kokkos Views have them too, but
+/// must not be taken for host memory.
+template <class A>
+concept MdSpan = !InMemorySpace<A> && requires(const A& array) {
   requires std::is_pointer_v<std::remove_cvref_t<decltype(array.data_handle())>>;
   array.rank();
   array.extent(0);
@@ -79,6 +89,11 @@ class NdView {
     }
   }
 
+  /// A `Kokkos::View` of any rank, with `truevec/kokkos.hpp`. It keeps its memory.
+  template <detail::InMemorySpace A>
+  requires std::same_as<typename A::value_type, T> || std::same_as<const typename A::value_type, T>
+  NdView(const A& array) : NdView(detail::ArrayTraits<A>::view(array)) {}
+
   template <class Mutable>
   requires std::same_as<const Mutable, T>
   constexpr NdView(const NdView<Mutable>& other)
@@ -110,5 +125,8 @@ class NdView {
 
 template <detail::MdSpan A>
 NdView(const A&, Memory = Memory::host) -> NdView<detail::MdSpanElement<A>>;
+
+template <detail::InMemorySpace A>
+NdView(const A&) -> NdView<typename A::value_type>;
 
 }  // namespace truevec
