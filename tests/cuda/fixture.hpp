@@ -23,6 +23,24 @@ inline std::vector<std::string> cuda_backend_names() {
   return names;
 }
 
+/// What `work` queues on `stream`. The global mode makes any wait or allocation fail the capture.
+inline Owned<cudaGraph_t, cudaGraphDestroy> record(cudaStream_t stream,
+                                                   const std::function<void()>& work) {
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  EXPECT_NO_THROW(work());
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamEndCapture(stream, &graph));
+  return Owned<cudaGraph_t, cudaGraphDestroy>(graph);
+}
+
+/// The same, ready to launch.
+inline Owned<cudaGraphExec_t, cudaGraphExecDestroy> capture(cudaStream_t stream,
+                                                            const std::function<void()>& work) {
+  cudaGraphExec_t executable = nullptr;
+  check(cudaGraphInstantiate(&executable, record(stream, work).get()));
+  return Owned<cudaGraphExec_t, cudaGraphExecDestroy>(executable);
+}
+
 /// Every reduction of one problem, each queued into device memory of its own.
 class QueuedReductions {
  public:

@@ -3,19 +3,6 @@
 namespace test {
 namespace {
 
-/// What `work` queues on `stream`. The global mode makes any wait or allocation fail the capture.
-Owned<cudaGraphExec_t, cudaGraphExecDestroy> capture(cudaStream_t stream,
-                                                     const std::function<void()>& work) {
-  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  EXPECT_NO_THROW(work());
-  cudaGraph_t graph = nullptr;
-  check(cudaStreamEndCapture(stream, &graph));
-  const Owned<cudaGraph_t, cudaGraphDestroy> owner(graph);
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph));
-  return Owned<cudaGraphExec_t, cudaGraphExecDestroy>(executable);
-}
-
 using Graphs = BackendTest;
 
 TEST_P(Graphs, ReductionsReplayOnNewData) {

@@ -10,6 +10,10 @@ truevec_target_defaults(truevec_group_support)
 target_link_libraries(truevec_group_support PUBLIC truevec_test_support)
 
 truevec_add_test(groups_test
+  agreement_test.cpp
+  bad_input_test.cpp
+  cases_test.cpp
+  huge_test.cpp
   properties_test.cpp
   shapes_test.cpp
   smoke_test.cpp)
