@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 import truevec
+from speed import atomics
 from speed.checks import Checker
-from speed.groupings import Keys
 from speed.wall_clock import Call
 from speed.work import Work
 
@@ -116,14 +116,13 @@ def _torch(checker: Checker) -> Contender:
 
 
 def _index_add(checker: Checker) -> Contender:
-    grouping, out = checker.inputs.grouping, _output(checker)
-    assert isinstance(grouping, Keys)
-    in_place = checker.work.op == "index_add"
+    keys, out = checker.inputs.grouping.arguments["by"], _output(checker)
+    return _writing(checker, partial(out.index_add_, 0, keys, checker.inputs.x), out)
 
-    def run() -> None:
-        (out if in_place else out.zero_()).index_add_(0, grouping.keys, checker.inputs.x)
 
-    return _writing(checker, run, out)
+def _atomics(checker: Checker) -> Contender:
+    keys, out = checker.inputs.grouping.arguments["by"], _output(checker)
+    return _writing(checker, atomics.sum_by_key(checker.inputs.x, keys, out), out)
 
 
 def _numpy(checker: Checker) -> Contender:
@@ -150,7 +149,9 @@ def _pandas(checker: Checker) -> Contender:
     )
 
 
+GPU_PEERS = ("atomics", "cub")
 PEERS: dict[str, Callable[[Checker], Contender]] = {
+    "atomics": _atomics,
     "cub": partial(library, backend="cub"),
     "index_add_": _index_add,
     "limit": _limit,

@@ -46,7 +46,7 @@ class GpuClock:
         """The median seconds of each call, timed in turn. Each must have run before."""
         samples = [[self.seconds(call)] for call in calls]
         once = sum(own[0] + SECONDS_PER_FLUSH for own in samples)
-        rounds = 3 if once > 0.01 else max(9, int(SECONDS_PER_RACE / once)) | 1
+        rounds = 1 if once > 0.1 else 3 if once > 0.01 else max(9, int(SECONDS_PER_RACE / once)) | 1
         turns = list(zip(calls, samples, strict=True))
         for _ in range(rounds - 1):
             turns.reverse()

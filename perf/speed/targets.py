@@ -80,7 +80,7 @@ def segments(dtype: str) -> Targets:
 
 
 def keys(dtype: str) -> Targets:
-    limits = {"index_add_|cub": 1.5 if dtype == "float32" else 2.5}
+    limits = {"atomics|cub": 1.5 if dtype == "float32" else 2.5}
     for groups in (2**4, 2**10, 2**16, 2**20, 2**24):
         yield Work("sum", (2**26,), keys="uniform", groups=groups), limits
     yield Work("sum", (2**26,), keys="Zipf", groups=2**20), limits
