@@ -111,7 +111,9 @@ class PyTorch(Library):
         return self.torch.empty_like(x)
 
     def contiguous_copy(self, x: Any, dtype: str) -> Any:
-        return x.to(getattr(self.torch, dtype), copy=True, memory_format=self.torch.contiguous_format)
+        return x.to(
+            getattr(self.torch, dtype), copy=True, memory_format=self.torch.contiguous_format
+        )
 
     def assign(self, out: Any, source: Any) -> None:
         out.copy_(source)

@@ -19,6 +19,15 @@ REDUCTIONS = {
 }
 
 
+def operations(dtype):
+    """The reductions that take the dtype, and how many arrays each reads."""
+    return [
+        (name, inputs)
+        for name, inputs in REDUCTIONS.items()
+        if dtype in REALS or name not in ("norm", "distance")
+    ]
+
+
 def sample(dtype, shape, seed=0):
     rng = np.random.default_rng(seed)
     if dtype in INTEGERS:
@@ -60,7 +69,21 @@ def result_dtype(dtype):
     return "int64" if dtype in INTEGERS else "float64" if dtype == "float64" else "float32"
 
 
+def is_finite(*arrays):
+    return np.all([np.isfinite(x.astype("float64")) for x in arrays], axis=0)
+
+
+def beyond_finite(operation, x, y):
+    """What IEEE arithmetic makes of the terms that have an infinite or NaN operand."""
+    total, odd = 0.0, ~is_finite(x, y)
+    for a, b in zip(x[odd].tolist(), y[odd].tolist(), strict=True):
+        total += a if operation == "sum" else abs(a - b) if "distance" in operation else a * b
+    return math.nan if math.isnan(total) else total
+
+
 def exact(operation, x, y=None, dtype=None):
+    if not is_finite(x, x if y is None else y).all():
+        return beyond_finite(operation, x, x if y is None else y)
     xs = fractions(x)
     ys = xs if y is None else fractions(y)
     if operation == "sum":
@@ -77,6 +100,8 @@ def exact(operation, x, y=None, dtype=None):
 
 
 def statistic(operation, x, ddof, dtype):
+    if not is_finite(x).all():
+        return exact("sum", x) if operation == "mean" else math.nan
     xs = fractions(x)
     if len(xs) <= max(ddof, 0):
         return math.nan
@@ -90,8 +115,10 @@ def extreme(operation, x, places):
     values = x.tolist()
     least = operation.endswith("min")
     if values:
-        best = min(values) if least else max(values)
-        return places[values.index(best)] if operation.startswith("arg") else best
+        sign = 1 if least else -1
+        ranks = [(0,) if a != a else (1, sign * a, sign * math.copysign(1, a)) for a in values]
+        first = ranks.index(min(ranks))
+        return places[first] if operation.startswith("arg") else values[first]
     if operation.startswith("arg"):
         return -1
     if x.dtype.name in REALS:
@@ -100,7 +127,7 @@ def extreme(operation, x, places):
 
 
 def of_groups(operation, *arrays, dtype=None, ddof=0, skip_nan=False):
-    """Any reduction of finite terms, along the last axis."""
+    """Any reduction, along the last axis."""
     name = arrays[0].dtype.name
     is_extreme, is_statistic = operation in _core.extremes, operation in ("mean", "var", "std")
     if is_extreme:
@@ -118,6 +145,39 @@ def of_groups(operation, *arrays, dtype=None, ddof=0, skip_nan=False):
         else:
             results[index] = exact(operation, *terms, dtype=dtype)
     return results
+
+
+def along(x, axes):
+    """With the reduced axes as one, in C order, and last."""
+    moved = np.moveaxis(x, sorted(axis % x.ndim for axis in axes), range(-len(axes), 0))
+    kept = x.ndim - len(axes)
+    return moved.reshape(*moved.shape[:kept], math.prod(moved.shape[kept:]))
+
+
+def of_rows(operation, arrays, groups, **options):
+    """For groups that are lists of rows."""
+    results = []
+    for rows in groups:
+        result = of_groups(operation, *(along(x[rows], [0]) for x in arrays), **options)
+        if operation.startswith("arg"):
+            result = np.array([*rows, -1])[result]
+        results.append(result)
+    return np.stack(results)
+
+
+def prefixes(x, axis, dtype=None):
+    lines = np.moveaxis(x, axis, -1)
+    sums = [of_groups("sum", lines[..., : i + 1], dtype=dtype) for i in range(lines.shape[-1])]
+    return np.stack(sums, axis)
+
+
+def added(totals, keys, values):
+    """What `index_add` leaves."""
+    result = totals.copy()
+    for key in set(keys.tolist()):
+        terms = np.concatenate([totals[key : key + 1], values[keys == key]])
+        result[key] = of_groups("sum", along(terms, [0]), dtype=totals.dtype.name)
+    return result
 
 
 def assert_same(actual, expected):

@@ -1,41 +1,23 @@
 """Every reduction over axes, segments and keys."""
 
-import math
-
 import numpy as np
 import pytest
 
 import truevec
-from oracle import DTYPES, INTEGERS, REALS, REDUCTIONS, assert_same, of_groups, sample
+from oracle import (
+    DTYPES,
+    INTEGERS,
+    REALS,
+    along,
+    assert_same,
+    of_groups,
+    of_rows,
+    operations,
+    sample,
+)
 
 KEYS = np.array([3, 0, -1, 3, 3, 1, 0, -7, 3], "int32")
 OFFSETS = np.array([1, 1, 4, 5, 8])
-
-
-def operations(dtype):
-    return [
-        (name, inputs)
-        for name, inputs in REDUCTIONS.items()
-        if dtype in REALS or name not in ("norm", "distance")
-    ]
-
-
-def along(x, axes):
-    """With the reduced axes as one, in C order, and last."""
-    moved = np.moveaxis(x, sorted(axis % x.ndim for axis in axes), range(-len(axes), 0))
-    kept = x.ndim - len(axes)
-    return moved.reshape(*moved.shape[:kept], math.prod(moved.shape[kept:]))
-
-
-def of_rows(name, arrays, groups, **options):
-    """For groups that are lists of rows."""
-    results = []
-    for rows in groups:
-        result = of_groups(name, *(along(x[rows], [0]) for x in arrays), **options)
-        if name.startswith("arg"):
-            result = np.array([*rows, -1])[result]
-        results.append(result)
-    return np.stack(results)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -222,6 +204,7 @@ BIG = 2.0**24
     ("name", "dtype", "x", "options", "expected"),
     [
         ("sum", "f4", [[BIG, 1], [1, BIG], [1, 1]], {"axis": 0}, [BIG + 2, BIG + 2]),
+        ("sum", "f4", np.array([[BIG, 1, 1], [1, BIG, 1]]).T, {"axis": 0}, [BIG + 2, BIG + 2]),
         ("std", "f4", [[0.1, 1e30]] * 7, {"axis": 0}, [0.0, 0.0]),
         ("mean", "f4", [2.0**127, 2.0**127, 2.0**126], {}, 1.4178431616998943e38),
         ("mean", "i8", [2**62] * 3, {}, 2.0**62),

@@ -2,16 +2,10 @@ import numpy as np
 import pytest
 
 import truevec
-from oracle import DTYPES, assert_same, of_groups, sample
+from oracle import DTYPES, added, assert_same, prefixes, sample
 
 BIG = 2.0**24
 MOST = float(np.finfo("float32").max)
-
-
-def prefixes(x, axis, dtype=None):
-    lines = np.moveaxis(x, axis, -1)
-    sums = [of_groups("sum", lines[..., : i + 1], dtype=dtype) for i in range(lines.shape[-1])]
-    return np.stack(sums, axis)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -56,11 +50,9 @@ def test_cumsum_counts_booleans():
 def test_index_add(library, dtype, row):
     keys = np.array([3, 0, 3, 3, 1, 0, 3])
     old, values = sample(dtype, (5, *row), 1), sample(dtype, (7, *row), 2)
-    terms = [np.concatenate([old[key : key + 1], values[keys == key]]) for key in range(5)]
-    expected = np.stack([of_groups("sum", np.moveaxis(t, 0, -1), dtype=dtype) for t in terms])
     totals = library.put(old)
     assert truevec.index_add(totals, library.put(keys), library.put(values)) is totals
-    assert_same(library.get(totals), expected)
+    assert_same(library.get(totals), added(old, keys, values))
 
 
 def test_the_old_value_is_one_more_term_and_other_rows_keep_their_bits(library):
