@@ -43,7 +43,7 @@ class Properties : public GroupsTest {
  protected:
   /// Every formula in turn, several times over.
   void check_reductions(By by) {
-    for (Bits seed = 0; seed < (has_time() ? 6 : 4) * all_formulas().size(); ++seed) {
+    for (Bits seed = 0; seed < 8 * all_formulas().size(); ++seed) {
       Random random(seed << 2 | static_cast<Bits>(by));
       const Formula formula = all_formulas()[seed % all_formulas().size()];
       check(any_reduction(random, by, with_any_options(formula, random), seed));
@@ -56,7 +56,7 @@ TEST_P(Properties, Segments) { check_reductions(By::segments); }
 TEST_P(Properties, Keys) { check_reductions(By::keys); }
 
 TEST_P(Properties, IndexAdd) {
-  for (Bits seed = 0; seed < 400; ++seed) {
+  for (Bits seed = 0; seed < 600; ++seed) {
     Random random(seed);
     const Type type = all_types[seed % all_types.size()];
     const Type out_type = random.coin() ? type : random.pick(running_types(type));

@@ -27,7 +27,7 @@ class Shapes : public GroupsTest {
     if (has_time()) {
       return cost > 13'000'000 ? 0 : static_cast<int>(std::clamp(800'000 / cost, 2L, 10L));
     }
-    return cost > 220'000 ? 0 : static_cast<int>(std::clamp(20'000 / cost, 1L, 4L));
+    return cost > 900'000 ? 0 : static_cast<int>(std::clamp(100'000 / cost, 1L, 6L));
   }
 
   /// A shape with several rounds starts with a sum of floats.
@@ -149,6 +149,34 @@ TEST_P(Shapes, SegmentsOfValues) { sweep_values(By::segments); }
 TEST_P(Shapes, KeysOfValues) { sweep_values(By::keys); }
 TEST_P(Shapes, SegmentsOfRows) { sweep_rows(By::segments); }
 TEST_P(Shapes, KeysOfRows) { sweep_rows(By::keys); }
+
+// The sums of so many groups outgrow a GPU's L2 cache, so it reads the rows several times.
+TEST_P(Shapes, MillionsOfKeys) {
+  if (!has_time()) GTEST_SKIP() << "it is meant for a GPU; TRUEVEC_SOAK=1 runs it";
+  const auto keys = [&](Skew skew, std::int64_t groups) {
+    return make_groups(random_, By::keys, skew, 2 * groups + 1, groups);
+  };
+  check(index_add(Type::f32, Type::f32, {8'000'001}, keys(Skew::uniform, 4'000'000),
+                  {Mix::some_hard}));
+  check(reduction({Op::mean, Type::f64, Type::f64, true}, {6'000'001}, keys(Skew::zipf, 3'000'000),
+                  {Mix::varied}));
+}
+
+TEST_P(Shapes, LargeHostArrays) {
+  if (!on_device()) GTEST_SKIP() << "on this backend every test uses host arrays";
+  const Numbers shape{30'001, 70};
+  for (const Place place : {Place::pageable, Place::pinned}) {
+    const Layout whole = c_order(shape, place);
+    const Layout block{shape, {75, 1}, whole.arrangement};
+    Reduction r = index_add(Type::f32, Type::f32, shape,
+                            make_groups(random_, By::keys, Skew::zipf, shape[0], 9000));
+    r.x = block;
+    r.out.arrangement = r.grouping.arrangement = whole.arrangement;
+    check(r);
+    check(Scan{Type::f64, Type::f64, block, std::nullopt, 0, next_contents()});
+    check(Map{Op::subtract, Type::f32, whole, c_order({shape[1]}), block});
+  }
+}
 
 TEST_P(Shapes, PrefixesOfOneLine) {
   for (const std::int64_t length : lengths) sweep_prefixes({length}, std::nullopt);
