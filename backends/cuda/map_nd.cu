@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "backends/cuda/cursor.cuh"
 #include "backends/cuda/kernels.hpp"
 #include "backends/cuda/launch.cuh"
 #include "core/ops/map.hpp"
@@ -16,55 +17,70 @@ template <class T>
 constexpr int batch = sizeof(T) > 4 ? 4 : 8;
 constexpr std::size_t map_count = maps.size();
 
-/// A block takes 2^`width_bits` elements along the fastest axis, from each of several rows. A row
-/// is one place on all the other axes.
+/// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from each
+/// of several rows of one plane.
 struct Tiling {
   int width_bits;
-  int inputs;
   unsigned across;
-  std::int64_t rows;
+  unsigned down;
 };
 
-template <class T, std::size_t... Ops>
-__device__ void apply(Op op, T alpha, T beta, T* x, const T* y, std::index_sequence<Ops...>) {
+template <class T, int Count, std::size_t... Ops>
+__device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y,
+                      std::index_sequence<Ops...>) {
   const auto with = [&](auto functor) {
 #pragma unroll
-    for (int k = 0; k < batch<T>; ++k) x[k] = functor(x[k], y[k]);
+    for (int k = 0; k < Count; ++k) x[k] = functor(x[k], y[k]);
   };
   ((op == static_cast<Op>(Ops) ? with(Map<static_cast<Op>(Ops), T>{alpha, beta}) : void()), ...);
 }
 
 template <class T>
-__global__ void __launch_bounds__(threads, 4)
-    map_tiles(const __grid_constant__ MapJob job, Tiling tiling, T alpha, T beta) {
-  const Axis fast = job.walk.axis[0];
+__global__ void __launch_bounds__(threads)
+    map_tiles(const __grid_constant__ MapJob job, Tiling tiling, int inputs, T alpha, T beta) {
+  const Walk& walk = job.walk;
+  const unsigned band = blockIdx.x / tiling.across;
+  const unsigned plane = walk.rank > 2 ? band / tiling.down : 0;
   const int rows_apart = threads >> tiling.width_bits;
-  const std::int64_t column = (std::int64_t{blockIdx.x % tiling.across} << tiling.width_bits) +
-                              threadIdx.x % (1U << tiling.width_bits);
-  const std::int64_t first_row = std::int64_t{blockIdx.x / tiling.across} * rows_apart * batch<T> +
-                                 (threadIdx.x >> tiling.width_bits);
-  if (column >= fast.extent) return;
+  const std::int64_t column =
+      (std::int64_t{blockIdx.x - band * tiling.across} << tiling.width_bits) +
+      (threadIdx.x & ((1U << tiling.width_bits) - 1));
+  const std::int64_t row = std::int64_t{band - plane * tiling.down} * (rows_apart * batch<T>) +
+                           (threadIdx.x >> tiling.width_bits);
+  if (column >= walk.axis[0].extent) return;
+  const int rows = static_cast<int>(::min(walk.axis[1].extent - row, std::int64_t{1} << 30));
 
-  const Offsets start = fast.stride * column;
-  const Offsets step = job.walk.axis[1].stride * rows_apart;
-  Offsets at = start + job.walk.axis[1].stride * first_row;
+  Offsets at = walk.axis[0].stride * column + walk.axis[1].stride * row;
+  if (walk.rank > 2) at = at + walk.at(plane, 2);
+  const Offsets step = walk.axis[1].stride * rows_apart;
+  const auto load = [&](T* elements, const void* data, std::int64_t first, std::int64_t stride) {
+    Cursor<const T> input(static_cast<const T*>(data) + first, stride);
+#pragma unroll
+    for (int k = 0; k < batch<T>; ++k) input.take(elements[k], k * rows_apart < rows);
+  };
   T x[batch<T>]{};
   T y[batch<T>]{};
-  std::int64_t out[batch<T>];
-#pragma unroll
-  for (int k = 0; k < batch<T>; ++k, at = at + step) {
-    const std::int64_t row = first_row + k * rows_apart;
-    if (row >= tiling.rows) break;
-    if (job.walk.rank > 2) at = start + job.walk.at(row, 1);
-    if (tiling.inputs > 0) x[k] = static_cast<const T*>(job.x)[at.x];
-    if (tiling.inputs > 1) y[k] = static_cast<const T*>(job.y)[at.y];
-    out[k] = at.out;
-  }
+  if (inputs > 0) load(x, job.x, at.x, step.x);
+  if (inputs > 1) load(y, job.y, at.y, step.y);
   apply(job.op, alpha, beta, x, y, std::make_index_sequence<map_count>{});
+  Cursor<T> output(static_cast<T*>(job.out) + at.out, step.out);
 #pragma unroll
-  for (int k = 0; k < batch<T>; ++k) {
-    if (first_row + k * rows_apart < tiling.rows) static_cast<T*>(job.out)[out[k]] = x[k];
+  for (int k = 0; k < batch<T>; ++k, output.advance()) {
+    if (k * rows_apart < rows) output[0] = x[k];
   }
+}
+
+/// For planes that would leave most of each tile empty.
+template <class T>
+__global__ void __launch_bounds__(threads)
+    map_singly(const __grid_constant__ MapJob job, int inputs, T alpha, T beta) {
+  const std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x;
+  if (index >= job.walk.size) return;
+  const Offsets at = job.walk.at(index);
+  T x[]{inputs > 0 ? static_cast<const T*>(job.x)[at.x] : T{}};
+  const T y[]{inputs > 1 ? static_cast<const T*>(job.y)[at.y] : T{}};
+  apply(job.op, alpha, beta, x, y, std::make_index_sequence<map_count>{});
+  static_cast<T*>(job.out)[at.out] = x[0];
 }
 
 /// Makes second the axis along which an input is fastest, if that is not the first. A tile then
@@ -87,11 +103,12 @@ bool face_transposed_input(Walk& walk) {
 
 void launch_map_nd(const Launch& launch, const MapJob& given) {
   MapJob job = given;
+  const bool transposed = face_transposed_input(job.walk);
   const std::int64_t extent = job.walk.axis[0].extent;
-  const std::int64_t rows = job.walk.size / extent;
+  const std::int64_t rows = job.walk.axis[1].extent;
+  const int inputs = facts(job.op).inputs;
   // Narrow tiles touch fewer lines of a transposed input in each load; wide ones suit the memory.
-  std::int64_t width =
-      face_transposed_input(job.walk) && job.walk.axis[1].extent >= 16 ? 16 : threads;
+  std::int64_t width = transposed && rows >= 16 ? 16 : threads;
   const auto wastes_threads = [&] {
     return divide_up(extent, width) * width > extent + extent / 4;
   };
@@ -100,10 +117,15 @@ void launch_map_nd(const Launch& launch, const MapJob& given) {
   visit_type(job.type, [&]<class T>(T) {
     while (width < std::min<std::int64_t>(extent, threads) && threads / width > rows) width *= 2;
     const std::int64_t across = divide_up(extent, width);
-    const Tiling tiling{std::countr_zero<std::uint64_t>(width), facts(job.op).inputs,
-                        static_cast<unsigned>(across), rows};
-    launch_kernel(launch, map_tiles<T>, across * divide_up(rows, threads / width * batch<T>),
-                  threads, job, tiling, job.alpha.as<T>(), job.beta.as<T>());
+    const std::int64_t down = divide_up(rows, threads / width * batch<T>);
+    const std::int64_t tiles = across * down * (job.walk.size / extent / rows);
+    const T alpha = job.alpha.as<T>();
+    const T beta = job.beta.as<T>();
+    if (const std::int64_t blocks = divide_up(job.walk.size, threads); blocks < tiles * 2)
+      return launch_kernel(launch, map_singly<T>, blocks, threads, job, inputs, alpha, beta);
+    const Tiling tiling{std::countr_zero<std::uint64_t>(width), static_cast<unsigned>(across),
+                        static_cast<unsigned>(down)};
+    launch_kernel(launch, map_tiles<T>, tiles, threads, job, tiling, inputs, alpha, beta);
   });
 }
 

@@ -113,8 +113,8 @@ class Backlog {
   }
 
  private:
-  /// About twice the warps that an H100 runs at once.
-  static constexpr std::int64_t most_chunks = 8192;
+  /// About as many as the warps that an H100 runs at once.
+  static constexpr std::int64_t most_chunks = 4096;
 
   struct Split {
     std::int64_t output;

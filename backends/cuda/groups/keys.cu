@@ -84,26 +84,28 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-/// A warp takes the places for its groups at once.
+/// The first of `count` places for each lane. A warp takes them at once.
+__device__ unsigned take_places(unsigned* taken, unsigned count) {
+  const int lane = threadIdx.x % warp_size;
+  unsigned through = count;
+#pragma unroll
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const unsigned below = __shfl_up_sync(all_lanes, through, distance);
+    if (lane >= distance) through += below;
+  }
+  unsigned start = 0;
+  if (lane == warp_size - 1 && through > 0) start = atomicAdd(taken, through);
+  return __shfl_sync(all_lanes, start, warp_size - 1) + through - count;
+}
+
 __global__ void allot_places(Listing listing, std::int64_t groups, Backlog backlog) {
   join_chain();
   if (listing.only_wanted && listing.tally->any_wanted == 0) return;
-  const int lane = threadIdx.x % warp_size;
   for_each_item(divide_up(groups, warp_size) * warp_size, [&](std::int64_t group) {
-    const unsigned found = group < groups ? listing.members.counts[group] : none;
-    const unsigned count = found != none ? found : 0;
-    unsigned through = count;
-#pragma unroll
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const unsigned below = __shfl_up_sync(all_lanes, through, distance);
-      if (lane >= distance) through += below;
-    }
-    unsigned start = 0;
-    if (lane == warp_size - 1 && through > 0)
-      start = atomicAdd(&listing.tally->places_taken, through);
-    start = __shfl_sync(all_lanes, start, warp_size - 1);
-    if (found == none) return;
-    listing.members.starts[group] = start + through - count;
+    const unsigned count = group < groups ? listing.members.counts[group] : none;
+    const unsigned start = take_places(&listing.tally->places_taken, count != none ? count : 0);
+    if (count == none) return;
+    listing.members.starts[group] = start;
     if (listing.only_wanted) backlog.push(group, count);
   });
 }
@@ -117,6 +119,53 @@ __global__ void place_rows(Listing listing, Indices keys, std::int64_t rows) {
     if (number != none)
       listing.members.rows[listing.members.starts[key] + number] = static_cast<unsigned>(row);
   });
+}
+
+/// Few rows and groups are listed by one block in shared memory, in less time than four launches.
+constexpr int few_threads = 1024;
+constexpr int few_groups = 8 * few_threads;
+constexpr int few_rows = 16 * few_threads;
+
+__global__ void __launch_bounds__(few_threads)
+    list_few(Members members, const __grid_constant__ GroupJob job) {
+  constexpr int each = few_rows / few_threads;
+  __shared__ unsigned places[few_groups];
+  __shared__ unsigned taken;
+  const int groups = static_cast<int>(job.groups);
+  for (int group = threadIdx.x; group < groups; group += few_threads) places[group] = 0;
+  if (threadIdx.x == 0) taken = 0;
+  join_chain();
+  std::int64_t given[each];
+#pragma unroll
+  for (int k = 0; k < each; ++k) {
+    const int row = k * few_threads + threadIdx.x;
+    given[k] = row < job.inner.size ? job.indices[row] : 0;
+  }
+  __syncthreads();
+  unsigned key[each];
+#pragma unroll
+  for (int k = 0; k < each; ++k) {
+    key[k] = none;
+    if (k * few_threads + threadIdx.x >= job.inner.size) continue;
+    if (job.refuses(given[k])) *members.fault = 1;
+    if (given[k] < 0 || given[k] >= groups) continue;
+    key[k] = static_cast<unsigned>(given[k]);
+    atomicAdd(places + key[k], 1);
+  }
+  __syncthreads();
+  for (int group = threadIdx.x; group < divide_up(groups, warp_size) * warp_size;
+       group += few_threads) {
+    const unsigned count = group < groups ? places[group] : 0;
+    const unsigned start = take_places(&taken, count);
+    if (group >= groups) continue;
+    members.counts[group] = count;
+    members.starts[group] = places[group] = start;
+  }
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < each; ++k) {
+    if (key[k] != none) members.rows[atomicAdd(places + key[k], 1)] = k * few_threads + threadIdx.x;
+  }
 }
 
 }  // namespace
@@ -134,6 +183,8 @@ KeyLists::KeyLists(const Launch& launch, Arena& arena, const GroupJob& job)
 }
 
 void KeyLists::list_all() const {
+  if (job_.inner.size <= few_rows && job_.groups <= few_groups)
+    return launch_chained(launch_, list_few, {1, few_threads}, members_, job_);
   launch_chained(launch_, clear_counts, grid_for(launch_, job_.groups, threads),
                  {members_, numbers_, tally_, false}, job_.groups);
   list(nullptr);

@@ -52,10 +52,6 @@ struct Members {
     const Offsets base{terms.base.x, terms.base.y, 0};
     return job.by == By::segments ? base + job.inner.axis[0].stride * terms.begin : base;
   }
-
-  __device__ const unsigned* rows_of(const Terms& terms) const {
-    return rows != nullptr ? rows + terms.begin : nullptr;
-  }
 };
 
 }  // namespace truevec::detail::cuda

@@ -3,7 +3,6 @@
 // doubt. Each of them but the first pass is launched only if the job might need it.
 
 #include <optional>
-#include <span>
 
 #include "backends/cuda/groups/counters.cuh"
 #include "backends/cuda/groups/keys.cuh"
@@ -14,10 +13,6 @@
 
 namespace truevec::detail::cuda {
 namespace {
-
-/// A team leaves a group that would keep its threads for more batches than this, while its
-/// neighbours in the block wait.
-constexpr int most_batches = 8;
 
 /// For a job without outputs.
 __global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) {
@@ -30,36 +25,20 @@ __global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) 
   });
 }
 
-PackSpan packs_of(const GroupJob& job, const Teams& teams, const void* data,
-                  std::int64_t Offsets::*input) {
-  if (!teams.along || job.by == By::keys || job.inner.axis[0].stride.*input != 1) return {};
-  std::int64_t first = 0;
-  std::int64_t last = 0;
-  for (const Walk* walk : {&job.outer, &job.inner}) {
-    for (const Axis& axis : std::span(walk->axis, walk->rank))
-      (axis.stride.*input < 0 ? first : last) += (axis.extent - 1) * (axis.stride.*input);
-  }
-  const auto address = [&](std::int64_t at) {
-    return reinterpret_cast<std::uintptr_t>(data) + at * size_of(job.type);
-  };
-  return {(address(first) + 15) / 16 * 16, address(last + 1) / 16 * 16};
-}
-
 /// Plans the launch for long groups, and enters them in the first.
 TeamJob plan_long_groups(const Launch& launch, Arena& arena, const TeamKernel& kernel,
-                         TeamFacts facts, TeamJob& first) {
+                         TeamJob& first) {
   const GroupJob& job = first.job;
-  const Teams teams = plan_long_teams(job, first.teams, facts);
+  const Teams teams = plan_long_teams(job, first.teams, kernel.facts);
   const std::int64_t tiles = divide_up(job.outer.size, teams.width);
   const std::int64_t terms = job.inner.size * tiles;
+  const std::int64_t most = std::min(job.groups * tiles, terms / first.teams.longest_kept);
   first.long_width = teams.width;
-  first.long_groups =
-      Backlog(arena, &Counters::of(launch)->long_groups,
-              {std::min(job.groups * tiles, terms / first.longest), job.inner.size, terms, 0,
-               std::int64_t{most_batches} * kernel.batch << teams.size_bits});
+  first.long_groups = Backlog(arena, &Counters::of(launch)->long_groups,
+                              {most, job.inner.size, terms, 0, teams.longest});
   TeamJob second = first;
   second.teams = teams;
-  second.teams.blocks = std::min(teams.blocks, terms / first.longest + first.long_groups.slots());
+  second.teams.blocks = std::min(teams.blocks, most + first.long_groups.slots());
   second.from_backlog = true;
   second.states =
       arena.take<std::byte>(first.long_groups.slots() * teams.width * kernel.state_size);
@@ -76,17 +55,13 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
   if (suits_scatter(job)) return launch_scatter(launch, job);
 
   const TeamKernel kernel =
-      visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job.op); });
-  const TeamFacts facts{kernel.batch, kernel.resident * launch.multiprocessors};
+      visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
   Arena arena(*launch.supplies, launch.stream);
   TeamJob first{};
   first.job = job;
-  first.teams = plan_teams(job, facts);
+  first.teams = plan_teams(job, kernel.facts);
   const Teams& teams = first.teams;
   first.outputs = job.outputs();
-  first.x_packs = packs_of(job, teams, job.x, &Offsets::x);
-  first.y_packs = packs_of(job, teams, job.y, &Offsets::y);
-  first.longest = job.inner.size;
   first.arrived = Counters::of(launch)->arrived;
   if (teams.parts > 1)
     first.states =
@@ -94,22 +69,19 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
 
   std::optional<KeyLists> lists;
   if (job.by == By::keys) first.members = lists.emplace(launch, arena, job).members();
-  if (job.by != By::axes) {
-    first.members.fault = launch.supplies->fault();
-    first.longest = std::int64_t{most_batches} * kernel.batch << teams.size_bits;
-  }
+  if (job.by != By::axes) first.members.fault = launch.supplies->fault();
   std::optional<Redo> redo;
   if (kernel.can_doubt) first.doubts = redo.emplace(launch, arena, job).doubts();
   std::optional<TeamJob> second;
-  if (job.inner.size > first.longest)
-    second = plan_long_groups(launch, arena, kernel, facts, first);
+  if (job.inner.size > teams.longest_kept) second = plan_long_groups(launch, arena, kernel, first);
 
+  const auto launch_teams = [&](const TeamJob& work) {
+    launch_chained(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
+                   {work.teams.blocks, work.teams.threads}, work);
+  };
   if (lists) lists->list_all();
-  launch_chained(launch, teams.in_warps ? kernel.in_warps : kernel.in_blocks,
-                 {teams.blocks, teams.threads}, first);
-  if (second)
-    launch_chained(launch, kernel.in_blocks, {second->teams.blocks, second->teams.threads},
-                   *second);
+  launch_teams(first);
+  if (second) launch_teams(*second);
   if (redo) redo->launch(first.members);
 }
 

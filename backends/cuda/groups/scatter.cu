@@ -165,12 +165,15 @@ __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
 
 Plan make_plan(const GroupJob& job, bool counts) {
   // What the atomic additions keep busy of an H100's 50 MB.
-  const std::int64_t cache_bytes = knob("K_L2", 24) << 20;
+  const std::int64_t cache_bytes = knob("K_L2", 36) << 20;
   constexpr std::int64_t most_passes = 8;
   const int bytes = (job.type == Type::f64 ? 16 : 8) + (counts ? 4 : 0);
   const std::int64_t passes = std::min(divide_up(job.groups * bytes, cache_bytes), most_passes);
+  // At the end every block adds each of its slots to the same few lines of global memory, so a few
+  // keys get no more copies than they need.
+  const int for_few = std::bit_width(static_cast<std::uint64_t>(knob("K_COPIES", 128) / job.groups)) - 1;
   const int room = std::bit_width(static_cast<std::uint64_t>(slots / job.groups)) - 1;
-  return {room >= 0 ? std::min(room, knob("K_COPIES", 7)) : knob("K_HOT", 2),
+  return {std::max(for_few, room >= 0 ? std::min(room, knob("K_HOT", 2)) : knob("K_HOT", 2)),
           static_cast<unsigned>(divide_up(job.groups, passes))};
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/block_merge.cuh"
 #include "backends/cuda/groups/team_loads.cuh"
+#include "backends/cuda/groups/wide_rows.cuh"
 
 namespace truevec::detail::cuda {
 
@@ -91,31 +92,15 @@ __device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task
   for (; run < teams.runs; run += take_runs ? task.parts * runs_at_once : runs_at_once) {
     Offsets start = work.members.start(work.job, terms);
     if (inner.rank > 1) start = start + inner.at(run, 1);
-    add_run(state, work, start, inner.rank > 1 ? inner.axis[0].extent : terms.count,
-            work.members.rows_of(terms), share);
+    add_run(state, work, work.job.ending, start, inner.rank > 1 ? inner.axis[0].extent : terms.count,
+            work.members.rows + terms.begin, share);
   }
   return state;
 }
 
-/// Whether a group is too long for its team, whose first member then files it.
-__device__ inline bool leaves_long(const TeamJob& work, std::int64_t output, const Terms& terms,
-                                   int member) {
-  if (terms.count <= work.longest) return false;
-  if (member == 0 && quotient(terms.column, work.long_width) * work.long_width == terms.column)
-    work.long_groups.push(output, terms.count);
-  return true;
-}
-
-template <GroupReducer R>
-__device__ void finish_or_doubt(const R& state, const TeamJob& work, std::int64_t output,
-                                const Terms& terms) {
-  if (!state.finish(work.job.ending, terms.count, work.job.out, terms.base.out))
-    work.doubts.push(output, terms.count);
-}
-
 /// The blocks of the largest size that a multiprocessor must hold, which bounds the registers.
 template <GroupReducer R>
-inline constexpr int resident_blocks = sizeof(R) > 32 ? 1 : 2;
+inline constexpr int resident_blocks = sizeof(R) > 64 ? 1 : 2;
 
 template <GroupReducer R>
 __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
@@ -147,7 +132,8 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
     if (work.from_backlog) {
       // Its tiles end with the group.
       active = active && terms.column >= seat.slot;
-    } else if (leaves_long(work, output, terms, seat.member)) {
+    } else if (terms.count > teams.longest_kept) {
+      if (seat.member == 0) work.leave_long(output, terms);
       active = false;
     }
 
@@ -166,59 +152,93 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
       state = merge_parts(states, teams.width, seat.member, team_size, active ? task.parts : 0);
     }
 
-    if (active && seat.member == 0) finish_or_doubt(state, work, output, terms);
+    if (active && seat.member == 0) work.finish(state, job.ending, output, terms);
   }
   if (backlog.used) work.long_groups.close();
 }
 
-/// Where outputs have few terms, what is done for each output decides the time. This does a third
-/// of what `reduce_in_blocks` does.
+/// The same ending, with its result type made a constant: the one that `R` gives by default.
+template <GroupReducer R>
+__host__ __device__ Ending as_usual(Ending ending) {
+  using T = typename R::Element;
+  using Result = std::conditional_t<R::can_doubt && !Real<T>, double, Sum<T>>;
+  ending.form = Form::rounded;
+  if constexpr (!std::is_same_v<R, GroupExtreme<T>>) {
+    ending.type = type_of<Result>;
+    ending.size = sizeof(Result);
+  }
+  return ending;
+}
+
+/// Where outputs have few terms, what is done for each output decides the time, so this does a
+/// quarter of what `reduce_in_blocks` does. A group that is too long for its team is then taken by
+/// the whole warp.
 template <GroupReducer R>
 __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
     reduce_in_warps(const __grid_constant__ TeamJob work) {
   join_chain();
   const GroupJob& job = work.job;
   const Teams& teams = work.teams;
-  const int member = threadIdx.x & ((1 << teams.size_bits) - 1);
-  const int slot = threadIdx.x >> teams.size_bits;
+  const Ending ending = as_usual<R>(job.ending);
+  const std::int64_t tile_start = std::int64_t{blockIdx.x} * teams.width;
+  const int lane = threadIdx.x % warp_size;
+  int bits = teams.size_bits;
+  int slot = threadIdx.x >> bits;
+  unsigned waiting = 0;
 #pragma unroll 1
-  for (std::int64_t tile = blockIdx.x; tile < teams.tiles; tile += gridDim.x) {
-    const std::int64_t output = tile * teams.width + slot;
-    bool active = slot < teams.width && output < work.outputs;
+  for (bool own = true;; own = false) {
+    const int member = lane & ((1 << bits) - 1);
+    const std::int64_t output = tile_start + slot;
+    bool active = output < work.outputs;
     Terms terms{};
-    R state{};
-    if (active) {
-      terms = work.members.of(job, output);
-      active = !leaves_long(work, output, terms, member);
+    if (active) terms = work.members.of(job, output);
+    if (own && job.by != By::axes) {
+      const bool too_long = terms.count > teams.longest;
+      const bool left = terms.count > teams.longest_kept;
+      if (left && member == 0) work.leave_long(output, terms);
+      waiting = __ballot_sync(all_lanes, too_long && !left && member == 0);
+      active = active && !too_long;
     }
+
+    R state{};
     if (active) {
       const Offsets start = work.members.start(job, terms);
       if (teams.lookahead != 0) {
         const auto* ahead =
             static_cast<const typename R::Element*>(job.x) + start.x + teams.lookahead;
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead + member * Batch<R>::size));
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead));
       }
-      add_run(state, work, start, terms.count, work.members.rows_of(terms),
-              {member, teams.size_bits, 0, 1});
+      add_run(state, work, ending, start, static_cast<int>(terms.count),
+              work.members.rows + terms.begin, {member, bits, 0, 1});
     }
 #pragma unroll 1
-    for (int half = (1 << teams.size_bits) / 2; half > 0; half /= 2)
+    for (int half = (1 << bits) / 2; half > 0; half /= 2)
       state.merge(from_lane_across(state, half));
-    if (active && member == 0) finish_or_doubt(state, work, output, terms);
+    if (active && member == 0) work.finish(state, ending, output, terms);
+
+    if (waiting == 0) return;
+    slot = (threadIdx.x - lane + __ffs(waiting) - 1) >> teams.size_bits;
+    waiting &= waiting - 1;
+    bits = 5;
   }
 }
 
 template <class T>
-TeamKernel team_kernel(Op op) {
+TeamKernel team_kernel(const GroupJob& job, int multiprocessors) {
   TeamKernel kernel{};
-  visit_group_reducer<T>(op, [&]<GroupReducer R>(R) {
+  visit_group_reducer<T>(job.op, [&]<GroupReducer R>(R) {
     static_assert(sizeof(R) % 8 == 0);
-    kernel = {reduce_in_blocks<R>,
-              reduce_in_warps<R>,
+    const Ending usual = as_usual<R>(job.ending);
+    kernel = {{reduce_in_blocks<R>, reduce_in_warps<R>},
+              {Batch<R>::terms, resident_blocks<R> * Teams::most_threads * multiprocessors,
+               usual.type == job.ending.type && usual.form == job.ending.form, false},
               sizeof(R),
-              Batch<R>::terms,
-              resident_blocks<R> * Teams::most_threads,
               R::can_doubt};
+    using E = typename R::Element;
+    if constexpr (Real<E> && std::is_same_v<R, GroupSumOf<Values, E>>) {
+      kernel.kernels[static_cast<int>(Seating::wide_rows)] = reduce_wide_rows<E>;
+      kernel.facts.takes_wide_rows = job.ending.form == Form::rounded;
+    }
   });
   return kernel;
 }

@@ -2,10 +2,8 @@
 
 // One thread's share of one run of terms.
 
-#include "backends/cuda/cursor.cuh"
+#include "backends/cuda/groups/quick_batches.cuh"
 #include "backends/cuda/groups/team_job.cuh"
-#include "backends/cuda/packs.cuh"
-#include "core/groups/reducers.hpp"
 
 namespace truevec::detail::cuda {
 
@@ -17,125 +15,71 @@ struct Share {
   int parts;
 };
 
-/// The terms that a thread has in flight: 64 bytes in all, as for a whole vector.
-template <GroupReducer R>
-struct Batch {
-  using T = typename R::Element;
-  static constexpr int size = Pack<T>::size;
-  static constexpr int packs = 4 / R::inputs;
-  static constexpr int terms = packs * size;
-
-  Pack<T> x[packs]{};
-  Pack<T> y[R::inputs > 1 ? packs : 1]{};
-  /// A bit for each term that belongs to the run.
-  unsigned mask;
-
-  __device__ bool reaches(int pack) const { return pack == 0 || mask >> pack * size != 0; }
-
-  /// Aligned packs that stand `apart` elements apart. The run has `left` elements from the first.
-  __device__ void load_packs(const T* xs, const T* ys, int apart, int left) {
-    mask = 0;
-#pragma unroll
-    for (int k = 0; k < packs; ++k) {
-      if (k > 0 && k * apart >= left) break;
-      x[k] = load_pack(xs + k * apart);
-      if constexpr (R::inputs > 1) y[k] = load_pack(ys + k * apart);
-      mask |= ((1U << ::min(left - k * apart, size)) - 1) << k * size;
-    }
-  }
-
-  /// The first `count` terms of two cursors.
-  __device__ void load_strided(Cursor<const T> xs, Cursor<const T> ys, int count) {
-    mask = ~0U >> (32 - count);
-#pragma unroll
-    for (int k = 0; k < packs; ++k) {
-      if (!reaches(k)) break;
-#pragma unroll
-      for (int i = 0; i < size; ++i) {
-        xs.take(x[k].element[i], mask >> (k * size + i) & 1);
-        if constexpr (R::inputs > 1) ys.take(y[k].element[i], mask >> (k * size + i) & 1);
-      }
-    }
-  }
-
-  /// The terms that the first `count` of `rows` name.
-  __device__ void gather(Cursor<const T> xs, Cursor<const T> ys, Cursor<const unsigned> rows,
-                         int count) {
-    mask = ~0U >> (32 - count);
-#pragma unroll
-    for (int k = 0; k < packs; ++k) {
-      if (!reaches(k)) break;
-      unsigned row[size]{};
-#pragma unroll
-      for (int i = 0; i < size; ++i) rows.take(row[i], mask >> (k * size + i) & 1);
-#pragma unroll
-      for (int i = 0; i < size; ++i) {
-        if ((mask >> (k * size + i) & 1) == 0) continue;
-        x[k].element[i] = xs[row[i]];
-        if constexpr (R::inputs > 1) y[k].element[i] = ys[row[i]];
-      }
-    }
-  }
-};
-
 /// Adds a thread's share of the `count` terms that start at `start`, or with `rows` of the rows
-/// that they name. A thread takes whole packs where it can; elsewhere it takes single terms, and
-/// neighbouring threads take neighbouring ones.
-template <GroupReducer R>
-__device__ void add_run(R& state, const TeamJob& work, Offsets start, std::int64_t count,
-                        const unsigned* rows, Share share) {
+/// that they name. Neighbouring threads take neighbouring packs, or else neighbouring terms.
+template <GroupReducer R, class Count>
+__device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Offsets start,
+                        Count count, const unsigned* rows, Share share) {
   using T = typename R::Element;
   constexpr int size = Batch<R>::size;
   const GroupJob& job = work.job;
   const Offsets stride = job.inner.axis[0].stride;
   const T* x = static_cast<const T*>(job.x) + start.x;
-  const T* y = static_cast<const T*>(job.y) + start.y;
-  const bool packed =
-      work.x_packs.hold(x, count) &&
-      (R::inputs < 2 || (work.y_packs.hold(y, count) && misalignment(x) == misalignment(y)));
+  const T* y = R::inputs > 1 ? static_cast<const T*>(job.y) + start.y : x;
+  const bool packed = work.teams.loads == Loads::packs;
   const int apart = size << share.bits;
   const int round = Batch<R>::terms << share.bits;
-  // The first pack starts on the boundary before the run.
-  const int own =
-      packed ? share.place * size - static_cast<int>(misalignment(x) / sizeof(T)) : share.place;
+
+  Count first = share.place;
+  if (packed) {
+    const int head = static_cast<int>(::min(count, Count((16 - misalignment(x)) % 16 / sizeof(T))));
+    const int edges = head + static_cast<int>((count - head) & (size - 1));
+    count -= edges - head;
+    first = head + share.place * size;
+#pragma unroll 1
+    for (int edge = share.place; edge < edges && share.part == 0; edge += 1 << share.bits) {
+      const Count at = edge < head ? edge : count + edge - head;
+      state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, ending);
+    }
+  }
 
 #pragma unroll 1
-  for (std::int64_t first = own + std::int64_t{share.part} * round; first < count;
-       first += std::int64_t{share.parts} * round) {
-    const int left = static_cast<int>(::min(count - first, std::int64_t{round}));
-    const int singles = ((left - 1) >> share.bits) + 1;
+  for (first += Count{share.part} * round; first < count; first += Count{share.parts} * round) {
+    const int further = static_cast<int>(::min(count - first, Count{round}) - 1) >> share.bits;
     Batch<R> batch;
+    batch.count = (packed ? further | (size - 1) : further) + 1;
     if (packed) {
-      batch.load_packs(x + first, y + first, apart, left);
-      if (first < 0) batch.mask &= ~0U << -static_cast<int>(first);
-    } else if (rows == nullptr) {
+      batch.load_packs(x + first, y + first, apart);
+    } else if (work.teams.loads == Loads::strided) {
       batch.load_strided({x + first * stride.x, stride.x << share.bits},
-                         {y + first * stride.y, stride.y << share.bits}, singles);
+                         {y + first * stride.y, stride.y << share.bits});
     } else {
-      batch.gather({x, stride.x}, {y, stride.y}, {rows + first, 1 << share.bits}, singles);
+      batch.gather({x, stride.x}, {y, stride.y}, {rows + first, 1 << share.bits});
     }
 
     const int step = packed ? 1 : 1 << share.bits;
-#pragma unroll
-    for (int k = 0; k < Batch<R>::packs; ++k) {
-      if (!batch.reaches(k)) break;
+    const auto index_of = [&](unsigned term) {
+      return start.out + (first + term / size * apart + term % size * step) * stride.out;
+    };
+    // Gathered rows come in no order.
+    constexpr bool extreme = std::is_same_v<R, GroupExtreme<T>>;
+    const bool unordered = extreme && ending.wants_index() &&
+                           work.teams.loads == Loads::gathered;
+    if (!ending.skip_nan && !unordered && add_quickly(state, batch, ending, index_of)) continue;
+    const unsigned mask = ~0U >> (32 - batch.count);
+    batch.for_each_pack([&](int k) {
       const T* xs = batch.x[k].element;
-      const unsigned mask = batch.mask >> k * size;
-      const std::int64_t at = first + k * apart;
-      if constexpr (std::is_same_v<R, GroupExtreme<T>>) {
-        // Gathered rows come in no order.
-        if (rows != nullptr && job.ending.wants_index()) {
+      if (!unordered) {
+        state.template add<size>(xs, batch.y[k].element, mask >> k * size,
+                                 {index_of(k * size), step * stride.out}, ending);
+      } else if constexpr (extreme) {
 #pragma unroll
-          for (int i = 0; i < size; ++i) {
-            if (mask >> i & 1)
-              state.template add<1>(xs + i, xs, 1, {rows[at + i * step], 1}, job.ending);
-          }
-          continue;
+        for (int i = 0; i < size; ++i) {
+          if (k * size + i < batch.count)
+            state.template add<1>(xs + i, xs, 1, {rows[first + k * apart + i * step], 1}, ending);
         }
       }
-      state.template add<size>(xs, R::inputs > 1 ? batch.y[k].element : xs, mask,
-                               {start.out + at * stride.out, step * stride.out}, job.ending);
-    }
+    });
   }
 }
 

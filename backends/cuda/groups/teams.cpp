@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <cmath>
 #include <cstdlib>
+#include <span>
 
 namespace truevec::detail::cuda {
 namespace {
@@ -14,9 +16,6 @@ int knob(const char* name, int usual) {
   const char* v = std::getenv(name);
   return v ? std::atoi(v) : usual;
 }
-
-/// With fewer waves of blocks than this, a last one that is nearly empty shows in the time.
-#define enough_waves knob("K_WAVES", 4)
 
 int bits_for(std::int64_t count) {
   return std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1));
@@ -35,30 +34,50 @@ void set_threads(Teams& teams) {
   teams.threads = static_cast<int>(divide_up(teams.width << teams.size_bits, warp) * warp);
 }
 
-/// A batch for each thread, up to a warp. Larger teams merge through shared memory, which takes
-/// several batches to repay, unless the GPU would stand idle.
+/// Packs of two inputs must start at the same terms. A short run that is out of line with them would
+/// be all edges.
+Loads choose_loads(const GroupJob& job, bool along) {
+  if (job.by == By::keys) return Loads::gathered;
+  const auto size = static_cast<std::int64_t>(size_of(job.type));
+  const Axis run = job.inner.axis[0];
+  const auto address = [](const void* data) { return reinterpret_cast<std::uintptr_t>(data) % 16; };
+  const auto all_runs = [&](const auto& holds) {
+    return std::ranges::all_of(std::span(job.outer.axis, job.outer.rank), holds, &Axis::stride) &&
+           std::ranges::all_of(std::span(job.inner.axis + 1, job.inner.rank - 1), holds,
+                               &Axis::stride);
+  };
+  const bool paired =
+      facts(job.op).inputs < 2 ||
+      (run.stride.y == 1 && address(job.x) == address(job.y) &&
+       all_runs([&](Offsets stride) { return (stride.x - stride.y) * size % 16 == 0; }));
+  const bool aligned = address(job.x) == 0 && run.extent * size % 16 == 0 &&
+                       all_runs([&](Offsets stride) { return stride.x * size % 16 == 0; });
+  const bool mostly_edges = job.by == By::axes ? !aligned && run.extent * size < knob("K_EDGE", 32)
+                                               : run.extent / job.groups < knob("K_SEG", 0);
+  return along && run.stride.x == 1 && paired && !mostly_edges ? Loads::packs : Loads::strided;
+}
+
+/// Merging costs as much as a batch does, so each thread takes about four. One alone would read
+/// half of each sector at a time. Teams outgrow a warp only to fill the GPU, or when its last
+/// blocks would take long.
 void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident) {
-  teams.size_bits = std::min(bits_for(batches), bits_for(warp));
-  if (teams.size_bits > 0 && batches < (3 << teams.size_bits) / 4) --teams.size_bits;
-  teams.size_bits = std::max(0, teams.size_bits - (batches <= 32 ? knob("K_LESS", 0) : 0));
-  while (1 << teams.size_bits < knob("K_ALONG", usual_threads) &&
-         batches >> teams.size_bits >=
-             (outputs << teams.size_bits < resident / 2 ? 2 : knob("K_REPAY", 8))) {
+  teams.size_bits = std::clamp(bits_for(batches) - knob("K_LESS", 2), batches > knob("K_ONE", 2) ? 1 : 0, bits_for(warp));
+  while (1 << teams.size_bits < knob("K_ALONG", Teams::most_threads) &&
+         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : knob("K_REPAY", 64))) {
     ++teams.size_bits;
   }
-  const int threads =
-      outputs << teams.size_bits < resident / 4 ? 64 : knob("K_THREADS", usual_threads);
+  const int threads = outputs << teams.size_bits < resident / 4 ? 64 : knob("K_THREADS", 128);
   teams.width = std::max(threads >> teams.size_bits, 1);
 }
 
-/// One thread for each output if that fills the GPU several times. If not, tiles narrow to a cache
-/// line or two, and the teams grow.
+/// One thread for each output if that fills the GPU. If not, tiles narrow to a cache line or two,
+/// and the teams grow.
 void size_across(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident) {
   const std::int64_t narrowest = outputs > 256 || outputs % warp == 0
                                      ? knob("K_NARROW", warp)
-                                     : divide_up(outputs, divide_up(outputs, 2 * warp));
+                                     : divide_up(outputs, divide_up(outputs, knob("K_ODD", 2) * warp));
   while (std::min(narrowest, outputs) << (teams.size_bits + 1) <= Teams::most_threads &&
-         outputs << teams.size_bits < std::int64_t{resident} * enough_waves &&
+         outputs << teams.size_bits < resident * knob("K_WAVES", 1) &&
          batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 8)) {
     ++teams.size_bits;
   }
@@ -67,13 +86,37 @@ void size_across(Teams& teams, std::int64_t outputs, std::int64_t batches, int r
       std::min(outputs, std::max<std::int64_t>(threads >> teams.size_bits, narrowest)));
 }
 
-/// Nearly one whole wave of blocks, or else several, as far as each thread keeps a few batches.
+/// Splits tiles so that their blocks fill one to four waves, if that should be quicker. A block
+/// spends the time of some batches on merging. A wave that is not full runs faster, but less than
+/// in proportion.
 int choose_parts(const Teams& teams, std::int64_t batches, int resident) {
-  const std::int64_t wave = std::max(resident / 1024 * (1024 / teams.threads), 1);
   if (teams.tiles > Teams::most_split_tiles) return 1;
-  std::int64_t parts = wave * knob("K_FILL", 1) / teams.tiles;
-  if (parts * teams.tiles < wave * 7 / 8) parts = divide_up(wave * enough_waves, teams.tiles);
-  return static_cast<int>(std::clamp<std::int64_t>((batches >> teams.size_bits) / 2, 1, parts));
+  const std::int64_t wave = std::max(resident / 1024 * (1024 / teams.threads), 1);
+  const auto cost = [&](std::int64_t parts) {
+    const double waves = static_cast<double>(teams.tiles * parts) / static_cast<double>(wave);
+    const std::int64_t each = divide_up(batches >> teams.size_bits, parts) + (parts > 1 ? 5 : 2);
+    return (waves + std::ceil(waves)) * static_cast<double>(each);
+  };
+  std::int64_t best = 1;
+  for (int waves = 1; waves <= 4; ++waves) {
+    const std::int64_t parts = std::min(wave * waves / teams.tiles, batches >> teams.size_bits);
+    if (parts > 1 && cost(parts) < cost(best)) best = parts;
+  }
+  return static_cast<int>(best);
+}
+
+Seating choose_seating(const GroupJob& job, const Teams& teams, TeamFacts facts) {
+  if (facts.takes_wide_rows && job.by != By::axes && !teams.along && teams.size_bits == 0 &&
+      job.outer.rank == 1 && job.outer.size >= knob("K_WIDE", warp) &&
+      job.outputs() >= std::int64_t{facts.resident} * Teams::wide_columns &&
+      job.inner.size / job.groups <= knob("K_FEW", 32)) {
+    return Seating::wide_rows;
+  }
+  const bool in_warps = facts.takes_warps && teams.parts == 1 && job.inner.rank == 1 &&
+                        job.inner.size / job.groups < 1 << 24 && teams.tiles <= INT_MAX &&
+                        teams.threads == teams.width << teams.size_bits &&
+                        teams.size_bits <= (teams.along ? bits_for(warp) : 0);
+  return in_warps ? Seating::in_warps : Seating::in_blocks;
 }
 
 }  // namespace
@@ -83,6 +126,7 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   const std::int64_t outputs = job.outputs();
   Teams teams{};
   teams.along = runs_along(job);
+  teams.loads = choose_loads(job, teams.along);
   teams.runs = job.inner.rank > 1 ? job.inner.size / run.extent : 1;
 
   const std::int64_t batches_in_run = divide_up(run.extent / job.groups, facts.batch);
@@ -96,17 +140,27 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   teams.parts_take_runs =
       teams.runs >> (teams.size_bits - teams.run_bits) > batches_in_run >> teams.run_bits;
   teams.blocks = std::min<std::int64_t>(teams.tiles * teams.parts, INT_MAX);
-  teams.in_warps = teams.parts == 1 && job.inner.rank == 1 && knob("K_LEAN", 1) &&
-                   teams.size_bits <= (teams.along ? bits_for(warp) : 0);
+  teams.seating = choose_seating(job, teams, facts);
 
-  // Threads with a batch or less have too few loads in flight, and too little work to be worth a
-  // block. So one wave of blocks stays, and fetches ahead.
-  const std::int64_t wave = facts.resident / teams.threads;
-  if (batches >> teams.size_bits <= knob("K_STAY", 1) && teams.blocks > wave) {
-    teams.blocks = wave;
-    if (job.by == By::axes && job.outer.rank == 1 && teams.along) {
-      teams.lookahead = wave * teams.width * job.outer.axis[0].stride.x * knob("K_AHEAD", 1);
-    }
+  // A team keeps its neighbours waiting, so it takes a few times the average at most. Where groups
+  // are too few to fill the GPU, long ones are better split at once.
+  teams.longest = teams.longest_kept = job.inner.size;
+  if (job.by != By::axes) {
+    const std::int64_t each = std::clamp<std::int64_t>(knob("K_TIMES", 3) * (batches >> teams.size_bits), knob("K_LEAST", 2), 32);
+    teams.longest = teams.longest_kept = each * facts.batch << teams.size_bits;
+    if (teams.seating == Seating::in_warps && teams.along)
+      teams.longest_kept = std::max<std::int64_t>(teams.longest, knob("K_KEPT", 8) * facts.batch * warp);
+  }
+
+  if (teams.seating == Seating::wide_rows) {
+    teams.threads = Teams::wide_threads;
+    teams.blocks =
+        divide_up(job.groups * divide_up(job.outer.size, Teams::wide_columns), teams.threads);
+  }
+  // Threads with less than a batch have too few loads in flight, so they fetch for the next wave.
+  if (job.by == By::axes && job.outer.rank == 1 && teams.along && run.extent < facts.batch &&
+      outputs > facts.resident) {
+    teams.lookahead = facts.resident * job.outer.axis[0].stride.x * knob("K_AHEAD", 1);
   }
   return teams;
 }
@@ -114,14 +168,17 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
 Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts) {
   Teams teams{};
   teams.along = first.along;
+  teams.loads = first.loads;
   teams.width = teams.along
                     ? 1
                     : static_cast<int>(divide_up(job.outer.size, divide_up(job.outer.size, warp)));
-  teams.size_bits = teams.run_bits =
-      teams.along ? bits_for(warp) : bits_for(4 * warp) - bits_for(teams.width);
+  teams.size_bits = teams.run_bits = bits_for(knob("K_LONG", 4) * warp) - bits_for(teams.width);
   teams.runs = 1;
   set_threads(teams);
   teams.blocks = facts.resident / teams.threads;
+  // In a small job the longest part decides the time.
+  const bool small = job.inner.size * job.outer.size < std::int64_t{facts.resident} * facts.batch * 4;
+  teams.longest = std::int64_t{small ? 2 : knob("K_CHUNK", 8)} * facts.batch << teams.size_bits;
   return teams;
 }
 

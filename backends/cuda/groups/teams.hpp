@@ -9,14 +9,23 @@
 
 namespace truevec::detail::cuda {
 
+/// Which kernel seats the teams: any teams; those that lie within a warp and have all of one run;
+/// or single threads that each take several outputs.
+enum class Seating { in_blocks, in_warps, wide_rows };
+
+/// How terms are read: in aligned packs of neighbours, one by one, or through a list of rows.
+enum class Loads { packs, strided, gathered };
+
 struct Teams {
   static constexpr int most_threads = 512;
   static constexpr int most_split_tiles = 8192;
+  static constexpr int wide_threads = 128;
+  static constexpr int wide_columns = 4;
 
+  Seating seating;
+  Loads loads;
   /// Whether a team's threads are neighbours, for terms that are; if not, the teams interleave.
   bool along;
-  /// Whether each team lies within a warp, and has all of one run.
-  bool in_warps;
   /// The outputs of a tile.
   int width;
   /// A team has 2^`size_bits` threads in a block. The terms lie in runs along their fastest axis,
@@ -28,8 +37,11 @@ struct Teams {
   bool parts_take_runs;
   std::int64_t tiles;
   std::int64_t runs;
-  /// How many elements ahead a thread asks the cache for its next tile's; 0 for not at all.
+  /// How many elements ahead a thread asks the cache for those of a later block; 0 for not at all.
   std::int64_t lookahead;
+  /// The most terms that a team takes, and that the launch does.
+  std::int64_t longest;
+  std::int64_t longest_kept;
 
   int threads;
   std::int64_t blocks;
@@ -41,12 +53,16 @@ struct TeamFacts {
   int batch;
   /// The threads that the GPU runs at once.
   int resident;
+  /// Whether the job's reducer and ending allow these seatings.
+  bool takes_warps;
+  bool takes_wide_rows;
 };
 
 /// For all outputs. By segments or keys it suits the average group, and has one part.
 Teams plan_teams(const GroupJob& job, TeamFacts facts);
 
-/// For the groups of rows that are too long for those teams. Each block takes a task of a backlog.
+/// For the groups of rows that are too long for those teams. Each block takes a task of a backlog,
+/// which splits those with more than `longest` terms.
 Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts);
 
 }  // namespace truevec::detail::cuda

@@ -2,7 +2,7 @@
 
 namespace truevec::detail::cuda {
 
-template TeamKernel team_kernel<float>(Op op);
-template TeamKernel team_kernel<double>(Op op);
+template TeamKernel team_kernel<float>(const GroupJob&, int);
+template TeamKernel team_kernel<double>(const GroupJob&, int);
 
 }  // namespace truevec::detail::cuda

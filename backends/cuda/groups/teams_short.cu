@@ -2,7 +2,7 @@
 
 namespace truevec::detail::cuda {
 
-template TeamKernel team_kernel<float16>(Op op);
-template TeamKernel team_kernel<bfloat16>(Op op);
+template TeamKernel team_kernel<float16>(const GroupJob&, int);
+template TeamKernel team_kernel<bfloat16>(const GroupJob&, int);
 
 }  // namespace truevec::detail::cuda

@@ -45,29 +45,29 @@ template <class Wide>
 __device__ void load_part(Quad<Wide>* part, const ScanJob& job, const Tiles& tiles,
                           std::int64_t first, int count) {
   const int lane = threadIdx.x % warp_size;
-  if (tiles.x_plain && count == warp_size * per_thread<Wide>) {
-    const auto* source = reinterpret_cast<const uint4*>(static_cast<const Wide*>(job.x) + first);
+  __syncwarp();
+#if __CUDA_ARCH__ >= 800
+  if (tiles.x_plain) {
+    const auto* source =
+        reinterpret_cast<const uint4*>(static_cast<const Wide*>(job.x) + (count > 0 ? first : 0));
 #pragma unroll
     for (int k = 0; k < packs; ++k) {
+      // What lies past `bytes` is not read, and arrives as zeros.
       const int at = k * warp_size + lane;
-#if __CUDA_ARCH__ >= 800
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+      const int bytes = ::max(::min(count * static_cast<int>(sizeof(Wide)) - 16 * at, 16), 0);
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
                        static_cast<unsigned>(__cvta_generic_to_shared(part + at))),
-                   "l"(source + at)
+                   "l"(source + (bytes > 0 ? at : 0)), "r"(bytes)
                    : "memory");
-#else
-      reinterpret_cast<uint4*>(part)[at] = source[at];
-#endif
     }
-#if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
+    return __syncwarp();
+  }
 #endif
-  } else {
 #pragma unroll 4
-    for (int i = lane; i < warp_size * per_thread<Wide>; i += warp_size) {
-      reinterpret_cast<Wide*>(part)[i] =
-          i < count ? Running<Wide>::load(job.type, job.x, tiles.walk.at(first + i).x) : 0;
-    }
+  for (int i = lane; i < warp_size * per_thread<Wide>; i += warp_size) {
+    reinterpret_cast<Wide*>(part)[i] =
+        i < count ? Running<Wide>::load(job.type, job.x, tiles.walk.at(first + i).x) : 0;
   }
   __syncwarp();
 }
@@ -77,25 +77,23 @@ __device__ void store_part(const Quad<Wide>* part, const ScanJob& job, const Til
                            std::int64_t first, int count) {
   const int lane = threadIdx.x % warp_size;
   __syncwarp();
-  if (tiles.out_plain && count == warp_size * per_thread<Wide>) {
-    auto* target = reinterpret_cast<Quad<Wide>*>(static_cast<Wide*>(job.out) + first);
+  const int whole = tiles.out_plain ? count / Quad<Wide>::size : 0;
+  auto* target = reinterpret_cast<Quad<Wide>*>(static_cast<Wide*>(job.out) + first);
 #pragma unroll
-    for (int k = 0; k < packs; ++k) target[k * warp_size + lane] = part[k * warp_size + lane];
-  } else {
+  for (int k = 0; k < packs; ++k) {
+    if (k * warp_size + lane < whole) target[k * warp_size + lane] = part[k * warp_size + lane];
+  }
 #pragma unroll 1
-    for (int i = lane; i < count; i += warp_size) {
-      job.ending.store(
-          job.out, tiles.walk.at(first + i).out,
-          bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
-    }
+  for (int i = whole * Quad<Wide>::size + lane; i < count; i += warp_size) {
+    job.ending.store(job.out, tiles.walk.at(first + i).out,
+                     bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
   }
 }
 
 /// Adds a thread's elements to `sum`, which starts afresh with each line, and calls `visit` on each
 /// in turn. The first line has `left` elements to go.
-template <class Wide, bool Stores, class Visit>
-__device__ void run_through(Quad<Wide>* own, Running<Wide>& sum, int left, int length,
-                            const Visit& visit) {
+template <bool Stores, class Wide, class State, class Visit>
+__device__ void run_through(Quad<Wide>* own, State& sum, int left, int length, const Visit& visit) {
 #pragma unroll 1
   for (int k = 0; k < packs; ++k) {
     Quad<Wide> quad = own[k];
@@ -111,6 +109,30 @@ __device__ void run_through(Quad<Wide>* own, Running<Wide>& sum, int left, int l
     }
     if (Stores) own[k] = quad;
   }
+}
+
+/// The sum of a thread's elements in their last line. Those of `float`s nearly always fit a double.
+template <class Wide>
+__device__ Running<Wide> own_sum(Quad<Wide>* own, int left, int length) {
+  if constexpr (std::is_same_v<Wide, float>) {
+    Interval bounds{};
+    run_through<false>(own, bounds, left, length, [](Wide) {});
+    if (bounds.is_point() && is_finite(bounds.upper)) return {{bounds.upper, {}}, 0};
+  }
+  Running<Wide> sum{};
+  run_through<false>(own, sum, left, length, [](Wide) {});
+  return sum;
+}
+
+/// Replaces `float`s by their prefixes with bounds of one word each, a third of the work of a
+/// `Running`. False if they did not settle all. The upper bound of a zero is +0, as it should be.
+__device__ bool settle_quickly(Quad<float>* own, Interval bounds, int left, int length) {
+  bool settled = true;
+  run_through<true>(own, bounds, left, length, [&](float& element) {
+    element = static_cast<float>(bounds.upper);
+    settled &= element == static_cast<float>(bounds.lower);
+  });
+  return settled;
 }
 
 template <class Wide>
@@ -150,8 +172,8 @@ __global__ void __launch_bounds__(threads, 4)
   const int before = static_cast<int>(::min(position, far));
   const int through = left >= each ? before + each : (each - left - 1) % length + 1;
 
-  Sum sum{};
-  run_through<Wide, false>(part + lane * packs, sum, left, length, [](Wide) {});
+  Quad<Wide>* own = part + lane * packs;
+  Sum sum = own_sum(own, left, length);
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const Sum below = from_below(sum, distance);
@@ -193,14 +215,21 @@ __global__ void __launch_bounds__(threads, 4)
 
   if (warp > 0 && before > lane * each) sum.merge(of_warp[warp - 1]);
   if (before > static_cast<int>(threadIdx.x) * each) sum.merge(before_tile);
+  if constexpr (std::is_same_v<Wide, float>) {
+    if (job.ending.type == Sum::type) {
+      if (__all_sync(all_lanes, settle_quickly(own, sum.sum.enclosing(false), left, length)))
+        return store_part(part, job, tiles, warp_first, count);
+      load_part(part, job, tiles, warp_first, count);
+    }
+  }
   sum.tidy();
   bool doubt = false;
   if (job.ending.type == Sum::type) {
-    run_through<Wide, true>(part + lane * packs, sum, left, length, [&](Wide& element) {
+    run_through<true>(own, sum, left, length, [&](Wide& element) {
       element = bit_cast<Wide>(sum.template result<true>(job.ending, doubt));
     });
   } else {
-    run_through<Wide, true>(part + lane * packs, sum, left, length, [&](Wide& element) {
+    run_through<true>(own, sum, left, length, [&](Wide& element) {
       element = bit_cast<Wide>(sum.template result<false>(job.ending, doubt));
     });
   }
