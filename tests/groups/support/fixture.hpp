@@ -10,7 +10,7 @@ namespace test {
 class GroupsTest : public BackendTest {
  protected:
   /// Whether to run the large cases, which take a CPU minutes: on a GPU, or with TRUEVEC_SOAK=1.
-  static bool has_time() { return on_device() || is_set("TRUEVEC_SOAK"); }
+  static bool has_time();
 
   /// Runs a call and compares it with the oracle. After three failures it does nothing.
   void check(const Call& call);
