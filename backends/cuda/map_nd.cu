@@ -17,8 +17,8 @@ template <class T>
 constexpr int batch = sizeof(T) > 4 ? 4 : 8;
 constexpr std::size_t map_count = maps.size();
 
-/// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from each
-/// of several rows of one plane.
+/// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from
+/// each of several rows of one plane.
 struct Tiling {
   int width_bits;
   unsigned across;
@@ -45,8 +45,8 @@ __global__ void __launch_bounds__(threads)
   const std::int64_t column =
       (std::int64_t{blockIdx.x - band * tiling.across} << tiling.width_bits) +
       (threadIdx.x & ((1U << tiling.width_bits) - 1));
-  const std::int64_t row = std::int64_t{band - plane * tiling.down} * (rows_apart * batch<T>) +
-                           (threadIdx.x >> tiling.width_bits);
+  const std::int64_t row = std::int64_t{band - plane * tiling.down} *
+                           (rows_apart * batch<T>)+(threadIdx.x >> tiling.width_bits);
   if (column >= walk.axis[0].extent) return;
   const int rows = static_cast<int>(::min(walk.axis[1].extent - row, std::int64_t{1} << 30));
 

@@ -1,4 +1,5 @@
 #include "backends/cuda/block_merge.cuh"
+#include "backends/cuda/cursor.cuh"
 #include "backends/cuda/groups/keys.cuh"
 
 namespace truevec::detail::cuda {
@@ -15,6 +16,23 @@ struct Listing {
   KeyLists::Tally* tally;
   bool only_wanted;
 };
+
+/// The keys of rows `first`, `first + apart` and so on, and 0 past the last row. With the choice of
+/// type outside the loop, all the loads are in flight at once.
+template <int Count>
+__device__ void load_keys(std::int64_t (&given)[Count], const GroupJob& job, std::int64_t first,
+                          int apart) {
+  const auto load = [&]<class Key>(const Key* keys) {
+    Cursor<const Key> cursor(keys + first * job.indices.stride, apart * job.indices.stride);
+    Key loaded[Count]{};
+#pragma unroll
+    for (int k = 0; k < Count; ++k) cursor.take(loaded[k], first + k * apart < job.inner.size);
+#pragma unroll
+    for (int k = 0; k < Count; ++k) given[k] = loaded[k];
+  };
+  job.indices.wide ? load(static_cast<const std::int64_t*>(job.indices.data))
+                   : load(static_cast<const std::int32_t*>(job.indices.data));
+}
 
 __global__ void clear_counts(Listing listing, std::int64_t groups) {
   join_chain();
@@ -38,9 +56,7 @@ __global__ void __launch_bounds__(threads)
   for (std::int64_t first = std::int64_t{blockIdx.x} * tile + threadIdx.x;
        first - threadIdx.x < job.inner.size; first += std::int64_t{gridDim.x} * tile) {
     std::int64_t given[batch];
-#pragma unroll
-    for (int k = 0; k < batch; ++k)
-      given[k] = first + k * threads < job.inner.size ? job.indices[first + k * threads] : 0;
+    load_keys(given, job, first, threads);
     __syncthreads();
     for (int slot = threadIdx.x; slot < slots; slot += threads) {
       key_in[slot] = none;
@@ -136,11 +152,7 @@ __global__ void __launch_bounds__(few_threads)
   if (threadIdx.x == 0) taken = 0;
   join_chain();
   std::int64_t given[each];
-#pragma unroll
-  for (int k = 0; k < each; ++k) {
-    const int row = k * few_threads + threadIdx.x;
-    given[k] = row < job.inner.size ? job.indices[row] : 0;
-  }
+  load_keys(given, job, threadIdx.x, few_threads);
   __syncthreads();
   unsigned key[each];
 #pragma unroll

@@ -17,10 +17,6 @@ constexpr int blocks_at_once = 3;
 constexpr int batch = 4;
 constexpr int slots = 2048;
 constexpr unsigned none = ~0U;
-int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}
 
 /// The sums of all groups. Floats seldom need more than the heads, so each word has its own array.
 struct Sums {
@@ -165,15 +161,16 @@ __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
 
 Plan make_plan(const GroupJob& job, bool counts) {
   // What the atomic additions keep busy of an H100's 50 MB.
-  const std::int64_t cache_bytes = knob("K_L2", 36) << 20;
+  constexpr std::int64_t cache_bytes = 36 << 20;
   constexpr std::int64_t most_passes = 8;
   const int bytes = (job.type == Type::f64 ? 16 : 8) + (counts ? 4 : 0);
   const std::int64_t passes = std::min(divide_up(job.groups * bytes, cache_bytes), most_passes);
   // At the end every block adds each of its slots to the same few lines of global memory, so a few
   // keys get no more copies than they need.
-  const int for_few = std::bit_width(static_cast<std::uint64_t>(knob("K_COPIES", 128) / job.groups)) - 1;
+  const int for_few = std::bit_width(static_cast<std::uint64_t>(256 / job.groups)) - 1;
   const int room = std::bit_width(static_cast<std::uint64_t>(slots / job.groups)) - 1;
-  return {std::max(for_few, room >= 0 ? std::min(room, knob("K_HOT", 2)) : knob("K_HOT", 2)),
+  constexpr int for_hot = 3;
+  return {std::max(for_few, room >= 0 ? std::min(room, for_hot) : for_hot),
           static_cast<unsigned>(divide_up(job.groups, passes))};
 }
 

@@ -92,8 +92,9 @@ __device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task
   for (; run < teams.runs; run += take_runs ? task.parts * runs_at_once : runs_at_once) {
     Offsets start = work.members.start(work.job, terms);
     if (inner.rank > 1) start = start + inner.at(run, 1);
-    add_run(state, work, work.job.ending, start, inner.rank > 1 ? inner.axis[0].extent : terms.count,
-            work.members.rows + terms.begin, share);
+    add_run(state, work, work.job.ending, start,
+            inner.rank > 1 ? inner.axis[0].extent : terms.count, work.members.rows + terms.begin,
+            share);
   }
   return state;
 }

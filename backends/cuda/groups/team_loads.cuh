@@ -63,8 +63,7 @@ __device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Off
     };
     // Gathered rows come in no order.
     constexpr bool extreme = std::is_same_v<R, GroupExtreme<T>>;
-    const bool unordered = extreme && ending.wants_index() &&
-                           work.teams.loads == Loads::gathered;
+    const bool unordered = extreme && ending.wants_index() && work.teams.loads == Loads::gathered;
     if (!ending.skip_nan && !unordered && add_quickly(state, batch, ending, index_of)) continue;
     const unsigned mask = ~0U >> (32 - batch.count);
     batch.for_each_pack([&](int k) {

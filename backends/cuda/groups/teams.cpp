@@ -12,10 +12,6 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int usual_threads = 256;
-int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}
 
 int bits_for(std::int64_t count) {
   return std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1));
@@ -34,8 +30,8 @@ void set_threads(Teams& teams) {
   teams.threads = static_cast<int>(divide_up(teams.width << teams.size_bits, warp) * warp);
 }
 
-/// Packs of two inputs must start at the same terms. A short run that is out of line with them would
-/// be all edges.
+/// Packs of two inputs must start at the same terms. A short run that is out of line with them
+/// would be all edges.
 Loads choose_loads(const GroupJob& job, bool along) {
   if (job.by == By::keys) return Loads::gathered;
   const auto size = static_cast<std::int64_t>(size_of(job.type));
@@ -52,21 +48,21 @@ Loads choose_loads(const GroupJob& job, bool along) {
        all_runs([&](Offsets stride) { return (stride.x - stride.y) * size % 16 == 0; }));
   const bool aligned = address(job.x) == 0 && run.extent * size % 16 == 0 &&
                        all_runs([&](Offsets stride) { return stride.x * size % 16 == 0; });
-  const bool mostly_edges = job.by == By::axes ? !aligned && run.extent * size < knob("K_EDGE", 32)
-                                               : run.extent / job.groups < knob("K_SEG", 0);
+  const bool mostly_edges = job.by == By::axes && !aligned && run.extent * size < 32;
   return along && run.stride.x == 1 && paired && !mostly_edges ? Loads::packs : Loads::strided;
 }
 
-/// Merging costs as much as a batch does, so each thread takes about four. One alone would read
-/// half of each sector at a time. Teams outgrow a warp only to fill the GPU, or when its last
-/// blocks would take long.
+/// Merging costs as much as a batch does, so each thread takes about four. Fewer than four threads
+/// would read only part of a cache line at a time. Teams outgrow a warp only to fill the GPU, or
+/// when its last blocks would take long.
 void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident) {
-  teams.size_bits = std::clamp(bits_for(batches) - knob("K_LESS", 2), batches > knob("K_ONE", 2) ? 1 : 0, bits_for(warp));
-  while (1 << teams.size_bits < knob("K_ALONG", Teams::most_threads) &&
-         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : knob("K_REPAY", 64))) {
+  teams.size_bits =
+      std::clamp(bits_for(batches) - 2, std::clamp(bits_for(batches) - 1, 0, 2), bits_for(warp));
+  while (1 << teams.size_bits < Teams::most_threads &&
+         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 64)) {
     ++teams.size_bits;
   }
-  const int threads = outputs << teams.size_bits < resident / 4 ? 64 : knob("K_THREADS", 128);
+  const int threads = outputs << teams.size_bits < resident / 4 ? 64 : 128;
   teams.width = std::max(threads >> teams.size_bits, 1);
 }
 
@@ -74,10 +70,10 @@ void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int re
 /// and the teams grow.
 void size_across(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident) {
   const std::int64_t narrowest = outputs > 256 || outputs % warp == 0
-                                     ? knob("K_NARROW", warp)
-                                     : divide_up(outputs, divide_up(outputs, knob("K_ODD", 2) * warp));
+                                     ? (outputs > 4096 ? 2 * warp : warp)
+                                     : divide_up(outputs, divide_up(outputs, 2 * warp));
   while (std::min(narrowest, outputs) << (teams.size_bits + 1) <= Teams::most_threads &&
-         outputs << teams.size_bits < resident * knob("K_WAVES", 1) &&
+         outputs << teams.size_bits < resident &&
          batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 8)) {
     ++teams.size_bits;
   }
@@ -107,9 +103,9 @@ int choose_parts(const Teams& teams, std::int64_t batches, int resident) {
 
 Seating choose_seating(const GroupJob& job, const Teams& teams, TeamFacts facts) {
   if (facts.takes_wide_rows && job.by != By::axes && !teams.along && teams.size_bits == 0 &&
-      job.outer.rank == 1 && job.outer.size >= knob("K_WIDE", warp) &&
+      job.outer.rank == 1 && job.outer.size >= warp &&
       job.outputs() >= std::int64_t{facts.resident} * Teams::wide_columns &&
-      job.inner.size / job.groups <= knob("K_FEW", 32)) {
+      job.inner.size / job.groups <= 8) {
     return Seating::wide_rows;
   }
   const bool in_warps = facts.takes_warps && teams.parts == 1 && job.inner.rank == 1 &&
@@ -146,10 +142,10 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   // are too few to fill the GPU, long ones are better split at once.
   teams.longest = teams.longest_kept = job.inner.size;
   if (job.by != By::axes) {
-    const std::int64_t each = std::clamp<std::int64_t>(knob("K_TIMES", 3) * (batches >> teams.size_bits), knob("K_LEAST", 2), 32);
+    const std::int64_t each = std::clamp<std::int64_t>(3 * (batches >> teams.size_bits), 4, 32);
     teams.longest = teams.longest_kept = each * facts.batch << teams.size_bits;
     if (teams.seating == Seating::in_warps && teams.along)
-      teams.longest_kept = std::max<std::int64_t>(teams.longest, knob("K_KEPT", 8) * facts.batch * warp);
+      teams.longest_kept = std::max<std::int64_t>(teams.longest, 8 * facts.batch * warp);
   }
 
   if (teams.seating == Seating::wide_rows) {
@@ -160,7 +156,7 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   // Threads with less than a batch have too few loads in flight, so they fetch for the next wave.
   if (job.by == By::axes && job.outer.rank == 1 && teams.along && run.extent < facts.batch &&
       outputs > facts.resident) {
-    teams.lookahead = facts.resident * job.outer.axis[0].stride.x * knob("K_AHEAD", 1);
+    teams.lookahead = facts.resident * job.outer.axis[0].stride.x;
   }
   return teams;
 }
@@ -172,13 +168,14 @@ Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts) 
   teams.width = teams.along
                     ? 1
                     : static_cast<int>(divide_up(job.outer.size, divide_up(job.outer.size, warp)));
-  teams.size_bits = teams.run_bits = bits_for(knob("K_LONG", 4) * warp) - bits_for(teams.width);
+  teams.size_bits = teams.run_bits = bits_for(4 * warp) - bits_for(teams.width);
   teams.runs = 1;
   set_threads(teams);
   teams.blocks = facts.resident / teams.threads;
   // In a small job the longest part decides the time.
-  const bool small = job.inner.size * job.outer.size < std::int64_t{facts.resident} * facts.batch * 4;
-  teams.longest = std::int64_t{small ? 2 : knob("K_CHUNK", 8)} * facts.batch << teams.size_bits;
+  const bool small =
+      job.inner.size * job.outer.size < std::int64_t{facts.resident} * facts.batch * 4;
+  teams.longest = std::int64_t{small ? 2 : 8} * facts.batch << teams.size_bits;
   return teams;
 }
 

@@ -12,7 +12,7 @@ template <Real T>
 __global__ void __launch_bounds__(Teams::wide_threads)
     reduce_wide_rows(const __grid_constant__ TeamJob work) {
   constexpr int columns = Teams::wide_columns;
-  constexpr int batch = 16 / sizeof(Compute<T>);
+  constexpr int batch = 2;
   join_chain();
   const GroupJob& job = work.job;
   const std::int64_t span = divide_up(job.outer.size, columns);
