@@ -1,7 +1,10 @@
 add_library(truevec_core
   checks.cpp context.cpp dispatch.cpp signature.cpp total.cpp
   groups/totals.cpp nd/arguments.cpp nd/dispatch.cpp nd/plans.cpp nd/staging.cpp nd/walk.cpp
-  host/groups.cpp host/map.cpp host/memory.cpp host/reduce.cpp
+  host/band_sums.cpp host/groups.cpp host/line_sums.cpp host/map.cpp host/memory.cpp
+  host/operands.cpp host/prefix.cpp host/reduce.cpp host/scan.cpp host/tallies.cpp
+  host/groups/bounded_sums.cpp host/groups/extremes.cpp host/groups/feed.cpp
+  host/groups/integer_sums.cpp host/groups/tiling.cpp host/groups/wide_sums.cpp
   pipeline/crew.cpp pipeline/flow.cpp pipeline/pipeline.cpp pipeline/plan.cpp pipeline/workspace.cpp)
 add_library(truevec::core ALIAS truevec_core)
 truevec_target_defaults(truevec_core)
@@ -11,6 +14,9 @@ set_source_files_properties(context.cpp PROPERTIES
   COMPILE_DEFINITIONS TRUEVEC_VERSION="${truevec_VERSION}")
 # The `omp simd` pragma alone, which needs no OpenMP library.
 target_compile_options(truevec_core PRIVATE -fopenmp-simd)
+# These pass wide vectors by value, but only to functions that are compiled with them.
+set_source_files_properties(host/band_sums.cpp host/line_sums.cpp PROPERTIES
+  COMPILE_OPTIONS -Wno-psabi)
 
 find_package(Threads REQUIRED)
 target_link_libraries(truevec_core PRIVATE Threads::Threads)

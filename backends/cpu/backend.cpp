@@ -3,31 +3,17 @@
 #include "core/backend.hpp"
 
 #include <omp.h>
-#include <unistd.h>
 
 #include "backends/cpu/threads.hpp"
 #include "core/host/groups.hpp"
 #include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
+#include "core/host/scan.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
 namespace {
-
-/// OpenMP's threads do not survive a fork, and a child that waits for them hangs.
-const pid_t loading_process = getpid();
-
-class OpenMpThreads final : public Threads {
-  [[nodiscard]] int count() const override {
-    return getpid() == loading_process ? omp_get_max_threads() : 1;
-  }
-
-  void launch(int pieces, const std::function<void(int)>& work) const override {
-#pragma omp parallel for num_threads(pieces) schedule(static)
-    for (int piece = 0; piece < pieces; ++piece) work(piece);
-  }
-};
 
 class CpuBackend final : public Backend {
  public:
@@ -37,11 +23,7 @@ class CpuBackend final : public Backend {
     return allocate_pageable(bytes);
   }
 
-  void map(Queue /*queue*/, const MapCall& call) override {
-    for_each_piece(call.out.size,
-                   [&](std::size_t first, std::size_t count) { map_on_host(call, first, count); });
-  }
-
+  void map(Queue /*queue*/, const MapCall& call) override { map_on_host(call, threads_); }
   void reduce(Queue /*queue*/, const ReduceCall& call) override { reduce_on_host(call, threads_); }
   void map_nd(const MapJob& job) override { map_on_host(job, threads_); }
   void reduce_groups(const GroupJob& job) override { reduce_groups_on_host(job, threads_); }

@@ -3,19 +3,12 @@
 #include <omp.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <fstream>
 #include <sstream>
 #include <string>
 
 namespace truevec::detail {
 namespace {
-
-/// Below this many elements, waking a thread costs more than it saves.
-constexpr std::size_t elements_per_thread = 16384;
-
-/// Pieces start at multiples of this, so that threads seldom share a cache line.
-constexpr std::size_t granule = 1024;
 
 /// Whether this process is a copy of its parent: Linux's PF_FORKNOEXEC, among the flags that are
 /// the seventh field after the program's name.
@@ -36,19 +29,14 @@ const pid_t threaded_process = was_forked() ? 0 : getpid();
 
 }  // namespace
 
-void for_each_piece(std::size_t size, const std::function<void(std::size_t, std::size_t)>& work) {
-  const auto threads =
-      static_cast<int>(std::min<std::size_t>(size / elements_per_thread, omp_get_max_threads()));
-  if (threads < 2 || getpid() != threaded_process) {
-    if (size > 0) work(0, size);
-    return;
-  }
-#pragma omp parallel num_threads(threads)
-  {
-    const std::size_t share = (size / omp_get_num_threads() / granule + 1) * granule;
-    const std::size_t first = share * omp_get_thread_num();
-    if (first < size) work(first, std::min(share, size - first));
-  }
+int OpenMpThreads::count() const {
+  const int threads = omp_get_max_threads();
+  return threads > 1 && getpid() == threaded_process ? threads : 1;
+}
+
+void OpenMpThreads::launch(int pieces, const std::function<void(int)>& work) const {
+#pragma omp parallel for num_threads(pieces) schedule(static)
+  for (int piece = 0; piece < pieces; ++piece) work(piece);
 }
 
 }  // namespace truevec::detail

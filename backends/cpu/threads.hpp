@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
+#include "core/host/threads.hpp"
 
 namespace truevec::detail {
 
-/// Cuts `size` elements into one piece for each OpenMP thread that so much work deserves, and calls
-/// `work(first, count)` on each piece that is not empty.
-void for_each_piece(std::size_t size, const std::function<void(std::size_t, std::size_t)>& work);
+class OpenMpThreads final : public Threads {
+  [[nodiscard]] int count() const override;
+  void launch(int pieces, const std::function<void(int)>& work) const override;
+};
 
 }  // namespace truevec::detail

@@ -12,6 +12,7 @@
 #include "core/host/map.hpp"
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
+#include "core/host/scan.hpp"
 
 namespace truevec::detail::kokkos {
 
@@ -49,15 +50,8 @@ class HostBackend final : public Backend {
   }
 
   void map(Queue /*queue*/, const MapCall& call) override {
-    const SpaceThreads<Space> threads = lend("truevec::map");
-    const auto size = static_cast<std::int64_t>(call.out.size);
-    const int pieces = threads.pieces(size);
-    threads.run(pieces, [&](int piece) {
-      const Slice slice = slice_of(size, piece, pieces, granule);
-      map_on_host(call, slice.first, slice.count);
-    });
+    map_on_host(call, lend("truevec::map"));
   }
-
   void reduce(Queue /*queue*/, const ReduceCall& call) override {
     reduce_on_host(call, lend("truevec::reduce"));
   }
@@ -68,9 +62,6 @@ class HostBackend final : public Backend {
   void scan(const ScanJob& job) override { scan_on_host(job, lend("truevec::scan")); }
 
  private:
-  /// Threads seldom share a cache line.
-  static constexpr std::int64_t granule = 1024;
-
   /// Kokkos would crash before main, hang in a forked child, and abort in a parallel region.
   static bool may_call_kokkos() {
 #ifdef KOKKOS_ENABLE_OPENMP

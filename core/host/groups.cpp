@@ -1,101 +1,104 @@
+// Shares the tiles of a job among threads. Each takes whole tiles while there are any, and then all
+// work together on each tile that was too large for one.
+
 #include "core/host/groups.hpp"
 
-#include <algorithm>
-#include <numeric>
+#include <atomic>
+#include <new>
 #include <vector>
 
-#include "core/groups/exact_group.hpp"
-#include "core/host/float_mode.hpp"
+#include "core/host/groups/feed.hpp"
+#include "truevec/error.hpp"
 
 namespace truevec::detail {
 namespace {
 
-/// The rows of each group: group g has `row(p)` for p from `begin(g)` to `begin(g + 1)`.
-class Members {
- public:
-  explicit Members(const GroupJob& job) : job_(job) {
-    if (job.by != By::keys) return;
-    starts_.resize(job.groups + 2);
-    for (std::int64_t i = 0; i < job.inner.size; ++i) {
-      if (job.indices[i] >= 0) ++starts_[job.indices[i] + 2];
-    }
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    rows_.resize(starts_.back());
-    for (std::int64_t i = 0; i < job.inner.size; ++i) {
-      if (job.indices[i] >= 0) rows_[starts_[job.indices[i] + 1]++] = i;
+/// All that one thread needs, so that nothing can fail once outputs are being written.
+struct Worker {
+  Worker(const Tiling& tiling, Simd simd) : feed(tiling, simd) {
+    const GroupJob& job = tiling.job();
+    const Operation& operation = facts(job.op);
+    if (operation.is_extreme()) {
+      first = extremes(job, simd);
+    } else if (operation.is_sum() && !is_real(job.type)) {
+      first = integer_sums(job, simd);
+    } else {
+      if (job.ending.form == Form::rounded) first = bounded_sums(job, simd);
+      second = wide_sums(job, tiling.most_slots(), simd);
     }
   }
 
-  [[nodiscard]] std::int64_t begin(std::int64_t group) const {
-    return job_.by == By::axes   ? group * job_.inner.size
-           : job_.by == By::keys ? starts_[group]
-                                 : job_.indices[group];
-  }
-  [[nodiscard]] std::int64_t row(std::int64_t place) const {
-    return job_.by == By::keys ? rows_[place] : place;
-  }
-
- private:
-  const GroupJob& job_;
-  std::vector<std::int64_t> starts_;
-  std::vector<std::int64_t> rows_;
+  Feed feed;
+  std::unique_ptr<TileState> first;
+  std::unique_ptr<TileState> second;
+  Slots doubts;
+  std::int64_t at[tile_size];
 };
 
-template <class Range>
-void redo(const GroupJob& job, const Members& members, std::int64_t group, Offsets base) {
-  ExactGroup<Range> exact{};
-  for (std::int64_t p = members.begin(group); p < members.begin(group + 1); ++p) {
-    const Offsets at = base + job.inner.at(members.row(p));
-    exact.add(job.ending, load_any(job.type, job.x, at.x),
-              job.y != nullptr ? load_any(job.type, job.y, at.y).rounded : 0);
-    if ((p + 1) % (1 << 27) == 0) exact.carry(job.ending.fold);
+using Crew = std::span<const std::unique_ptr<Worker>>;
+
+void reduce_tile(const Tiling& tiling, const Tile& tile, Crew crew, const Threads& threads) {
+  if (tiling.job().ending.onto && tile.places.count == 0) return;
+  Worker& leader = *crew.front();
+  const auto pieces = static_cast<int>(crew.size());
+  const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
+    threads.run(pieces, [&](int piece) {
+      Worker& worker = *crew[piece];
+      const Slice share = slice_of(tile.places.count, piece, pieces, Band::most_rows);
+      (worker.*state)->start(tile.slots(), leader.doubts);
+      worker.feed.run(tile, {tile.places.first + share.first, share.count}, *(worker.*state));
+    });
+    for (const auto& worker : crew.subspan(1)) (leader.*state)->merge(*(*worker.*state));
+    (leader.*state)->finish(leader.at, leader.doubts);
+  };
+
+  tiling.locate(tile, leader.at);
+  leader.doubts.count = 0;
+  if (leader.first != nullptr) {
+    pass(&Worker::first);
+  } else {
+    for (int slot = 0; slot < tile.slots(); ++slot) leader.doubts.add(slot);
   }
-  exact.finish(job.ending, job.out, base.out);
+  if (leader.doubts.count > 0) pass(&Worker::second);
+}
+
+void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
+  const int pieces = tiling.pieces();
+  std::vector<std::unique_ptr<Worker>> workers(pieces);
+  for (auto& worker : workers) worker = std::make_unique<Worker>(tiling, simd);
+  const Crew crew(workers);
+
+  std::vector<Tile> large(pieces > 1 ? 4 * pieces + 1 : 0);
+  std::atomic<std::size_t> large_count = 0;
+  std::atomic<std::int64_t> next = 0;
+  threads.run(static_cast<int>(std::min<std::int64_t>(pieces, tiling.size())), [&](int piece) {
+    for (std::int64_t number = next++; number < tiling.size(); number = next++) {
+      const Tile tile = tiling[number];
+      if (tiling.is_large(tile)) {
+        large[large_count++] = tile;
+      } else {
+        reduce_tile(tiling, tile, crew.subspan(piece, 1), Threads{});
+      }
+    }
+  });
+
+  const DefaultFloatMode mode;
+  for (const Tile& tile : std::span(large).first(large_count)) {
+    // One thread merges the states of all, so a tile with many slots deserves fewer.
+    const int helpers = std::min(pieces, threads.pieces(tile.work() / (1 + tile.slots() / 256)));
+    reduce_tile(tiling, tile, crew.first(helpers), threads);
+  }
 }
 
 }  // namespace
 
-void reduce_groups_on_host(const GroupJob& job, const Threads& /*threads*/) {
-  const DefaultFloatMode mode;
-  const Members members(job);
-  visit_group_reducer(job.op, job.type, [&]<GroupReducer R>(R) {
-    using T = typename R::Element;
-    for (std::int64_t output = 0; output < job.outputs(); ++output) {
-      const std::int64_t group = output / job.outer.size;
-      const Offsets base =
-          job.outer.at(output % job.outer.size) + Offsets{0, 0, group * job.group_stride};
-      const std::int64_t end = members.begin(group + 1);
-      R state{};
-      for (std::int64_t p = members.begin(group); p < end; ++p) {
-        const Offsets at = job.inner.at(members.row(p));
-        const T* x = static_cast<const T*>(job.x) + base.x + at.x;
-        const T* y = R::inputs > 1 ? static_cast<const T*>(job.y) + base.y + at.y : x;
-        state.template add<1>(x, y, 1, {at.out, 1}, job.ending);
-      }
-      if (state.finish(job.ending, end - members.begin(group), job.out, base.out)) continue;
-      needs_double_range(job.type, job.ending) ? redo<double>(job, members, group, base)
-                                               : redo<float>(job, members, group, base);
-    }
-  });
-}
-
-void scan_on_host(const ScanJob& job, const Threads& /*threads*/) {
-  const DefaultFloatMode mode;
-  visit_type(job.type, [&]<class T>(T) {
-    for (std::int64_t line = 0; line < job.outer.size; ++line) {
-      GroupSumOf<Values, T> state{};
-      ExactGroup<double> exact{};
-      for (std::int64_t i = 0; i < job.line.extent; ++i) {
-        const Offsets at = job.outer.at(line) + job.line.stride * i;
-        const T x = static_cast<const T*>(job.x)[at.x];
-        state.template add<1>(&x, &x, 1, {}, job.ending);
-        exact.add(job.ending, load_any(job.type, job.x, at.x), 0);
-        if ((i + 1) % (1 << 27) == 0) exact.carry(Fold::values);
-        if (!state.finish(job.ending, i + 1, job.out, at.out))
-          ExactGroup(exact).finish(job.ending, job.out, at.out);
-      }
-    }
-  });
+void reduce_groups_on_host(const GroupJob& job, const Threads& threads, Simd simd) {
+  if (job.outputs() == 0) return;
+  try {
+    reduce_tiles(Tiling(job, threads), threads, simd);
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorCode::out_of_memory, "cannot allocate host memory to group the rows in");
+  }
 }
 
 }  // namespace truevec::detail

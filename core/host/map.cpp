@@ -69,6 +69,16 @@ void map_on_host(const MapCall& call, std::size_t first, std::size_t count, Simd
   });
 }
 
+void map_on_host(const MapCall& call, const Threads& threads) {
+  const auto size = static_cast<std::int64_t>(call.out.size);
+  const int pieces = threads.pieces(size);
+  threads.run(pieces, [&](int piece) {
+    // Threads seldom share a cache line.
+    const Slice slice = slice_of(size, piece, pieces, 1024);
+    map_on_host(call, slice.first, slice.count);
+  });
+}
+
 void map_on_host(const MapJob& job, std::size_t first, std::size_t count) {
   const Axis fast = job.walk.axis[0];
   const int inputs = facts(job.op).inputs;

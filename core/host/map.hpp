@@ -13,6 +13,7 @@ void map_on_host(const MapCall& call, std::size_t first, std::size_t count,
 /// The same, with the elements numbered as the job's walk numbers them.
 void map_on_host(const MapJob& job, std::size_t first, std::size_t count);
 
+void map_on_host(const MapCall& call, const Threads& threads);
 void map_on_host(const MapJob& job, const Threads& threads);
 
 }  // namespace truevec::detail

@@ -38,14 +38,19 @@ using VectorWidth = std::integral_constant<int, Width>;
 }
 #endif
 
-/// Runs `loop(VectorWidth)` in the default floating-point mode.
-void run_vectorised([[maybe_unused]] Simd simd, const auto& loop) {
-  const DefaultFloatMode mode;
+/// Runs `loop(VectorWidth)`, for a caller that has set the floating-point mode.
+void with_vectors([[maybe_unused]] Simd simd, const auto& loop) {
 #ifdef __x86_64__
   if (simd == Simd::avx512) return run_avx512(loop);
   if (simd == Simd::avx2) return run_avx2(loop);
 #endif
   run_baseline(loop);
+}
+
+/// Runs `loop(VectorWidth)` in the default floating-point mode.
+void run_vectorised(Simd simd, const auto& loop) {
+  const DefaultFloatMode mode;
+  with_vectors(simd, loop);
 }
 
 }  // namespace truevec::detail

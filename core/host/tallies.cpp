@@ -1,0 +1,92 @@
+#include "core/host/tallies.hpp"
+
+namespace truevec::detail {
+namespace {
+
+/// Runs `step(i)` for each slot, on vectors. The step holds copies of what it needs, so that the
+/// compiler knows that no store changes them.
+void for_slots(int count, Simd simd, const auto& step) {
+  with_vectors(simd, [&](auto /*width*/) {
+    const auto copy = step;
+    const int end = count;
+#pragma omp simd
+    for (int i = 0; i < end; ++i) copy(i);
+  });
+}
+
+void merge_numbers(TwoWordsArray* into, const TwoWordsArray* other, int count, Simd simd) {
+  for_slots(count, simd, [=](int i) { into->add(i, other->get(i)); });
+}
+
+template <class Result>
+bool round_all(const TwoWordsArray& __restrict numbers, int count, Verdicts& __restrict verdicts) {
+  std::uint64_t any = 0;
+  for (int i = 0; i < count; ++i) {
+    const Verdict verdict = round_to<Result>(numbers.get(i));
+    verdicts.bits[i] = verdict.bits;
+    verdicts.doubt[i] = verdict.doubt;
+    any |= verdict.doubt;
+  }
+  return any != 0;
+}
+
+}  // namespace
+
+void Tallies::clear(int count, Fold fold) {
+  sum.clear(count);
+  if (fold == Fold::moments) squares.clear(count);
+  std::fill_n(missing, count, 0);
+}
+
+void Tallies::merge(const Tallies& other, int count, Fold fold, Simd simd) {
+  merge_numbers(&sum, &other.sum, count, simd);
+  if (fold == Fold::moments) merge_numbers(&squares, &other.squares, count, simd);
+  for (int i = 0; i < count; ++i) missing[i] += other.missing[i];
+}
+
+bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts& verdicts,
+                   Simd simd) {
+  bool any = false;
+  with_vectors(simd, [&](auto /*width*/) {
+    any = visit_real(
+        type, [&]<class Result>(Result) { return round_all<Result>(numbers, count, verdicts); });
+  });
+  return any;
+}
+
+void round_tallies(Tallies& tallies, const double* terms, int count, const Ending& ending,
+                   Verdicts& verdicts, Simd simd) {
+  const bool spread = ending.fold == Fold::moments;
+  const bool divides = spread || ending.finish == Finish::mean;
+  const double correction = ending.correction;
+  const double* missing = tallies.missing;
+  const TwoWordsArray* sums = &tallies.sum;
+  TwoWordsArray* results = spread ? &tallies.squares : &tallies.sum;
+  if (spread) {
+    for_slots(count, simd, [=](int i) {
+      const double n = terms[i] - missing[i];
+      results->set(
+          i, divide(scaled_deviations(sums->get(i), results->get(i), n), two_sum(n, -correction)));
+    });
+  }
+  if (divides) {
+    for_slots(count, simd,
+              [=](int i) { results->set(i, divide(results->get(i), terms[i] - missing[i])); });
+  }
+  if (ending.takes_root()) {
+    for_slots(count, simd, [=](int i) { results->set(i, root(results->get(i))); });
+  }
+  round_numbers(*results, count, ending.type, verdicts, simd);
+
+  const std::uint64_t nan = ending.nan();
+  const double most_missing = ending.skip_nan ? INFINITY : 0;
+  const double too_few = divides ? std::max(correction, 0.0) : -1;
+  for_slots(count, simd, [=, to = &verdicts](int i) {
+    const bool is_nan = (missing[i] > most_missing) | (terms[i] - missing[i] <= too_few);
+    const Verdict verdict{to->bits[i], to->doubt[i]};
+    to->bits[i] = is_nan ? nan : verdict.bits;
+    to->doubt[i] = is_nan ? 0 : verdict.doubt;
+  });
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+// What the first pass knows of the sums of a tile of outputs.
+
+#include <algorithm>
+
+#include "core/groups/ending.hpp"
+#include "core/host/operands.hpp"
+#include "core/host/two_words.hpp"
+
+namespace truevec::detail {
+
+/// Arrays of this length do not lie a whole number of pages apart, which would crowd the cache.
+inline constexpr int padded_tile = tile_size + 16;
+
+/// Laid out for vectors.
+struct TwoWordsArray {
+  alignas(64) double high[padded_tile];
+  alignas(64) double low[padded_tile];
+  alignas(64) double slack[padded_tile];
+
+  [[nodiscard]] TwoWords get(int i) const { return {high[i], low[i], slack[i]}; }
+
+  void set(int i, const TwoWords& number) {
+    high[i] = number.high;
+    low[i] = number.low;
+    slack[i] = number.slack;
+  }
+
+  void add(int i, const auto& number) {
+    TwoWords total = get(i);
+    total.add(number);
+    set(i, total);
+  }
+
+  void clear(int count) {
+    for (double* part : {high, low, slack}) std::fill_n(part, count, 0);
+  }
+};
+
+struct Tallies {
+  TwoWordsArray sum;
+  /// For Fold::moments.
+  TwoWordsArray squares;
+  /// How many terms were left out for a NaN operand.
+  alignas(64) double missing[padded_tile];
+
+  void clear(int count, Fold fold);
+  void merge(const Tallies& other, int count, Fold fold, Simd simd);
+};
+
+struct Verdicts {
+  alignas(64) std::uint64_t bits[padded_tile];
+  alignas(64) std::uint64_t doubt[padded_tile];
+};
+
+/// Rounds the first `count` numbers to a real type. Returns whether any is in doubt.
+bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts& verdicts,
+                   Simd simd);
+
+/// Makes results of the first `count` tallies. `terms` includes the missing ones. A variance spends
+/// the squares, and any other result the sums.
+void round_tallies(Tallies& tallies, const double* terms, int count, const Ending& ending,
+                   Verdicts& verdicts, Simd simd);
+
+}  // namespace truevec::detail
