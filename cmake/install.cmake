@@ -28,6 +28,7 @@ write_basic_package_version_file(truevec-config-version.cmake COMPATIBILITY Same
 install(FILES
   ${truevec_BINARY_DIR}/truevec-config.cmake
   ${truevec_BINARY_DIR}/truevec-config-version.cmake
+  cmake/cuda_cxx20.cmake
   DESTINATION ${package_dir})
 if(TRUEVEC_HAS_KOKKOS)
   install(FILES cmake/toolkit_kokkos.cmake cmake/debian_kokkos.cmake DESTINATION ${package_dir})

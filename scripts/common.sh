@@ -4,7 +4,19 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-step() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS"; }
+# shellcheck disable=SC2034
+build_dir=${TRUEVEC_BUILD_DIR:-build}
+
+# The clock starts with the outermost script.
+export TRUEVEC_STARTED=${TRUEVEC_STARTED:-$EPOCHSECONDS}
+step() { printf '\n== %s (at %d s)\n' "$*" $((EPOCHSECONDS - TRUEVEC_STARTED)); }
+
+# timed NAME COMMAND...: a step that says what it took.
+timed() {
+  step "$1"
+  local TIMEFORMAT="== $1 took %0R s, and %0U + %0S s of CPU"
+  time "${@:2}"
+}
 
 fail() {
   printf '%s\n' "$@" >&2
@@ -54,6 +66,9 @@ build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034
 test_packages=(libgtest-dev libboost-dev libopenmpi-dev openmpi-bin 'libtrilinos-kokkos-dev?'
   python3-dev python3-venv git dpkg-dev file)
+# Unlike older versions, clang-tidy 22 skips system headers, which makes it three times as fast.
+# shellcheck disable=SC2034
+lint_packages=(git clang-format clang-tidy-22 shellcheck python3-venv)
 
 # configure FOLDER [CMake options]. A folder that exists keeps its generator.
 configure() {

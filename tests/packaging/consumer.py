@@ -40,7 +40,8 @@ def configure(source, folder, **settings):
 
 def build(source, folder, **settings):
     configure(source, folder, **settings)
-    run("cmake", "--build", folder, "--parallel", os.cpu_count())
+    # ccache then sees the same paths in any build folder that lies directly in a copy of truevec.
+    run("cmake", "--build", folder, "--parallel", os.cpu_count(), CCACHE_BASEDIR=folder.parent)
     return folder
 
 
@@ -62,6 +63,16 @@ def cache_of(folder):
     entries = (line.partition("=") for line in lines if line and line[0] not in "#/")
     typed = ((key.partition(":"), value) for key, _, value in entries)
     return {name: value for (name, _, kind), value in typed if kind != "INTERNAL"}
+
+
+def cheapest_rebuild(folder):
+    """Settings that repeat that build's commands if ccache holds them, or else do not optimise."""
+    cache = cache_of(folder)
+    if "ccache" not in cache.get("CMAKE_CXX_COMPILER_LAUNCHER", ""):
+        return {"CMAKE_BUILD_TYPE": "None"}
+    same = ("CMAKE_BUILD_TYPE", "CMAKE_CXX_COMPILER_LAUNCHER", "TRUEVEC_WARNINGS_AS_ERRORS")
+    generator = "Ninja" if (folder / "build.ninja").exists() else "Unix Makefiles"
+    return {name: cache[name] for name in same} | {"CMAKE_GENERATOR": generator}
 
 
 def backends_of(folder):

@@ -1,6 +1,6 @@
 """Every route into another project. TRUEVEC_BUILD_DIR names a finished build.
 
-Routes that compile truevec again do so unoptimised and with the cpu backend alone, unless
+Routes that compile truevec again do so with the cpu backend alone, unless
 TRUEVEC_EMBEDDED_BACKENDS names others.
 """
 
@@ -34,6 +34,11 @@ class Case(unittest.TestCase):
     def build(self, project, **settings):
         return build(self.source / project, Path(tempfile.mkdtemp(dir=self.scratch)), **settings)
 
+    def rebuild(self, project, library, **settings):
+        """Builds a project that compiles the copy of truevec in `library`."""
+        settings |= REBUILT | consumer.cheapest_rebuild(BUILD)
+        return build(self.source / project, library / "build", **settings)
+
     def check_hello(self, folder, on_gpu=False):
         backend = "cuda" if on_gpu else r"\w+"
         self.assertRegex(run(folder / "hello"), f"^sum 3 on {backend}\n$")
@@ -48,8 +53,28 @@ class WithInstall(Case):
     def build(self, project, **settings):
         return super().build(project, **({"CMAKE_PREFIX_PATH": self.prefix} | settings))
 
+    def check_asks_for_cxx20(self, header, compiler, suffix):
+        # Their libraries need not be here, and would be slow to read.
+        for name in ("mpi.h", "Kokkos_Core.hpp"):
+            (self.scratch / name).touch()
+        source = self.scratch / f"old{suffix}"
+        source.write_text(f"#include <truevec/{header}>\n")
+        folders = (f"-I{self.scratch}", f"-I{self.prefix}/include")
+        with self.assertRaises(CommandFailed) as failure:
+            run(compiler, "-std=c++17", *folders, "-c", source, cwd=self.scratch, LC_ALL="C")
+        errors = re.findall(r"\berror: .*", str(failure.exception))
+        self.assertEqual(len(errors), 1, failure.exception)
+        self.assertIn("truevec needs C++20", errors[0])
+
 
 class Installed(WithInstall):
+    def test_cxx17_gets_one_error(self):
+        headers = [file.name for file in self.prefix.glob("include/truevec/*.hpp")]
+        self.assertIn("truevec.hpp", headers)
+        for header in headers:
+            with self.subTest(header):
+                self.check_asks_for_cxx20(header, os.environ.get("CXX", "c++"), ".cpp")
+
     def test_cxx_only_consumer_without_mpi(self):
         folder = self.build(f"{HELLO}/find_package", **NO_MPI)
         self.check_hello(folder, on_gpu=REQUIRE_GPU)
@@ -93,6 +118,9 @@ class InstalledCuda(WithInstall):
             if REQUIRE_GPU or not re.search("CUDA driver|no CUDA-capable device", str(failure)):
                 raise
             self.skipTest("it was built, but there is no GPU to run it")
+
+    def test_cxx17_gets_one_error(self):
+        self.check_asks_for_cxx20("truevec.hpp", os.environ["CUDACXX"], ".cu")
 
     def test_beside_a_library_that_uses_cub(self):
         lines = run(self.build("tests/packaging/beside_cub") / "beside_cub").splitlines()
@@ -160,7 +188,8 @@ class Leaks(Case):
 
     def test_flags(self):
         before, after = self.compiled(self.alone), self.compiled(self.embedding)
-        allowed = {"linked.cpp": {"-std=gnu++20", f"-I{self.source}/core/include"}}
+        include = f"-I{self.source}/core/include"
+        allowed = {"linked.cpp": {"-std=gnu++20", include}, "linked.cu": {"-std=c++20", include}}
         for file, flags in before.items():
             difference = flags ^ after[self.embedding / file.name]
             self.assertEqual(difference, allowed.get(file.name, set()), file.name)
@@ -183,7 +212,7 @@ class Leaks(Case):
 
 class Subdirectory(Case):
     def test_hello(self):
-        self.check_hello(self.build(f"{HELLO}/add_subdirectory", **REBUILT))
+        self.check_hello(self.rebuild(f"{HELLO}/add_subdirectory", self.source))
 
 
 class Fetched(Case):
@@ -192,16 +221,17 @@ class Fetched(Case):
         run(*git, "init", "--initial-branch=main")
         run(*git, "add", ".")
         run(*git, "commit", "--no-gpg-sign", "--message=The source under test")
-        url = self.source.as_uri()
-        folder = self.build(f"{HELLO}/fetch_content", TRUEVEC_URL=url, **REBUILT)
-        self.assertTrue((folder / "_deps/truevec-src/.git").exists())
-        self.check_hello(folder)
+        project, folder = f"{HELLO}/fetch_content", self.scratch / "fetching"
+        configure(self.source / project, folder, TRUEVEC_URL=self.source.as_uri(), **REBUILT)
+        clone = folder / "_deps/truevec-src"
+        self.assertTrue((clone / ".git").exists())
+        self.check_hello(self.rebuild(project, clone, FETCHCONTENT_SOURCE_DIR_TRUEVEC=clone))
 
 
 class Shared(Case):
     def test_install_outlives_its_build(self):
         off = {"TRUEVEC_BUILD_TOOLS": "OFF", "TRUEVEC_BUILD_TESTS": "OFF"}
-        folder = self.build(".", BUILD_SHARED_LIBS="ON", CMAKE_BUILD_TYPE="None", **off, **REBUILT)
+        folder = self.rebuild(".", self.source, BUILD_SHARED_LIBS="ON", **off)
         prefix = consumer.install_and_move(folder, self.scratch)
         shutil.rmtree(folder)
 
