@@ -1,8 +1,8 @@
 add_library(truevec_core
   checks.cpp context.cpp dispatch.cpp signature.cpp total.cpp
   groups/totals.cpp nd/arguments.cpp nd/dispatch.cpp nd/plans.cpp nd/staging.cpp nd/walk.cpp
-  host/band_sums.cpp host/groups.cpp host/line_sums.cpp host/map.cpp host/memory.cpp
-  host/operands.cpp host/prefix.cpp host/reduce.cpp host/scan.cpp host/tallies.cpp
+  host/band_sums.cpp host/bounded_reduce.cpp host/groups.cpp host/line_sums.cpp host/map.cpp
+  host/memory.cpp host/operands.cpp host/prefix.cpp host/reduce.cpp host/scan.cpp host/tallies.cpp
   host/groups/bounded_sums.cpp host/groups/extremes.cpp host/groups/feed.cpp
   host/groups/integer_sums.cpp host/groups/tiling.cpp host/groups/wide_sums.cpp
   pipeline/crew.cpp pipeline/flow.cpp pipeline/pipeline.cpp pipeline/plan.cpp pipeline/workspace.cpp)

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/host/block_sum.hpp"
+#include "core/host/bounded_reduce.hpp"
 #include "core/ops/reduce.hpp"
 #include "core/ops/strided.hpp"
 
@@ -166,6 +167,7 @@ AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t
 }
 
 void reduce_on_host(const ReduceCall& call, const Threads& threads) {
+  if (reduce_by_bounds(call, threads)) return;
   const auto size = static_cast<std::int64_t>(call.x.size);
   const int pieces = threads.pieces(size);
   Total total(call.op, call.type);

@@ -137,46 +137,50 @@ __global__ void place_rows(Listing listing, Indices keys, std::int64_t rows) {
   });
 }
 
-/// Few rows and groups are listed by one block in shared memory, in less time than four launches.
+/// Few rows are listed in one launch and not four. Each block reads all the keys, and lists the rows
+/// of its own range of groups, after as many places as there are rows with lower keys.
 constexpr int few_threads = 1024;
-constexpr int few_groups = 8 * few_threads;
 constexpr int few_rows = 16 * few_threads;
 
 __global__ void __launch_bounds__(few_threads)
-    list_few(Members members, const __grid_constant__ GroupJob job) {
+    list_few(Members members, unsigned range, const __grid_constant__ GroupJob job) {
   constexpr int each = few_rows / few_threads;
-  __shared__ unsigned places[few_groups];
+  __shared__ unsigned places[few_threads];
   __shared__ unsigned taken;
-  const int groups = static_cast<int>(job.groups);
-  for (int group = threadIdx.x; group < groups; group += few_threads) places[group] = 0;
+  places[threadIdx.x] = 0;
   if (threadIdx.x == 0) taken = 0;
   join_chain();
   std::int64_t given[each];
   load_keys(given, job, threadIdx.x, few_threads);
   __syncthreads();
-  unsigned key[each];
+
+  const unsigned lowest = blockIdx.x * range;
+  unsigned lower = 0;
+  unsigned place[each];
 #pragma unroll
   for (int k = 0; k < each; ++k) {
-    key[k] = none;
-    if (k * few_threads + threadIdx.x >= job.inner.size) continue;
-    if (job.refuses(given[k])) *members.fault = 1;
-    if (given[k] < 0 || given[k] >= groups) continue;
-    key[k] = static_cast<unsigned>(given[k]);
-    atomicAdd(places + key[k], 1);
+    const bool present = k * few_threads + threadIdx.x < job.inner.size;
+    const bool named = present && given[k] >= 0 && given[k] < job.groups;
+    if (present && job.refuses(given[k])) *members.fault = 1;
+    const unsigned key = named ? static_cast<unsigned>(given[k]) : none;
+    lower += key < lowest ? 1 : 0;
+    place[k] = key - lowest;
+    if (place[k] < range) atomicAdd(places + place[k], 1);
   }
+  take_places(&taken, lower);
   __syncthreads();
-  for (int group = threadIdx.x; group < divide_up(groups, warp_size) * warp_size;
-       group += few_threads) {
-    const unsigned count = group < groups ? places[group] : 0;
-    const unsigned start = take_places(&taken, count);
-    if (group >= groups) continue;
-    members.counts[group] = count;
-    members.starts[group] = places[group] = start;
+
+  const unsigned count = places[threadIdx.x];
+  const unsigned start = places[threadIdx.x] = take_places(&taken, count);
+  if (threadIdx.x < range && lowest + threadIdx.x < job.groups) {
+    members.counts[lowest + threadIdx.x] = count;
+    members.starts[lowest + threadIdx.x] = start;
   }
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < each; ++k) {
-    if (key[k] != none) members.rows[atomicAdd(places + key[k], 1)] = k * few_threads + threadIdx.x;
+    if (place[k] < range)
+      members.rows[atomicAdd(places + place[k], 1)] = k * few_threads + threadIdx.x;
   }
 }
 
@@ -195,8 +199,12 @@ KeyLists::KeyLists(const Launch& launch, Arena& arena, const GroupJob& job)
 }
 
 void KeyLists::list_all() const {
-  if (job_.inner.size <= few_rows && job_.groups <= few_groups)
-    return launch_chained(launch_, list_few, {1, few_threads}, members_, job_);
+  const std::int64_t blocks = divide_up(launch_.multiprocessors, 2);
+  if (const std::int64_t range = divide_up(job_.groups, blocks);
+      job_.inner.size <= few_rows && range <= few_threads) {
+    return launch_chained(launch_, list_few, {blocks, few_threads}, members_,
+                          static_cast<unsigned>(range), job_);
+  }
   launch_chained(launch_, clear_counts, grid_for(launch_, job_.groups, threads),
                  {members_, numbers_, tally_, false}, job_.groups);
   list(nullptr);

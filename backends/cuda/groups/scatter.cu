@@ -169,7 +169,7 @@ Plan make_plan(const GroupJob& job, bool counts) {
   // keys get no more copies than they need.
   const int for_few = std::bit_width(static_cast<std::uint64_t>(256 / job.groups)) - 1;
   const int room = std::bit_width(static_cast<std::uint64_t>(slots / job.groups)) - 1;
-  constexpr int for_hot = 3;
+  constexpr int for_hot = 2;
   return {std::max(for_few, room >= 0 ? std::min(room, for_hot) : for_hot),
           static_cast<unsigned>(divide_up(job.groups, passes))};
 }

@@ -3,6 +3,7 @@
 #include "backends/cuda/groups/backlog.cuh"
 #include "backends/cuda/groups/members.cuh"
 #include "backends/cuda/groups/teams.hpp"
+#include "core/groups/reducers.hpp"
 
 namespace truevec::detail::cuda {
 
@@ -35,6 +36,19 @@ struct TeamJob {
       doubts.push(output, terms.count);
   }
 };
+
+/// The same ending, with its result type made a constant: the one that `R` gives by default.
+template <GroupReducer R>
+__host__ __device__ Ending as_usual(Ending ending) {
+  using T = typename R::Element;
+  using Result = std::conditional_t<R::can_doubt && !Real<T>, double, Sum<T>>;
+  ending.form = Form::rounded;
+  if constexpr (!std::is_same_v<R, GroupExtreme<T>>) {
+    ending.type = type_of<Result>;
+    ending.size = sizeof(Result);
+  }
+  return ending;
+}
 
 /// The first pass for one reducer.
 struct TeamKernel {

@@ -158,19 +158,6 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
   if (backlog.used) work.long_groups.close();
 }
 
-/// The same ending, with its result type made a constant: the one that `R` gives by default.
-template <GroupReducer R>
-__host__ __device__ Ending as_usual(Ending ending) {
-  using T = typename R::Element;
-  using Result = std::conditional_t<R::can_doubt && !Real<T>, double, Sum<T>>;
-  ending.form = Form::rounded;
-  if constexpr (!std::is_same_v<R, GroupExtreme<T>>) {
-    ending.type = type_of<Result>;
-    ending.size = sizeof(Result);
-  }
-  return ending;
-}
-
 /// Where outputs have few terms, what is done for each output decides the time, so this does a
 /// quarter of what `reduce_in_blocks` does. A group that is too long for its team is then taken by
 /// the whole warp.
@@ -238,7 +225,7 @@ TeamKernel team_kernel(const GroupJob& job, int multiprocessors) {
     using E = typename R::Element;
     if constexpr (Real<E> && std::is_same_v<R, GroupSumOf<Values, E>>) {
       kernel.kernels[static_cast<int>(Seating::wide_rows)] = reduce_wide_rows<E>;
-      kernel.facts.takes_wide_rows = job.ending.form == Form::rounded;
+      kernel.facts.takes_wide_rows = kernel.facts.takes_warps;
     }
   });
   return kernel;

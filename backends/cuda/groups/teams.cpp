@@ -59,7 +59,7 @@ void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int re
   teams.size_bits =
       std::clamp(bits_for(batches) - 2, std::clamp(bits_for(batches) - 1, 0, 2), bits_for(warp));
   while (1 << teams.size_bits < Teams::most_threads &&
-         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 64)) {
+         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 128)) {
     ++teams.size_bits;
   }
   const int threads = outputs << teams.size_bits < resident / 4 ? 64 : 128;

@@ -4,7 +4,6 @@
 // three loads in turn, so a thread that has found them adds several of their columns.
 
 #include "backends/cuda/groups/team_job.cuh"
-#include "core/groups/reducers.hpp"
 
 namespace truevec::detail::cuda {
 
@@ -41,7 +40,7 @@ __global__ void __launch_bounds__(Teams::wide_threads)
 
   // What the outputs hold is asked for now, and not one by one at the end.
   GroupSum<Values, T> state[columns]{};
-  Ending ending = job.ending;
+  Ending ending = as_usual<GroupSum<Values, T>>(job.ending);
   if (ending.onto) {
     for_each_column([&](int k, const Terms& terms) {
       state[k].sum.estimate.head = ending.load_real(job.out, terms.base.out);

@@ -8,14 +8,18 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int warps = threads / warp_size;
-/// Each thread takes up to this many packs of 16 bytes in a row. The number is odd, so that threads
-/// meet in no bank, and large, so that tiles are taken no faster than they can look back.
-constexpr int most_packs = 11;
+/// Each thread takes this many packs of 16 bytes in a row. The number is odd, so that threads meet
+/// in no bank, and large, so that tiles are taken no faster than they can look back.
+constexpr int packs = 11;
+
+template <class Wide>
+constexpr int per_thread = packs * 16 / sizeof(Wide);
+template <class Wide>
+constexpr int per_tile = threads* per_thread<Wide>;
 
 struct Tiles {
   /// All elements, line after line.
   Walk walk;
-  int packs;
   /// Whether the input, and the output, is one aligned array of `Wide`.
   bool x_plain;
   bool out_plain;
@@ -47,8 +51,7 @@ __device__ void load_part(Quad<Wide>* part, const ScanJob& job, const Tiles& til
     const auto* source =
         reinterpret_cast<const uint4*>(static_cast<const Wide*>(job.x) + (count > 0 ? first : 0));
 #pragma unroll
-    for (int k = 0; k < most_packs; ++k) {
-      if (k == tiles.packs) break;
+    for (int k = 0; k < packs; ++k) {
       // What lies past `bytes` is not read, and arrives as zeros.
       const int at = k * warp_size + lane;
       const int bytes = ::max(::min(count * static_cast<int>(sizeof(Wide)) - 16 * at, 16), 0);
@@ -62,7 +65,7 @@ __device__ void load_part(Quad<Wide>* part, const ScanJob& job, const Tiles& til
   }
 #endif
 #pragma unroll 4
-  for (int i = lane; i < warp_size * tiles.packs * Quad<Wide>::size; i += warp_size) {
+  for (int i = lane; i < warp_size * per_thread<Wide>; i += warp_size) {
     reinterpret_cast<Wide*>(part)[i] =
         i < count ? Running<Wide>::load(job.type, job.x, tiles.walk.at(first + i).x) : 0;
   }
@@ -77,64 +80,55 @@ __device__ void store_part(const Quad<Wide>* part, const ScanJob& job, const Til
   const int whole = tiles.out_plain ? count / Quad<Wide>::size : 0;
   auto* target = reinterpret_cast<Quad<Wide>*>(static_cast<Wide*>(job.out) + first);
 #pragma unroll
-  for (int k = 0; k < most_packs; ++k) {
+  for (int k = 0; k < packs; ++k) {
     if (k * warp_size + lane < whole) target[k * warp_size + lane] = part[k * warp_size + lane];
   }
 #pragma unroll 1
   for (int i = whole * Quad<Wide>::size + lane; i < count; i += warp_size) {
-    job.ending.store(
-        job.out, tiles.walk.at(first + i).out,
-        bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
+    job.ending.store(job.out, tiles.walk.at(first + i).out,
+                     bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
   }
 }
 
-/// A thread's elements. Lines are `length` long, and the first has `left` elements to go.
-template <class Wide>
-struct Stretch {
-  Quad<Wide>* quads;
-  int packs;
-  int left;
-  int length;
-};
-
-/// Adds them to `sum`, which starts afresh with each line, and calls `visit` on each in turn.
+/// Adds a thread's elements to `sum`, which starts afresh with each line, and calls `visit` on each
+/// in turn. The first line has `left` elements to go.
 template <bool Stores, class Wide, class State, class Visit>
-__device__ void run_through(Stretch<Wide> own, State& sum, const Visit& visit) {
+__device__ void run_through(Quad<Wide>* own, State& sum, int left, int length, const Visit& visit) {
 #pragma unroll 1
-  for (int k = 0; k < own.packs; ++k) {
-    Quad<Wide> quad = own.quads[k];
+  for (int k = 0; k < packs; ++k) {
+    Quad<Wide> quad = own[k];
 #pragma unroll
     for (Wide& element : quad.element) {
-      if (own.left == 0) {
+      if (left == 0) {
         sum = {};
-        own.left = own.length;
+        left = length;
       }
-      --own.left;
+      --left;
       sum.add(element);
       visit(element);
     }
-    if (Stores) own.quads[k] = quad;
+    if (Stores) own[k] = quad;
   }
 }
 
 /// The sum of a thread's elements in their last line. Those of `float`s nearly always fit a double.
 template <class Wide>
-__device__ Running<Wide> own_sum(Stretch<Wide> own) {
+__device__ Running<Wide> own_sum(Quad<Wide>* own, int left, int length) {
   if constexpr (std::is_same_v<Wide, float>) {
     Interval bounds{};
-    run_through<false>(own, bounds, [](Wide) {});
+    run_through<false>(own, bounds, left, length, [](Wide) {});
     if (bounds.is_point() && is_finite(bounds.upper)) return {{bounds.upper, {}}, 0};
   }
   Running<Wide> sum{};
-  run_through<false>(own, sum, [](Wide) {});
+  run_through<false>(own, sum, left, length, [](Wide) {});
   return sum;
 }
 
 /// Replaces `float`s by their prefixes with bounds of one word each, a third of the work of a
 /// `Running`. False if they did not settle all. The upper bound of a zero is +0, as it should be.
-__device__ bool settle_quickly(Stretch<float> own, Interval bounds) {
+__device__ bool settle_quickly(Quad<float>* own, Interval bounds, int left, int length) {
   bool settled = true;
-  run_through<true>(own, bounds, [&](float& element) {
+  run_through<true>(own, bounds, left, length, [&](float& element) {
     element = static_cast<float>(bounds.upper);
     settled &= element == static_cast<float>(bounds.lower);
   });
@@ -146,10 +140,9 @@ __global__ void __launch_bounds__(threads, 4)
     scan_tiles(const __grid_constant__ ScanJob job, const __grid_constant__ Tiles tiles,
                ScanCounters* counters) {
   using Sum = Running<Wide>;
-  const int each = tiles.packs * Quad<Wide>::size;
-  const int per_warp = warp_size * each;
-  const int per_tile = threads * each;
-  __shared__ Quad<Wide> tile_data[threads * most_packs];
+  constexpr int each = per_thread<Wide>;
+  constexpr int per_warp = warp_size * each;
+  __shared__ Quad<Wide> tile_data[threads * packs];
   __shared__ Sum of_warp[warps];
   __shared__ Sum before_tile;
   __shared__ std::int64_t ticket;
@@ -160,15 +153,15 @@ __global__ void __launch_bounds__(threads, 4)
   const std::int64_t tile = ticket;
   const int lane = threadIdx.x % warp_size;
   const int warp = threadIdx.x / warp_size;
-  const std::int64_t warp_first = tile * per_tile + warp * per_warp;
+  const std::int64_t warp_first = tile * per_tile<Wide> + warp * per_warp;
   const int count = static_cast<int>(
       ::max(::min(tiles.walk.size - warp_first, std::int64_t{per_warp}), std::int64_t{0}));
-  Quad<Wide>* part = tile_data + warp * warp_size * tiles.packs;
+  Quad<Wide>* part = tile_data + warp * warp_size * packs;
   load_part(part, job, tiles, warp_first, count);
 
   // Nothing in a tile reaches back or ahead further than this, which keeps the sums below in 32
   // bits.
-  const std::int64_t far = 2 * per_tile;
+  constexpr std::int64_t far = 2 * per_tile<Wide>;
   const auto behind = [&](std::int64_t index) {
     return index - quotient(index, job.line.extent) * job.line.extent;
   };
@@ -179,8 +172,8 @@ __global__ void __launch_bounds__(threads, 4)
   const int before = static_cast<int>(::min(position, far));
   const int through = left >= each ? before + each : (each - left - 1) % length + 1;
 
-  const Stretch<Wide> own{part + lane * tiles.packs, tiles.packs, left, length};
-  Sum sum = own_sum(own);
+  Quad<Wide>* own = part + lane * packs;
+  Sum sum = own_sum(own, left, length);
 #pragma unroll
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const Sum below = from_below(sum, distance);
@@ -206,7 +199,7 @@ __global__ void __launch_bounds__(threads, 4)
     __syncwarp();
     if (lane < warps) of_warp[lane] = total;
     const bool posts = lane == warps - 1 && notices != nullptr;
-    const bool continues = reach > per_tile;
+    const bool continues = reach > per_tile<Wide>;
     if (posts) (continues ? notices[tile].own : notices[tile].through).post(total);
     Sum earlier{};
     if (__shfl_sync(all_lanes, before, 0) > 0 && notices != nullptr)
@@ -224,7 +217,7 @@ __global__ void __launch_bounds__(threads, 4)
   if (before > static_cast<int>(threadIdx.x) * each) sum.merge(before_tile);
   if constexpr (std::is_same_v<Wide, float>) {
     if (job.ending.type == Sum::type) {
-      if (__all_sync(all_lanes, settle_quickly(own, sum.sum.enclosing(false))))
+      if (__all_sync(all_lanes, settle_quickly(own, sum.sum.enclosing(false), left, length)))
         return store_part(part, job, tiles, warp_first, count);
       load_part(part, job, tiles, warp_first, count);
     }
@@ -232,11 +225,11 @@ __global__ void __launch_bounds__(threads, 4)
   sum.tidy();
   bool doubt = false;
   if (job.ending.type == Sum::type) {
-    run_through<true>(own, sum, [&](Wide& element) {
+    run_through<true>(own, sum, left, length, [&](Wide& element) {
       element = bit_cast<Wide>(sum.template result<true>(job.ending, doubt));
     });
   } else {
-    run_through<true>(own, sum, [&](Wide& element) {
+    run_through<true>(own, sum, left, length, [&](Wide& element) {
       element = bit_cast<Wide>(sum.template result<false>(job.ending, doubt));
     });
   }
@@ -251,7 +244,7 @@ void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
   std::vector<Axis> axes(std::make_reverse_iterator(job.outer.axis + job.outer.rank),
                          std::make_reverse_iterator(+job.outer.axis));
   axes.push_back(job.line);
-  Tiles tiles{make_walk(std::move(axes), Pace::given), 0, false, false, nullptr, nullptr};
+  Tiles tiles{make_walk(std::move(axes), Pace::given), false, false, nullptr, nullptr};
 
   visit_wide(job, [&]<class Wide>(Wide) {
     const auto is_plain = [&](const void* data, Type type, std::int64_t stride) {
@@ -260,15 +253,8 @@ void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
     };
     tiles.x_plain = is_plain(job.x, job.type, tiles.walk.axis[0].stride.x);
     tiles.out_plain = is_plain(job.out, job.ending.type, tiles.walk.axis[0].stride.out);
-    // A small job is spread over the GPU in smaller tiles.
-    constexpr int per_pack = threads * Quad<Wide>::size;
-    const std::int64_t spread = divide_up(
-        tiles.walk.size, (std::getenv("K_SPREAD") ? std::atoi(std::getenv("K_SPREAD")) : 2) *
-                             launch.multiprocessors * per_pack);
-    tiles.packs = static_cast<int>(std::min<std::int64_t>(spread | 1, most_packs));
-    const int per_tile = tiles.packs * per_pack;
-    const std::int64_t count = divide_up(tiles.walk.size, per_tile);
-    if (count > 1 && per_tile % job.line.extent != 0) {
+    const std::int64_t count = divide_up(tiles.walk.size, per_tile<Wide>);
+    if (count > 1 && per_tile<Wide> % job.line.extent != 0) {
       const std::int64_t words = count * (sizeof(TileNotices<Wide>) / sizeof(std::uint64_t)) + 1;
       auto* blank = arena.take<std::uint64_t>(words);
       tiles.notices = blank;

@@ -93,6 +93,7 @@ void Feed::add_bands(const Stretch& stretch, const Columns& columns, const Part&
   const int bands_ahead = std::max(1, 128 / columns.count);
   band.ahead = direct && stretch.listed == nullptr ? down_ * Band::most_rows * bands_ahead
                                                    : Offsets{64, 64, 0};
+  if (const char* k = std::getenv("K_A")) band.ahead = {std::atoi(k), std::atoi(k), 0};
   for (std::int64_t done = 0; done < part.count; done += Band::most_rows) {
     band.rows = static_cast<int>(std::min<std::int64_t>(Band::most_rows, part.count - done));
     for (int column = 0; column < columns.count; column += band.columns) {
