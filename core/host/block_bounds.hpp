@@ -27,8 +27,8 @@ struct BlockFacts {
   }
 };
 
-/// For `float` operands whose terms are simply added in `double`. Each addition errs by u of a sum of
-/// magnitudes, and a squared difference by 3 u of itself: (depth + 3) u terms G in all. One more
+/// For `float` operands whose terms are simply added in `double`. Each addition errs by u of a sum
+/// of magnitudes, and a squared difference by 3 u of itself: (depth + 3) u terms G in all. One more
 /// covers the second order, and a low G. Nothing is rounded if terms G is below 2^53 q^degree.
 inline double plain_slack(const BlockFacts& block) {
   const double most = block.terms * block.greatest;
@@ -38,15 +38,15 @@ inline double plain_slack(const BlockFacts& block) {
 /// For `double` operands, sums start from a pivot so large that they keep its exponent. What an
 /// addition rounds off is then found in two steps, and those rests are summed plainly.
 ///
-/// P is a power of two above 4 terms G, and the pivot is 1.5 P. Sums stay within P / 2 of it even all
-/// together, so they are multiples of 2 u P whose differences are exact. Each term leaves a rest of
-/// at most u P, and a squared difference u P / 2 more for the error of its subtraction. A rest is
-/// rounded up to twice on its own, drops less than that in the square of that error, and is rounded
-/// `depth` times among the others. So their sum errs by less than (depth + 3) u terms 1.5 u P, and
-/// the slack has 2 for that 1.5.
+/// P is a power of two above 4 terms G, and the pivot is 1.5 P. Sums stay within P / 2 of it even
+/// all together, so they are multiples of 2 u P whose differences are exact. Each term leaves a
+/// rest of at most u P, and a squared difference u P / 2 more for the error of its subtraction. A
+/// rest is rounded up to twice on its own, drops less than that in the square of that error, and is
+/// rounded `depth` times among the others. So their sum errs by less than (depth + 3) u terms 1.5 u
+/// P, and the slack has 2 for that 1.5.
 ///
-/// A product can underflow, but with P at least 2^-900 the margin covers that. The error of a sum of
-/// values is a multiple of 2^-1074, so rounding the slack cannot take it below that error.
+/// A product can underflow, but with P at least 2^-900 the margin covers that. The error of a sum
+/// of values is a multiple of 2^-1074, so rounding the slack cannot take it below that error.
 ///
 /// If terms u P is below 2^53 q^degree, no difference, rest or sum of rests is ever rounded.
 struct Pivot {

@@ -93,7 +93,8 @@ class LineKernel {
     // Adding up the lanes takes at most four more additions.
     const int depth = strips + 4;
     const auto found = survey.overall();
-    const Pivot pivots[] = {Pivot(found.facts(1, count, depth)), Pivot(found.facts(2, count, depth))};
+    const Pivot pivots[] = {Pivot(found.facts(1, count, depth)),
+                            Pivot(found.facts(2, count, depth))};
     S::each_degree([&](auto degree) {
       if (S::way(degree) != Way::pivot) return;
       unrolled<2>([&](int p) { sums[degree - 1].high.part[p] += pivots[degree - 1].value; });

@@ -60,8 +60,8 @@ struct Source {
 
 using Gatherer = void (*)(const Source& from, int count, void* to, Simd simd);
 
-/// Converts to the same type, to `double`, or to the type of its sums. A 64-bit integer that may not
-/// be a `double` becomes infinity.
+/// Converts to the same type, to `double`, or to the type of its sums. A 64-bit integer that may
+/// not be a `double` becomes infinity.
 Gatherer gatherer(Type from, Type to);
 
 }  // namespace truevec::detail

@@ -49,7 +49,8 @@ template <class Result, class T>
 Result next_prefix(TwoWords& words, Remainder& remainder, T element) {
   const double term = widen(element);
   const Split top = two_sum(words.high, term);
-  if (!std::is_same_v<T, double> && std::fabs(top.error) + std::fabs(words.low) + words.slack == 0) {
+  if (!std::is_same_v<T, double> &&
+      std::fabs(top.error) + std::fabs(words.low) + words.slack == 0) {
     words.high = top.rounded;
     return static_cast<Result>(top.rounded);
   }

@@ -91,7 +91,8 @@ void scan_share(const ScanJob& job, const Share& share) {
     if constexpr (Real<T>) {
       visit_real(job.ending.type, [&]<class Result>(Result) { scan_share<T, Result>(job, share); });
     } else {
-      job.ending.type == job.type ? scan_share<T, T>(job, share) : scan_share<T, Sum<T>>(job, share);
+      job.ending.type == job.type ? scan_share<T, T>(job, share)
+                                  : scan_share<T, Sum<T>>(job, share);
     }
   });
 }
@@ -102,8 +103,9 @@ void add_places(const ScanJob& job, Slice places, std::int64_t step, AnyPartial*
     for (std::int64_t line = 0; line < job.outer.size; ++line) {
       const RawView x{const_cast<void*>(advanced(job.x, job.outer.at(line).x, job.type)),
                       static_cast<std::size_t>(job.line.extent), job.line.stride.x};
-      const AnyPartial sum = reduce_on_host({Op::sum, job.type, Form::partial, x, {}, {}},
-                                            places.first + done, std::min(step, places.count - done));
+      const AnyPartial sum =
+          reduce_on_host({Op::sum, job.type, Form::partial, x, {}, {}}, places.first + done,
+                         std::min(step, places.count - done));
       merge_partials(Op::sum, job.type, totals[line].data(), sum.data());
     }
   }
@@ -114,7 +116,9 @@ void add_places(const ScanJob& job, Slice places, std::int64_t step, AnyPartial*
 void scan_on_host(const ScanJob& job, const Threads& threads) {
   const std::int64_t lines = job.outer.size;
   const std::int64_t length = job.line.extent;
-  const auto gap = [](const Axis& axis) { return std::abs(axis.stride.x) + std::abs(axis.stride.out); };
+  const auto gap = [](const Axis& axis) {
+    return std::abs(axis.stride.x) + std::abs(axis.stride.out);
+  };
   const Axis& fastest = job.outer.axis[0];
   const int abreast = gap(fastest) < gap(job.line)
                           ? static_cast<int>(std::min<std::int64_t>(fastest.extent, most_abreast))

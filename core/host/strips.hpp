@@ -1,7 +1,7 @@
 #pragma once
 
-// Sums in each lane of a strip, which is as many operands as two vectors have doubles. A survey of a
-// block of strips bounds their error, which takes half the arithmetic of measuring it.
+// Sums in each lane of a strip, which is as many operands as two vectors have doubles. A survey of
+// a block of strips bounds their error, which takes half the arithmetic of measuring it.
 
 #include <array>
 #include <limits>

@@ -17,8 +17,9 @@ inline constexpr double underflow_slack = 0x1p-1000;
 inline bool is_tiny(double value) { return (value != 0) & (std::fabs(value) < 0x1p-900); }
 
 /// The true number lies within `2 * slack` of `high + low`. Each step adds a true bound to `slack`,
-/// and the factor 2 pays for rounding `slack` itself up to 2^51 times. While `slack` is 0 the number
-/// is exact, which settles ties and zeros. With a part that is not finite nothing is claimed.
+/// and the factor 2 pays for rounding `slack` itself up to 2^51 times. While `slack` is 0 the
+/// number is exact, which settles ties and zeros. With a part that is not finite nothing is
+/// claimed.
 struct TwoWords {
   double high;
   double low;
@@ -32,8 +33,8 @@ struct TwoWords {
     return {rounded, std::fma(a, b, -rounded), tiny ? underflow_slack : 0};
   }
 
-  /// With a - b = d + e, leaving out e^2 errs by u^2 d^2. The rest of the square is at most 3 u d^2,
-  /// so rounding it errs by 3 u^2 d^2. The slack is 8 u^2 d^2.
+  /// With a - b = d + e, leaving out e^2 errs by u^2 d^2. The rest of the square is at most 3 u
+  /// d^2, so rounding it errs by 3 u^2 d^2. The slack is 8 u^2 d^2.
   static TwoWords squared_difference(double a, double b) {
     const auto [d, e] = two_sum(a, -b);
     const TwoWords square = product(d, d);
@@ -85,9 +86,9 @@ inline TwoWords divide(const TwoWords& number, Split divisor) {
           slack + ((divisor.error != 0) & (high != 0) ? more : 0)};
 }
 
-/// With g the rounded root of `high`, r = high - g^2 + low is at most 3 u g^2. The root is g + r / 2g
-/// to within r^2 / 8 g^3 < 1.2 u^2 g, and the two roundings of that step add 3 u^2 g. The slack is
-/// 16 u^2 g. An error in the number moves its root by at most that error over g.
+/// With g the rounded root of `high`, r = high - g^2 + low is at most 3 u g^2. The root is g + r /
+/// 2g to within r^2 / 8 g^3 < 1.2 u^2 g, and the two roundings of that step add 3 u^2 g. The slack
+/// is 16 u^2 g. An error in the number moves its root by at most that error over g.
 inline TwoWords root(const TwoWords& number) {
   const auto [high, low, slack] = number.normalised();
   const double guess = std::sqrt(high);

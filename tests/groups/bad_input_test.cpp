@@ -10,17 +10,17 @@
 namespace test {
 namespace {
 
-using Floats = tv::NdView<float>;
+using FloatView = tv::NdView<float>;
 
 class BadInput : public GroupsTest {
  protected:
   /// In C order, from element `first` of the memory that `refuses` watches.
-  Floats array(const tv::detail::PerAxis& extents, std::size_t first) {
+  FloatView array(const tv::detail::PerAxis& extents, std::size_t first) {
     return array(extents, extents.c_order(), first);
   }
 
-  Floats array(const tv::detail::PerAxis& extents, const tv::detail::PerAxis& strides,
-               std::size_t first) {
+  FloatView array(const tv::detail::PerAxis& extents, const tv::detail::PerAxis& strides,
+                  std::size_t first) {
     if (!memory_) memory_.emplace(context(), Type::f32, before_);
     const AnyView view = memory_->view().slice(first, 1);
     return {static_cast<float*>(view.data), extents, strides, view.memory};
@@ -45,8 +45,8 @@ class BadInput : public GroupsTest {
 };
 
 TEST_P(BadInput, Axes) {
-  const Floats x = array({2, 3}, 0);
-  const Floats out = array({2}, 100);
+  const FloatView x = array({2, 3}, 0);
+  const FloatView out = array({2}, 100);
   EXPECT_TRUE(refuses([&] { tv::sum(ctx(), x, tv::Axes{2}, out); }, {"axis 2", "(2, 3)"}));
   EXPECT_TRUE(refuses([&] { tv::var(ctx(), x, tv::Axes{-3}, out); }, {"axis -3", "(2, 3)"}));
   EXPECT_TRUE(refuses([&] { tv::max(ctx(), x, tv::Axes{1, -1}, out); }, {"twice", "(2, 3)"}));
@@ -60,9 +60,9 @@ TEST_P(BadInput, Axes) {
 }
 
 TEST_P(BadInput, ShapesThatDoNotBroadcast) {
-  const Floats x = array({2, 3}, 0);
-  const Floats y = array({2}, 50);
-  const Floats out = array({2, 3}, 100);
+  const FloatView x = array({2, 3}, 0);
+  const FloatView y = array({2}, 50);
+  const FloatView out = array({2, 3}, 100);
   EXPECT_TRUE(refuses([&] { tv::add(ctx(), x, y, out); }, {"(2,)", "(2, 3)"}));
   EXPECT_TRUE(refuses([&] { tv::copy(ctx(), x, array({1, 3}, 100)); }, {"(1, 3)", "(2, 3)"}));
   EXPECT_TRUE(
@@ -75,8 +75,8 @@ TEST_P(BadInput, ShapesThatDoNotBroadcast) {
 }
 
 TEST_P(BadInput, AnOutputOfTheWrongShape) {
-  const Floats x = array({2, 3}, 0);
-  const Floats out = array({3, 2}, 100);
+  const FloatView x = array({2, 3}, 0);
+  const FloatView out = array({3, 2}, 100);
   const std::array indices{0, 1};
   const auto shows_both = [&](const std::function<void()>& call) {
     return refuses(call, {"(3, 2)", "(2, 3)"});
@@ -92,18 +92,18 @@ TEST_P(BadInput, AnOutputOfTheWrongShape) {
 }
 
 TEST_P(BadInput, Overlap) {
-  const Floats x = array({3, 3}, 0);
-  for (const Floats& out : {array({3, 3}, {0, 1}, 100), array({3, 3}, {2, 1}, 100)}) {
+  const FloatView x = array({3, 3}, 0);
+  for (const FloatView& out : {array({3, 3}, {0, 1}, 100), array({3, 3}, {2, 1}, 100)}) {
     EXPECT_TRUE(refuses([&] { tv::fill(ctx(), 1, out); }, {"overlap itself", "(3, 3)"}));
     EXPECT_TRUE(refuses([&] { tv::cumsum(ctx(), x, out); }, {"overlap itself", "(3, 3)"}));
     EXPECT_TRUE(refuses([&] { tv::sum(ctx(), x, tv::Axes{}, out); }, {"overlap itself"}));
   }
-  for (const Floats& out : {array({3, 3}, 1), array({3, 3}, {1, 3}, 0)}) {
+  for (const FloatView& out : {array({3, 3}, 1), array({3, 3}, {1, 3}, 0)}) {
     EXPECT_TRUE(refuses([&] { tv::copy(ctx(), x, out); }, {"overlap x", "(3, 3)"}));
     EXPECT_TRUE(refuses([&] { tv::cumsum(ctx(), x, out); }, {"overlap x"}));
     EXPECT_TRUE(refuses([&] { tv::cumsum(ctx(), x, tv::Axes{1}, out); }, {"overlap x"}));
   }
-  const Floats row = array({3}, 0);
+  const FloatView row = array({3}, 0);
   EXPECT_TRUE(refuses([&] { tv::subtract(ctx(), x, row, x); }, {"overlap y", "(3,)"}));
   EXPECT_TRUE(refuses([&] { tv::sum(ctx(), x, tv::Axes{0}, row); }, {"overlap x", "(3, 3)"}));
   EXPECT_TRUE(refuses([&] { tv::index_add(ctx(), std::array{1, 2, 0}, x, x); }, {"overlap x"}));
@@ -120,8 +120,8 @@ TEST_P(BadInput, Overlap) {
 TEST_P(BadInput, KeysAndOffsetsOfTheWrongLengthOrType) {
   static_assert(!std::constructible_from<tv::Keys, std::vector<float>&>);
   static_assert(!std::constructible_from<tv::Segments, std::vector<std::int16_t>&>);
-  const Floats x = array({2, 3}, 0);
-  const Floats out = array({2, 3}, 100);
+  const FloatView x = array({2, 3}, 0);
+  const FloatView out = array({2, 3}, 100);
   const std::array keys{0, 1, 1};
   EXPECT_TRUE(refuses([&] { tv::sum(ctx(), x, tv::Keys{keys}, out); }, {"3 keys", "(2, 3)"}));
   EXPECT_TRUE(refuses([&] { tv::index_add(ctx(), keys, x, out); }, {"3 keys", "(2, 3)"}));
@@ -130,8 +130,8 @@ TEST_P(BadInput, KeysAndOffsetsOfTheWrongLengthOrType) {
 }
 
 TEST_P(BadInput, Corrections) {
-  const Floats x = array({2, 3}, 0);
-  const Floats out = array({2}, 100);
+  const FloatView x = array({2, 3}, 0);
+  const FloatView out = array({2}, 100);
   for (const double correction : {0x1p-12, -0x1p54, double{NAN}, double{INFINITY}}) {
     EXPECT_TRUE(refuses([&] { tv::var(ctx(), x, tv::Axes{1}, out, {correction}); }, {"2^-11"}));
   }
@@ -142,10 +142,10 @@ TEST_P(BadInput, ViewsThatCannotBe) {
   EXPECT_TRUE(refuses([&] { array({2, 3}, {1}, 0); }, {"2 extents", "1 strides"}));
   EXPECT_TRUE(refuses([&] { array(Numbers(33, 1), 0); }, {"32 axes"}));
   EXPECT_TRUE(refuses([&] { tv::sum(ctx(), array({2, -3}, 0)); }, {"(2, -3)"}));
-  EXPECT_TRUE(refuses([&] { tv::sum(ctx(), Floats(nullptr, {2, 3})); }, {"null", "(2, 3)"}));
+  EXPECT_TRUE(refuses([&] { tv::sum(ctx(), FloatView(nullptr, {2, 3})); }, {"null", "(2, 3)"}));
   EXPECT_TRUE(refuses([&] { tv::sum(ctx(), array({1L << 32, 1L << 32}, {0, 0}, 0)); }, {"2^62"}));
   EXPECT_TRUE(refuses([&] { tv::sum(ctx(), array({2, 3}, {INT64_MIN, 1}, 0)); }, {"address"}));
-  const Floats nine = array(Numbers(9, 2), {1, 3, 7, 15, 31, 63, 127, 255, 511}, 0);
+  const FloatView nine = array(Numbers(9, 2), {1, 3, 7, 15, 31, 63, 127, 255, 511}, 0);
   EXPECT_TRUE(refuses([&] { tv::fill(ctx(), 1, nine); }, {"8 axes"}));
   EXPECT_TRUE(refuses([&] { tv::mean(ctx(), nine, array({}, 2000)); }, {"8 axes"}));
 }

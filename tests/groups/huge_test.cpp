@@ -13,11 +13,11 @@ namespace {
 using Half = tv::bfloat16;
 using Doubles = std::vector<double>;
 
-constexpr std::int64_t rows = (1 << 16) + 1;
-constexpr std::int64_t columns = 1 << 15;
-constexpr std::int64_t size = rows * columns;
+constexpr std::int64_t huge_rows = (1 << 16) + 1;
+constexpr std::int64_t huge_columns = 1 << 15;
+constexpr std::int64_t huge_size = huge_rows * huge_columns;
 /// 2^31 + 1.
-constexpr std::int64_t past = (rows - 1) * columns + 1;
+constexpr std::int64_t past = (huge_rows - 1) * huge_columns + 1;
 
 class Huge : public GroupsTest {
  protected:
@@ -38,11 +38,11 @@ class Huge : public GroupsTest {
   static void with_marks(std::int64_t gib, const std::function<void(tv::View<Half>)>& body) {
     if (!has_time()) GTEST_SKIP() << "it takes a CPU minutes; TRUEVEC_SOAK=1 runs it";
     with_memory(gib, [&] {
-      tv::Buffer<Half> x(context(), size);
+      tv::Buffer<Half> x(context(), huge_size);
       tv::fill(context(), 0, x);
       tv::fill(context(), 1, element(x, 2));
       tv::fill(context(), 2, element(x, past));
-      tv::fill(context(), 4, element(x, size - 1));
+      tv::fill(context(), 4, element(x, huge_size - 1));
       body(x);
     });
   }
@@ -69,7 +69,7 @@ class Huge : public GroupsTest {
 
   /// Full of NaNs, so that an element that is not written spoils `total`.
   static tv::Buffer<Half> blank() {
-    tv::Buffer<Half> out(context(), size);
+    tv::Buffer<Half> out(context(), huge_size);
     tv::fill(context(), NAN, out);
     return out;
   }
@@ -100,19 +100,19 @@ TEST_P(Huge, OffsetsPast32Bits) {
 
 TEST_P(Huge, ALongAxis) {
   with_marks(5, [](tv::View<Half> x) {
-    const tv::NdView twice = shaped(x, {2, size}, {0, 1});
-    EXPECT_EQ(greatest(twice, tv::Axes{1}, 2), Numbers(2, size - 1));
+    const tv::NdView twice = shaped(x, {2, huge_size}, {0, 1});
+    EXPECT_EQ(greatest(twice, tv::Axes{1}, 2), Numbers(2, huge_size - 1));
     Doubles means(2);
     tv::mean(context(), twice, tv::Axes{1}, means);
-    EXPECT_EQ(means, Doubles(2, 7.0 / size));
+    EXPECT_EQ(means, Doubles(2, 7.0 / huge_size));
 
-    const tv::NdView pairs = shaped(x, {size / 2, 2}, {2, 1});
+    const tv::NdView pairs = shaped(x, {huge_size / 2, 2}, {2, 1});
     EXPECT_EQ(sums(pairs, tv::Axes{0}, 2), (Doubles{1, 6}));
 
     // Terms that cancel from end to end send the sum to the second pass.
     for (int i = 0; i < 4; ++i) {
       tv::fill(context(), std::ldexp(1, 120 - 70 * i), element(x, 10 + i * 100'000));
-      tv::fill(context(), -std::ldexp(1, 120 - 70 * i), element(x, size - 10 - i));
+      tv::fill(context(), -std::ldexp(1, 120 - 70 * i), element(x, huge_size - 10 - i));
     }
     EXPECT_EQ(total(x), 7);
   });
@@ -120,38 +120,39 @@ TEST_P(Huge, ALongAxis) {
 
 TEST_P(Huge, AMatrix) {
   with_marks(5, [](tv::View<Half> x) {
-    const tv::NdView table(x, {rows, columns});
-    Doubles across(rows);
+    const tv::NdView table(x, {huge_rows, huge_columns});
+    Doubles across(huge_rows);
     across.front() = 1;
     across.back() = 6;
-    EXPECT_TRUE(sums(table, tv::Axes{1}, rows) == across);
-    Doubles down(columns);
+    EXPECT_TRUE(sums(table, tv::Axes{1}, huge_rows) == across);
+    Doubles down(huge_columns);
     down[2] = 1;
     down[1] = 2;
     down.back() = 4;
-    EXPECT_TRUE(sums(table, tv::Axes{0}, columns) == down);
-    EXPECT_EQ(greatest(shaped(x, {rows, columns - 1}, {columns, 1}), tv::Axes{0, 1}, 1),
-              Numbers{(rows - 1) * (columns - 1) + 1});
+    EXPECT_TRUE(sums(table, tv::Axes{0}, huge_columns) == down);
+    EXPECT_EQ(
+        greatest(shaped(x, {huge_rows, huge_columns - 1}, {huge_columns, 1}), tv::Axes{0, 1}, 1),
+        Numbers{(huge_rows - 1) * (huge_columns - 1) + 1});
   });
 }
 
 TEST_P(Huge, ManyRows) {
   with_marks(22, [](tv::View<Half> x) {
-    const Numbers offsets{1, past + 1, past + 1, size};
+    const Numbers offsets{1, past + 1, past + 1, huge_size};
     EXPECT_EQ(sums(x, tv::Segments{offsets}, 3), (Doubles{3, 0, 4}));
-    EXPECT_EQ(greatest(x, tv::Segments{offsets}, 3), (Numbers{past, -1, size - 1}));
+    EXPECT_EQ(greatest(x, tv::Segments{offsets}, 3), (Numbers{past, -1, huge_size - 1}));
 
     const tv::Buffer<int> one = tv::upload(context(), std::array{1});
-    const tv::Keys keys{tv::View<const int>(one.data(), size, 0, one.memory())};
+    const tv::Keys keys{tv::View<const int>(one.data(), huge_size, 0, one.memory())};
     EXPECT_EQ(sums(x, keys, 2), (Doubles{0, 7}));
-    EXPECT_EQ(greatest(x, keys, 2), (Numbers{-1, size - 1}));
+    EXPECT_EQ(greatest(x, keys, 2), (Numbers{-1, huge_size - 1}));
   });
 }
 
 TEST_P(Huge, ManyOutputs) {
   with_marks(9, [](tv::View<Half> x) {
     tv::Buffer<Half> out = blank();
-    tv::sum(context(), shaped(x, {size, 3}, {1, 0}), tv::Axes{1}, out);
+    tv::sum(context(), shaped(x, {huge_size, 3}, {1, 0}), tv::Axes{1}, out);
     tv::axpby(context(), -3, x, 1, out, out);
     EXPECT_EQ(tv::norm(context(), out), 0);
   });
@@ -168,15 +169,15 @@ TEST_P(Huge, ManyGroups) {
 TEST_P(Huge, Elementwise) {
   with_marks(9, [](tv::View<Half> x) {
     tv::Buffer<Half> out = blank();
-    const tv::View<Half> first_row(x.data(), columns, 1, x.memory());
-    tv::add(context(), tv::NdView(x, {rows, columns}), first_row,
-            shaped(out, {rows, columns}, {columns, 1}));
-    EXPECT_EQ(tv::sum(context(), out), 7 + rows);
-    tv::copy(context(), shaped(x, {columns, rows}, {1, columns}),
-             shaped(out, {columns, rows}, {rows, 1}));
+    const tv::View<Half> first_row(x.data(), huge_columns, 1, x.memory());
+    tv::add(context(), tv::NdView(x, {huge_rows, huge_columns}), first_row,
+            shaped(out, {huge_rows, huge_columns}, {huge_columns, 1}));
+    EXPECT_EQ(tv::sum(context(), out), 7 + huge_rows);
+    tv::copy(context(), shaped(x, {huge_columns, huge_rows}, {1, huge_columns}),
+             shaped(out, {huge_columns, huge_rows}, {huge_rows, 1}));
     EXPECT_EQ(tv::sum(context(), out), 7);
-    EXPECT_EQ(tv::sum(context(), element(out, 2 * rows - 1)), 2);
-    EXPECT_EQ(tv::argmax(context(), out), size - 1);
+    EXPECT_EQ(tv::sum(context(), element(out, 2 * huge_rows - 1)), 2);
+    EXPECT_EQ(tv::argmax(context(), out), huge_size - 1);
   });
 }
 
@@ -184,13 +185,13 @@ TEST_P(Huge, Prefixes) {
   with_marks(9, [](tv::View<Half> x) {
     tv::Buffer<Half> out = blank();
     tv::cumsum(context(), x, out);
-    EXPECT_EQ(total(out), (size - 2) + 2 * (size - past) + 4);
-    const tv::NdView table(x, {rows, columns});
-    const tv::NdView results(out.view(), {rows, columns});
+    EXPECT_EQ(total(out), (huge_size - 2) + 2 * (huge_size - past) + 4);
+    const tv::NdView table(x, {huge_rows, huge_columns});
+    const tv::NdView results(out.view(), {huge_rows, huge_columns});
     tv::cumsum(context(), table, tv::Axes{0}, results);
-    EXPECT_EQ(total(out), rows + 2 + 4);
+    EXPECT_EQ(total(out), huge_rows + 2 + 4);
     tv::cumsum(context(), table, tv::Axes{1}, results);
-    EXPECT_EQ(total(out), (columns - 2) + 2 * (columns - 1) + 4);
+    EXPECT_EQ(total(out), (huge_columns - 2) + 2 * (huge_columns - 1) + 4);
   });
 }
 

@@ -59,12 +59,12 @@ auto in_mode(Mode mode, auto body) {
 using FloatModes = BackendTest;
 
 /// Enough for several CPU threads.
-constexpr std::size_t size = 140'001;
+constexpr std::size_t sample_size = 140'001;
 
 TEST_P(FloatModes, Maps) {
   for (const Type type : real_types) {
-    Data data = make_data(Kind::uniform, type, size);
-    const Data small = make_data(Kind::subnormals, type, size / 64);
+    Data data = make_data(Kind::uniform, type, sample_size);
+    const Data small = make_data(Kind::subnormals, type, sample_size / 64);
     for (std::size_t i = 0; i < small.size(); ++i) {
       data.x[64 * i] = small.x[i];
       data.y[64 * i] = small.y[i];
@@ -75,7 +75,7 @@ TEST_P(FloatModes, Maps) {
     for (const Op op : {Op::add, Op::axpby}) {
       const std::vector<Bits> expected = true_map(op, data, scalars);
       for (const Mode mode : modes) {
-        const Guarded out = Guarded::blank(context(), type, size);
+        const Guarded out = Guarded::blank(context(), type, sample_size);
         const std::vector<Bits> got = in_mode(mode, [&] {
           map(context(), op, x, y, out, scalars);
           return out.read();
@@ -89,8 +89,8 @@ TEST_P(FloatModes, Maps) {
 TEST_P(FloatModes, Reductions) {
   for (const Type type : real_types) {
     for (const Data& data :
-         {make_data(Kind::uniform, type, size), make_data(Kind::subnormals, type, 7),
-          make_data(Kind::subnormals, type, size, 2),
+         {make_data(Kind::uniform, type, sample_size), make_data(Kind::subnormals, type, 7),
+          make_data(Kind::subnormals, type, sample_size, 2),
           make_data(Kind::sum_ties, type, 1001, far_above)}) {
       const Problem problem(context(), data, Truth(data));
       for (const Mode mode : modes) {

@@ -12,9 +12,9 @@ using Smoke = BackendTest;
 constexpr std::size_t size = 9001;
 constexpr Arrangement aligned{.tight = true};
 constexpr Arrangement shifted{.offset = 1, .tight = true};
-constexpr Arrangement strided{.stride = -2, .tight = true};
+constexpr Arrangement reversed{.stride = -2, .tight = true};
 constexpr std::array<Arrangements, 3> arrangements{
-    {{aligned, aligned, aligned}, {shifted, aligned, shifted}, {strided, shifted, strided}}};
+    {{aligned, aligned, aligned}, {shifted, aligned, shifted}, {reversed, shifted, reversed}}};
 
 TEST_P(Smoke, Maps) {
   for (const Type type : all_types) {

@@ -137,8 +137,8 @@ __global__ void place_rows(Listing listing, Indices keys, std::int64_t rows) {
   });
 }
 
-/// Few rows are listed in one launch and not four. Each block reads all the keys, and lists the rows
-/// of its own range of groups, after as many places as there are rows with lower keys.
+/// Few rows are listed in one launch and not four. Each block reads all the keys, and lists the
+/// rows of its own range of groups, after as many places as there are rows with lower keys.
 constexpr int few_threads = 1024;
 constexpr int few_rows = 16 * few_threads;
 

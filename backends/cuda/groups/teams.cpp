@@ -54,12 +54,13 @@ Loads choose_loads(const GroupJob& job, bool along) {
 
 /// Merging costs as much as a batch does, so each thread takes about four. Fewer than four threads
 /// would read only part of a cache line at a time. Teams outgrow a warp only to fill the GPU, or
-/// when its last blocks would take long.
-void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident) {
+/// when a thread would take `longest` batches.
+void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident,
+                int longest) {
   teams.size_bits =
       std::clamp(bits_for(batches) - 2, std::clamp(bits_for(batches) - 1, 0, 2), bits_for(warp));
   while (1 << teams.size_bits < Teams::most_threads &&
-         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 128)) {
+         batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : longest)) {
     ++teams.size_bits;
   }
   const int threads = outputs << teams.size_bits < resident / 4 ? 64 : 128;
@@ -127,7 +128,11 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
 
   const std::int64_t batches_in_run = divide_up(run.extent / job.groups, facts.batch);
   const std::int64_t batches = batches_in_run * teams.runs;
-  (teams.along ? size_along : size_across)(teams, outputs, batches, facts.resident);
+  if (teams.along) {
+    size_along(teams, outputs, batches, facts.resident, job.by == By::axes ? 128 : 64);
+  } else {
+    size_across(teams, outputs, batches, facts.resident);
+  }
   teams.run_bits =
       teams.runs > 1 ? std::min(teams.size_bits, bits_for(batches_in_run)) : teams.size_bits;
   set_threads(teams);

@@ -85,8 +85,9 @@ __device__ void store_part(const Quad<Wide>* part, const ScanJob& job, const Til
   }
 #pragma unroll 1
   for (int i = whole * Quad<Wide>::size + lane; i < count; i += warp_size) {
-    job.ending.store(job.out, tiles.walk.at(first + i).out,
-                     bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
+    job.ending.store(
+        job.out, tiles.walk.at(first + i).out,
+        bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
   }
 }
 

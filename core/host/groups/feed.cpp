@@ -89,11 +89,13 @@ void Feed::add_bands(const Stretch& stretch, const Columns& columns, const Part&
   const Type type = job_.type;
   const std::size_t bytes = pitch * size_of(state_->operand);
   Band band;
-  // The next band, or for short rows a later one.
+  // Rows that follow each other fetch the next band, or for short rows a later one. Those that lie
+  // far apart may all fall in the same sets of the cache, so they fetch only further along.
   const int bands_ahead = std::max(1, 128 / columns.count);
-  band.ahead = direct && stretch.listed == nullptr ? down_ * Band::most_rows * bands_ahead
-                                                   : Offsets{64, 64, 0};
-  if (const char* k = std::getenv("K_A")) band.ahead = {std::atoi(k), std::atoi(k), 0};
+  const bool adjacent =
+      direct && stretch.listed == nullptr &&
+      (columns.count < 256 || std::abs(down_.x) < 2 * std::int64_t{columns.count});
+  band.ahead = adjacent ? down_ * Band::most_rows * bands_ahead : Offsets{64, 64, 0};
   for (std::int64_t done = 0; done < part.count; done += Band::most_rows) {
     band.rows = static_cast<int>(std::min<std::int64_t>(Band::most_rows, part.count - done));
     for (int column = 0; column < columns.count; column += band.columns) {
@@ -145,11 +147,13 @@ void Feed::add_gathered_lines(const Stretch& stretch, const Columns& columns) {
     while (begin->first + begin->count <= first) ++begin;
     for (int column = 0; column < columns.count; ++column) {
       if (parts.size() == 1 && !state_->wants(begin->slot + columns.slot + column, 1)) continue;
-      const Offsets at = columns.origin + across_ * column + down_ * (listed != nullptr ? 0 : first);
+      const Offsets at =
+          columns.origin + across_ * column + down_ * (listed != nullptr ? 0 : first);
       const std::int64_t* rows = listed != nullptr ? listed + first : nullptr;
       const auto count = static_cast<int>(end - first);
       gather_({advanced(job_.x, at.x, job_.type), down_.x, rows}, count, x_buffer_, simd_);
-      if (two_) gather_({advanced(job_.y, at.y, job_.type), down_.y, rows}, count, y_buffer_, simd_);
+      if (two_)
+        gather_({advanced(job_.y, at.y, job_.type), down_.y, rows}, count, y_buffer_, simd_);
       Lines lines{};
       lines.index_step = down_.out;
       for (auto part = begin; part != parts.end() && part->first < end; ++part) {

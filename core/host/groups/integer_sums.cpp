@@ -41,7 +41,8 @@ class IntegerSums final : public TileState {
   }
 
   void merge(const TileState& other) override {
-    for (int i = 0; i < count_; ++i) totals_[i] += static_cast<const IntegerSums&>(other).totals_[i];
+    for (int i = 0; i < count_; ++i)
+      totals_[i] += static_cast<const IntegerSums&>(other).totals_[i];
   }
 
   void finish(const std::int64_t* at, Slots& /*doubts*/) override {

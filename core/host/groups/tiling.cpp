@@ -78,7 +78,8 @@ void Tiling::choose_shape() {
 /// A counting sort by block, in which each thread counts and then places one slice of the rows.
 void Tiling::deal_rows(const Threads& threads) {
   const std::int64_t rows = job_.inner.size;
-  const int pieces = static_cast<int>(std::min<std::int64_t>(threads.pieces(rows), rows / blocks_ + 1));
+  const int pieces =
+      static_cast<int>(std::min<std::int64_t>(threads.pieces(rows), rows / blocks_ + 1));
   const int shift = std::countr_zero(static_cast<std::uint64_t>(height_));
   // Threads share no cache line of their counts.
   const std::int64_t pitch = blocks_ + 8;
