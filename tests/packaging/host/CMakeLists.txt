@@ -20,6 +20,7 @@ endif()
 # CUDA that the host turns on after truevec did.
 if(WITH_CUDA)
   enable_language(CUDA)
+  set(CMAKE_CUDA_USE_RESPONSE_FILE_FOR_INCLUDES OFF)  # so that the test sees them
   add_library(late ${CMAKE_BINARY_DIR}/late.cu)
   file(TOUCH ${CMAKE_BINARY_DIR}/linked.cu)
   target_sources(linked PRIVATE ${CMAKE_BINARY_DIR}/linked.cu)
