@@ -61,7 +61,7 @@ class TextParser {
 
     cells.check_decimal_commas(start);
     Shape shape = declared_ ? declared_shape(values.size()) : counted_shape(start, values.size());
-    if (!options_.keeps_axes && squeezed(shape).size() < 2) shape = {values.size()};
+    if (!options_.keeps_axes && squeezed(shape).size() < 2) shape.assign(1, values.size());
     return {std::move(shape), std::move(values), column_names(), std::move(report_.notes)};
   }
 
