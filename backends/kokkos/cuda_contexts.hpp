@@ -45,7 +45,7 @@ class KeptContextStack {
   /// Null if the stack is empty.
   CUcontext pop() const {
     CUcontext top = nullptr;
-    const bool any = get_(&top) == CUDA_SUCCESS && top != nullptr;
+    const bool any = cuda::driver().get_context(&top) == CUDA_SUCCESS && top != nullptr;
     return any && pop_(&top) == CUDA_SUCCESS ? top : nullptr;
   }
 
@@ -55,7 +55,6 @@ class KeptContextStack {
     }
   }
 
-  PFN_cuCtxGetCurrent_v4000 get_ = cuda::Driver::need<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
   PFN_cuCtxPopCurrent_v4000 pop_ = cuda::Driver::need<PFN_cuCtxPopCurrent_v4000>("cuCtxPopCurrent");
   PFN_cuCtxPushCurrent_v4000 push_ =
       cuda::Driver::need<PFN_cuCtxPushCurrent_v4000>("cuCtxPushCurrent");

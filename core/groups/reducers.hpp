@@ -32,7 +32,7 @@ template <class T>
 TRUEVEC_PORTABLE bool is_number(T element) {
   if constexpr (Real<T>) {
     const Compute<T> value = widen(element);
-    return value == value;
+    return value == value;  // NOLINT(misc-redundant-expression): a NaN differs from itself
   } else {
     return true;
   }

@@ -2,6 +2,8 @@
 
 // The reducer of each operation and element type.
 
+#include <optional>
+
 #include "core/ops/extremes.hpp"
 #include "core/ops/sums.hpp"
 #include "core/ops/visit.hpp"
@@ -30,12 +32,12 @@ Reducer auto make_reducer() {
   if constexpr (Which == Fold::greatest_index) return ExtremeIndex<T, true>{};
 }
 
-/// The first operation that needs this reducer, or null: no kernel is built for the others.
-constexpr const Operation* user_of(Fold fold, Type type) {
+/// The first operation that needs this reducer, if any: no kernel is built for the others.
+constexpr std::optional<Operation> user_of(Fold fold, Type type) {
   for (const Operation& operation : reductions) {
-    if (operation.fold == fold && operation.takes(type)) return &operation;
+    if (operation.fold == fold && operation.takes(type)) return operation;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 /// Calls `visitor` with the empty state of the reducer for `op` on `type`.
@@ -44,8 +46,8 @@ void visit_reducer(Op op, Type type, const Visitor& visitor) {
   visit_enum<Fold::none>(facts(op).fold, [&](auto fold) {
     visit_type(type, [&](auto element) {
       using T = decltype(element);
-      constexpr const Operation* user = user_of(decltype(fold)::value, type_of<T>);
-      if constexpr (user != nullptr) {
+      constexpr auto user = user_of(decltype(fold)::value, type_of<T>);
+      if constexpr (user.has_value()) {
         using R = decltype(make_reducer<decltype(fold)::value, T>());
         static_assert(R::inputs == user->inputs);
         static_assert(sizeof(typename R::Partial) <= 8 * partial_words(user->op, type_of<T>));
