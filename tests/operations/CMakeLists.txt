@@ -14,4 +14,5 @@ truevec_add_test(operations_test
   smoke_test.cpp
   tables_test.cpp)
 target_link_libraries(operations_test PRIVATE truevec_test_support)
-set_source_files_properties(fast_math_consumer.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")
+set_source_files_properties(fast_math_consumer.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffast-math;-fno-sanitize=all")
