@@ -23,8 +23,8 @@ struct Sums {
   /// -0 until a key names the group, since zeros are added as +0.
   double* heads;
   double* tails;
-  /// The sum of the magnitudes that the tail lost. It has fewer than 2^35 terms, so it errs by less
-  /// than 2^-17 of itself, and twice it is a bound.
+  /// The greatest magnitude that an addition to a tail lost. A row causes at most three of those:
+  /// its own, and two when its slot is emptied.
   double* lost;
   /// Null unless a mean is wanted.
   unsigned* counts;
@@ -42,11 +42,19 @@ __device__ double add_atomically(double* sum, double term) {
   return two_sum(atomicAdd(sum, term), term).error;
 }
 
+/// Magnitudes, NaN too, are ordered as their bits are. The greatest soon stops rising, so looking
+/// first spares a hot key an atomic operation for each row. An old value read there does no harm.
+__device__ void note_lost(double* lost, double left) {
+  auto* word = reinterpret_cast<unsigned long long*>(lost);
+  const auto bits = bit_cast<unsigned long long>(left) << 1 >> 1;
+  if (bits > __ldca(word)) atomicMax(word, bits);
+}
+
 /// `error` is NaN if a sum is not finite, which its head shows without help.
 __device__ void add_to_tail(double* tail, double* lost, double error) {
   if (!(std::fabs(error) > 0)) return;
   const double left = add_atomically(tail, error);
-  if (left != 0) atomicAdd(lost, std::fabs(left));
+  if (left != 0) note_lost(lost, left);
 }
 
 /// An overflow inside TwoSum that left the head finite would go unseen, so it spoils the bound.
@@ -54,7 +62,7 @@ __device__ void add_term(double* head, double* tail, double* lost, double term) 
   const Split sum = two_sum(atomicAdd(head, term), term);
   if (sum.error == 0 || !is_finite(sum.rounded)) return;
   if (is_finite(sum.error)) return add_to_tail(tail, lost, sum.error);
-  *lost = sum.error;
+  note_lost(lost, sum.error);
 }
 
 __global__ void clear_sums(Sums sums, std::int64_t groups, KeyLists::Tally* tally) {
@@ -146,7 +154,7 @@ __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
   join_chain();
   for_each_item(job.groups, [&](std::int64_t group) {
     const double head = sums.heads[group];
-    const double slack = 2 * sums.lost[group];
+    const double slack = 4 * static_cast<double>(job.inner.size) * sums.lost[group];
     GroupSum<Values, T> sum{{{head + 0.0, {sums.tails[group], sums.tails[group]}}}, 0};
     sum.sum.estimate.tail.add({-slack, slack});
     // Only a mean needs to know how many; index_add needs to know whether any.
