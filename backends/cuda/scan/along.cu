@@ -46,29 +46,28 @@ __device__ void load_part(Quad<Wide>* part, const ScanJob& job, const Tiles& til
                           std::int64_t first, int count) {
   const int lane = threadIdx.x % warp_size;
   __syncwarp();
+  int whole = 0;
 #if __CUDA_ARCH__ >= 800
-  if (tiles.x_plain) {
-    const auto* source =
-        reinterpret_cast<const uint4*>(static_cast<const Wide*>(job.x) + (count > 0 ? first : 0));
+  whole = tiles.x_plain ? count / Quad<Wide>::size : 0;
+  const auto* source = reinterpret_cast<const Quad<Wide>*>(static_cast<const Wide*>(job.x) + first);
 #pragma unroll
-    for (int k = 0; k < packs; ++k) {
-      // What lies past `bytes` is not read, and arrives as zeros.
-      const int at = k * warp_size + lane;
-      const int bytes = ::max(::min(count * static_cast<int>(sizeof(Wide)) - 16 * at, 16), 0);
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
+  for (int k = 0; k < packs; ++k) {
+    if (const int at = k * warp_size + lane; at < whole) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
                        static_cast<unsigned>(__cvta_generic_to_shared(part + at))),
-                   "l"(source + (bytes > 0 ? at : 0)), "r"(bytes)
+                   "l"(source + at)
                    : "memory");
     }
-    asm volatile("cp.async.wait_all;" ::: "memory");
-    return __syncwarp();
   }
 #endif
 #pragma unroll 4
-  for (int i = lane; i < warp_size * per_thread<Wide>; i += warp_size) {
+  for (int i = whole * Quad<Wide>::size + lane; i < warp_size * per_thread<Wide>; i += warp_size) {
     reinterpret_cast<Wide*>(part)[i] =
         i < count ? Running<Wide>::load(job.type, job.x, tiles.walk.at(first + i).x) : 0;
   }
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
   __syncwarp();
 }
 
