@@ -1,4 +1,4 @@
-"""Times the Python package against NumPy, math.fsum, PyTorch and CuPy, and prints a table.
+"""Times the Python package against NumPy, math.fsum, xsum, PyTorch and CuPy, and prints a table.
 
 Times are medians of the wall clock, ours and the peer's in turn. A wrong result of ours stops the
 run; a missed target does not.
@@ -53,6 +53,21 @@ def cpu_rows() -> None:
     target = 0.3 if len(os.sched_getaffinity(0)) >= 16 else 1.0
     compare(work, partial(truevec.sum, x), "`numpy.sum`", partial(np.sum, x), target)
     compare(work, partial(truevec.sum, x), "`math.fsum`", partial(math.fsum, values), 0.03)
+
+
+def xsum_rows(xsum: Any) -> None:
+    """Against Neal's exact sum, with the quicker of its two accumulators."""
+
+    def exact_sum(x: Any) -> Any:
+        total = xsum.xsum_small_accumulator() if len(x) < 2000 else xsum.xsum_large_accumulator()
+        xsum.xsum_add(total, x)
+        return xsum.xsum_round(total)
+
+    for power in range(3, 8):
+        x = np.random.default_rng(0).normal(size=10**power)
+        work = f"CPU `sum`, 10^{power} `float64`"
+        validate(work, truevec.sum(x) == exact_sum(x))
+        compare(work, partial(truevec.sum, x), "xsum", partial(exact_sum, x), 0.5)
 
 
 def item_of(function: Callable[..., Any], *arrays: Any) -> Any:
@@ -134,6 +149,8 @@ def main() -> None:
     print("\n| Work | truevec, us | Peer | Peer, us | Ratio | Target |\n|---|---|---|---|---|---|")
     if only != "gpu":
         cpu_rows()
+    if importlib.util.find_spec("xsum"):
+        xsum_rows(importlib.import_module("xsum"))
     if only != "cpu":
         gpu_rows()
 
