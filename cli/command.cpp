@@ -15,6 +15,7 @@ const std::vector<Command>& commands() {
       list.push_back({name, std::string(operation.summary), operation});
     }
     list.push_back({"cumsum", "The sum of every prefix of an array", detail::facts(Op::sum), true});
+    list.push_back({"matmul", "The product of two matrices", detail::facts(Op::dot), false, true});
     return list;
   }();
   return all;

@@ -17,13 +17,15 @@ struct Command {
   detail::Operation operation = detail::facts(detail::Op::add);
   /// Whether it gives the operation's result for every prefix, as `cumsum` does for `sum`.
   bool running = false;
+  /// Whether it gives it for every row of one matrix and column of another.
+  bool matrices = false;
 
   /// Whether it takes --axis and --skip-nan.
-  [[nodiscard]] bool has_axes() const { return operation.is_reduction(); }
+  [[nodiscard]] bool has_axes() const { return operation.is_reduction() && !matrices; }
   [[nodiscard]] bool has_ddof() const { return operation.fold == detail::Fold::moments; }
 };
 
-/// `add`, every reduction and statistic, and `cumsum`.
+/// `add`, every reduction and statistic, `cumsum` and `matmul`.
 const std::vector<Command>& commands();
 
 /// "var and std": those for which `test` is true.

@@ -27,7 +27,7 @@ io::TextOptions text_options(const Job& job) {
       .type_flag = flag(job.type.has_value()),
       .header_flag = flag(job.header),
       .skip_nan_flag = job.command.has_axes() ? flag(job.options.skip_nan) : io::Flag::unavailable,
-      .keeps_axes = !job.axes.empty()};
+      .keeps_axes = !job.axes.empty() || job.command.matrices};
   if (const auto npy = std::ranges::find_if(job.inputs, is_npy); npy != job.inputs.end()) {
     if (!job.type) options.type = io::Reader(*npy, {}).info().type;
     options.type_flag = io::Flag::unavailable;
@@ -69,6 +69,7 @@ std::vector<io::Reader> open_inputs(const Job& job) {
                "; the element type of a .npy file is never converted");
     }
   }
+  if (job.command.matrices) return files;
   check_shapes(job, files.front(), files.back());
   compare_names(files.front(), files.back());
   return files;

@@ -8,7 +8,7 @@
 
 namespace truevec::cli {
 
-/// A job's input files, which agree in element type and shape.
+/// A job's input files, which agree in element type, and but for `matmul` in shape.
 std::vector<io::Reader> open_inputs(const Job& job);
 
 /// Opens a file, and prints its notes on stderr.

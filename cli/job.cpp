@@ -2,6 +2,7 @@
 
 #include "cli/cumsum.hpp"
 #include "cli/inputs.hpp"
+#include "cli/matmul.hpp"
 #include "cli/pieces.hpp"
 #include "cli/reduce.hpp"
 
@@ -36,6 +37,8 @@ bool run(const Job& job) {
   const Work work{job, files, plan, context, stats, result};
   if (job.command.running) {
     cumsum(work);
+  } else if (job.command.matrices) {
+    matmul(work);
   } else if (job.command.operation.is_reduction()) {
     reduce(work);
   } else {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/matmul.hpp"
 #include "io/error.hpp"
 
 namespace truevec::cli {
@@ -52,6 +53,12 @@ Plan::Plan(const Job& job, const std::vector<io::Reader>& files)
     : input(files.front().info()), along(chosen_axes(job, input.shape)), result(input) {
   const Command& command = job.command;
   check_type(job, input.type);
+  if (command.matrices) {
+    result = {command.operation.result_type(input.type), matmul_shape(files)};
+    gives_number = result.shape.empty();
+    if (gives_number) result.shape = {1};
+    return;
+  }
   const io::Shape reduced = io::select(input.shape, along, true);
   if (command.operation.is_extreme() && io::checked_count(reduced) == 0) {
     io::fail(

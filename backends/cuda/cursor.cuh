@@ -15,7 +15,7 @@ class Cursor {
     asm("" : "+l"(address_), "+l"(step_));
   }
 
-  __device__ T& operator[](unsigned i) const {
+  __device__ T& operator[](std::uint64_t i) const {
     return *static_cast<T*>(__cvta_global_to_generic(address_ + i * step_));
   }
 

@@ -55,7 +55,8 @@ struct GroupKernel : GroupStep {
     sum.clear(fold);
     TRUEVEC_NO_UNROLL
     for (std::int64_t position = begin; position < split; ++position) {
-      sum.add(job, job.inner.at(members.row(position)) + Offsets{base.x, base.y, 0});
+      sum.add(job, job.inner.at(members.row(position)) +
+                       Offsets{base.x, base.y + job.lookup.offset(position), 0});
       if (((position + 1) & ((1 << 27) - 1)) == 0) sum.carry(fold);
     }
     TRUEVEC_NO_UNROLL

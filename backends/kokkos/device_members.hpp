@@ -55,9 +55,9 @@ struct CheckIndices {
   bool* report;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t i) const {
-    const bool bad = job.by == By::keys
-                         ? job.refuses(job.indices[i])
-                         : job.refuses(i > 0 ? job.indices[i - 1] : 0, job.indices[i]);
+    const bool bad = job.by == By::keys ? job.refuses(job.indices[i])
+                     : i > job.groups   ? job.lookup.refuses(job.lookup.columns[i - job.groups - 1])
+                                      : job.refuses(i > 0 ? job.indices[i - 1] : 0, job.indices[i]);
     if (bad && Kokkos::atomic_fetch_or(verdict, std::int64_t{1}) == 0) *report = true;
   }
 };
@@ -118,7 +118,9 @@ class MemberLists {
   MemberLists(const Space& space, const GroupJob& job, bool* report) {
     if (job.by == By::axes) return;
     std::int64_t* verdict = zeros(space, verdict_, 1);
-    launch(space, "truevec::check_indices", job.by == By::keys ? job.inner.size : job.groups + 1,
+    const std::int64_t columns = job.lookup.is_used() ? job.inner.size : 0;
+    launch(space, "truevec::check_indices",
+           job.by == By::keys ? job.inner.size : job.groups + 1 + columns,
            CheckIndices{job, verdict, report});
     members_ = {job.indices, nullptr, verdict};
     if (job.by == By::keys && job.outputs() > 0) sort(space, job);

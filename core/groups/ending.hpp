@@ -29,7 +29,7 @@ struct Ending {
   Type type;
   int size;
   bool skip_nan;
-  /// What the output holds is one more term, and a group without others leaves it alone.
+  /// What the output holds is one more term.
   bool onto;
   double correction;
 
@@ -44,6 +44,8 @@ struct Ending {
         onto(adds_to_output),
         correction(options.correction) {}
 
+  /// Whether a group without terms leaves its output alone, as in `index_add`.
+  [[nodiscard]] TRUEVEC_PORTABLE bool spares_empty() const { return onto && fold == Fold::values; }
   /// Whether bounds that are themselves doubles are too coarse to settle a result.
   [[nodiscard]] TRUEVEC_PORTABLE bool is_fine() const { return type == Type::f64; }
   [[nodiscard]] TRUEVEC_PORTABLE bool takes_root() const {

@@ -94,9 +94,9 @@ struct ExactGroup {
     if (fold == Fold::moments) squares.merge(other.squares);
   }
 
-  /// Writes element `at` of `out`, and leaves the sums spent. With `onto`, the group has terms.
+  /// Writes element `at` of `out`, and leaves the sums spent. It must not be one to spare.
   TRUEVEC_PORTABLE void finish(const Ending& ending, void* out, std::int64_t at) {
-    if (ending.onto) add(ending, {ending.load_real(out, at), 0}, 0);
+    if (ending.onto) add(ending, {ending.load_real(out, at), 0}, 1);
     carry(ending.fold);
     if (ending.form == Form::rounded) return ending.store(out, at, round(ending));
     const int size = words(ending.fold);

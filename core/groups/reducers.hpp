@@ -91,8 +91,8 @@ struct GroupSum {
     constexpr bool values = std::is_same_v<Terms, Values>;
     Estimate total = sum.estimate;
     if (ending.form == Form::partial) return false;
-    if (values && ending.onto) {
-      if (terms == 0) return true;
+    if (Terms::can_cancel && ending.onto) {
+      if (values && terms == 0) return true;
       total.add(ending.load_real(out, at));
     }
     const bool mean = values && ending.finish == Finish::mean;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/host/groups/feed.hpp"
+#include "core/host/products.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
@@ -38,7 +39,7 @@ struct Worker {
 using Crew = std::span<const std::unique_ptr<Worker>>;
 
 void reduce_tile(const Tiling& tiling, const Tile& tile, Crew crew, const Threads& threads) {
-  if (tiling.job().ending.onto && tile.places.count == 0) return;
+  if (tiling.job().ending.spares_empty() && tile.places.count == 0) return;
   Worker& leader = *crew.front();
   const auto pieces = static_cast<int>(crew.size());
   const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
@@ -95,6 +96,10 @@ void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
 void reduce_groups_on_host(const GroupJob& job, const Threads& threads, Simd simd) {
   if (job.outputs() == 0) return;
   try {
+    // Fewer outputs would not repay the survey of the lines.
+    constexpr std::int64_t least_tiled_outputs = 1024;
+    if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
+      return multiply_on_host(*product, threads, simd);
     reduce_tiles(Tiling(job, threads), threads, simd);
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "cannot allocate host memory to group the rows in");

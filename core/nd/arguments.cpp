@@ -205,10 +205,20 @@ void check_indices(const GroupJob& job) {
   }
 }
 
+void check_columns(const GroupJob& job) {
+  const Lookup lookup = job.lookup;
+  for (std::int64_t i = 0; i < job.inner.size; ++i) {
+    if (lookup.refuses(lookup.columns[i])) {
+      refuse_index("columns[" + std::to_string(i) + "] is " + std::to_string(lookup.columns[i]) +
+                   ", which is out of range for " + std::to_string(lookup.rows) + " columns");
+    }
+  }
+}
+
 Error bad_indices_error() {
   return {ErrorCode::out_of_range,
-          "a queued call met a key or an offset that is out of range, or offsets that fall; its "
-          "results are not to be used"};
+          "a queued call met a key or an offset that is out of range, offsets that fall, or a bad "
+          "column; its results are not to be used"};
 }
 
 }  // namespace truevec::detail

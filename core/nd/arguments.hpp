@@ -66,5 +66,7 @@ class NdArgument {
 
 /// Reads the offsets or keys of a job, which are in host memory.
 void check_indices(const GroupJob& job);
+/// The same for its lookup.
+void check_columns(const GroupJob& job);
 
 }  // namespace truevec::detail

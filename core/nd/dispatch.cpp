@@ -22,6 +22,14 @@ class Visit {
     array = copies_.back().array();
   }
 
+  void input(RawGrouping& rows) {
+    const auto count = static_cast<std::int64_t>(rows.indices.size);
+    const std::int64_t stride = rows.indices.stride;
+    RawArray array{rows.indices.data, {&count, 1}, {&stride, 1}, rows.indices.memory};
+    input(array, rows.index_type);
+    rows.indices = {array.data, rows.indices.size, array.strides[0], array.memory};
+  }
+
   void output(RawArray& array, Type type, bool read, int width = 1) {
     if (array.memory == context_.memory()) return;
     result_ = &copies_.emplace_back(context_, array, type, Compact::Order::alike, width);
@@ -50,8 +58,8 @@ RawView along(const Walk& walk, const void* data, std::int64_t stride, Memory me
 bool is_whole_vector(const GroupCall& call, const GroupJob& job) {
   const Operation& operation = facts(call.op);
   return job.by == By::axes && job.outer.size == 1 && job.inner.rank == 1 &&
-         !operation.is_statistic() && !call.options.skip_nan && call.form == Form::rounded &&
-         call.out_type == operation.result_type(call.type);
+         !operation.is_statistic() && !call.options.skip_nan && !call.bias &&
+         call.form == Form::rounded && call.out_type == operation.result_type(call.type);
 }
 
 }  // namespace
@@ -97,24 +105,23 @@ void run(Context& context, const GroupCall& call) {
   const RawView& indices = call.grouping.indices;
   const bool unchecked = job.by != By::axes && indices.memory == Memory::device;
   if (job.by != By::axes && !unchecked) check_indices(job);
+  if (call.lookup && call.lookup->indices.memory == Memory::host) check_columns(job);
   if (job.outputs() == 0 && !unchecked) return;
 
   GroupCall there = call;
   Visit visit(context);
   visit.input(there.x, call.type);
   if (two) visit.input(there.y, call.type);
-  const auto count = static_cast<std::int64_t>(indices.size);
-  const std::int64_t stride = indices.stride;
-  if (job.by != By::axes) {
-    RawArray array{indices.data, {&count, 1}, {&stride, 1}, indices.memory};
-    visit.input(array, call.grouping.index_type);
-    there.grouping.indices = {array.data, indices.size, array.strides[0], array.memory};
-  }
+  if (job.by != By::axes) visit.input(there.grouping);
+  if (there.lookup) visit.input(*there.lookup);
+  if (there.bias) visit.input(*there.bias, call.out_type);
   if (call.form == Form::partial) {
     visit.output(there.out, Type::i64, false, group_words(call.op, call.type));
   } else {
     visit.output(there.out, call.out_type, call.onto);
   }
+  if (there.bias)
+    run(context, NdMapCall{Op::copy, call.out_type, *there.bias, {}, there.out, {}, {}});
   backend.reduce_groups(visit.moved() ? plan(backend, there) : job);
   visit.finish();
 }

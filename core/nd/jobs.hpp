@@ -36,6 +36,25 @@ struct Indices {
   }
 };
 
+/// The columns of a sparse matrix: which of `rows` rows of y the term at each place meets.
+struct Lookup {
+  /// Without data, there is none.
+  Indices columns;
+  std::int64_t rows;
+  std::int64_t stride;
+
+  [[nodiscard]] TRUEVEC_PORTABLE bool is_used() const { return columns.data != nullptr; }
+  [[nodiscard]] TRUEVEC_PORTABLE bool refuses(std::int64_t column) const {
+    return column < 0 || column >= rows;
+  }
+
+  /// To be added to the term's offset in y. A column that is refused counts as 0.
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t offset(std::int64_t place) const {
+    const std::int64_t column = is_used() ? columns[place] : 0;
+    return refuses(column) ? 0 : column * stride;
+  }
+};
+
 /// A reduction with `groups * outer.size` outputs. Output (g, j) lies at `g * group_stride +
 /// outer.at(j).out`, and its term i at `outer.at(j) + inner.at(i)` in x and y.
 ///
@@ -57,6 +76,8 @@ struct GroupJob {
   /// For `argmin` and `argmax`, its offsets in `out` are the indices to report, and its strides
   /// there are positive.
   Walk inner;
+  Lookup lookup;
+  Probe probe;
 
   [[nodiscard]] TRUEVEC_PORTABLE std::int64_t outputs() const { return groups * outer.size; }
 

@@ -133,6 +133,32 @@ std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& cal
   return {call.out.strides.begin() + 1, call.out.strides.end()};
 }
 
+/// Plans as if every term met row 0 of y.
+GroupJob plan_lookup(const Backend& backend, GroupCall call) {
+  const RawArray y = call.y;
+  const RawGrouping lookup = call.lookup.value_or(RawGrouping{});
+  const auto count = static_cast<std::int64_t>(lookup.indices.size);
+  const std::int64_t stride = lookup.indices.stride;
+  if (is_real(lookup.index_type)) refuse("columns are int32 or int64");
+  NdArgument(backend, "out", call.out, out_size(call))
+      .check_apart(
+          NdArgument(backend, "columns",
+                     {lookup.indices.data, {&count, 1}, {&stride, 1}, lookup.indices.memory},
+                     size_of(lookup.index_type)),
+          false);
+  Shape extents(y.extents.begin(), y.extents.end());
+  Shape strides(y.strides.begin(), y.strides.end());
+  extents[0] = count;
+  strides[0] = 0;
+  call.y = {y.data, extents, strides, y.memory};
+  call.lookup.reset();
+  GroupJob job = plan(backend, call);
+  job.lookup = {{lookup.indices.data, stride, lookup.index_type == Type::i64},
+                y.extents[0],
+                y.extents[0] > 1 ? y.strides[0] : 0};
+  return job;
+}
+
 /// The array as one axis in C order, if it is one.
 std::optional<std::int64_t> flat_stride(const RawArray& array) {
   std::optional<std::int64_t> stride;
@@ -167,6 +193,7 @@ MapJob plan(const Backend& backend, const NdMapCall& call) {
 }
 
 GroupJob plan(const Backend& backend, const GroupCall& call) {
+  if (call.lookup) return plan_lookup(backend, call);
   const Operation& operation = facts(call.op);
   check_types(operation, call.onto ? "index_add" : operation.name, call.type, call.out_type,
               call.onto);
@@ -183,7 +210,8 @@ GroupJob plan(const Backend& backend, const GroupCall& call) {
   job.x = call.x.data;
   job.y = operation.inputs > 1 ? call.y.data : nullptr;
   job.out = call.out.data;
-  job.ending = {call.op, call.out_type, call.options, call.onto, call.form};
+  job.ending = {call.op, call.out_type, call.options, call.onto || call.bias, call.form};
+  job.probe = call.probe;
   job.by = call.grouping.by == By::everything ? By::axes : call.grouping.by;
   job.groups = 1;
   const std::vector<std::int64_t> out_strides = job.by == By::axes

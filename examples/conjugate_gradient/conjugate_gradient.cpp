@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
+#include <map>
 #include <stdexcept>
 #include <truevec/mpi.hpp>
 #include <vector>
@@ -16,8 +17,33 @@ namespace tv = truevec;
 namespace {
 
 constexpr int side = 40;
-/// Each row has a zero at both ends, which is the boundary.
-constexpr int width = side + 2;
+
+/// One rank's rows of the matrix, whose columns are the rank's own points and then its ghosts: the
+/// last grid row of the previous rank, and the first of the next. So the order of a row's entries
+/// depends on the partition, which an exact product cannot notice.
+struct Rows {
+  Rows(int first_row, int rows) {
+    const int owned = rows * side;
+    for (int point = 0; point < owned; ++point) {
+      const int row = first_row + point / side;
+      const int column = point % side;
+      std::map<int, double> entries{{point, 4}};
+      if (column > 0) entries[point - 1] = -1;
+      if (column + 1 < side) entries[point + 1] = -1;
+      if (row > 0) entries[point >= side ? point - side : owned + column] = -1;
+      if (row + 1 < side) entries[point + side < owned ? point + side : owned + side + column] = -1;
+      for (const auto& [index, value] : entries) {
+        columns.push_back(index);
+        values.push_back(value);
+      }
+      offsets.push_back(static_cast<int>(columns.size()));
+    }
+  }
+
+  std::vector<int> offsets{0};
+  std::vector<int> columns;
+  std::vector<double> values;
+};
 
 /// One rank's rows of the grid.
 class Strip {
@@ -28,21 +54,20 @@ class Strip {
         rows(side * (rank + 1) / ranks - first_row),
         previous_(rank > 0 ? rank - 1 : MPI_PROC_NULL),
         next_(rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL),
-        padded_(ctx, size() + 2 * width) {}
+        matrix_(first_row, rows),
+        offsets_(tv::upload(ctx, matrix_.offsets)),
+        columns_(tv::upload(ctx, matrix_.columns)),
+        values_(tv::upload(ctx, matrix_.values)),
+        with_ghosts_(ctx, size() + 2 * side) {}
 
-  [[nodiscard]] std::size_t size() const { return rows * width; }
+  [[nodiscard]] std::size_t size() const { return rows * side; }
 
   /// out = A x, where A takes four times each point, less its four neighbours.
   void apply(const tv::Buffer<double>& x, tv::Buffer<double>& out) {
-    tv::copy(ctx, x, part(padded_, width, size()));
-    pass_row(1, previous_, rows + 1, next_);
-    pass_row(rows, next_, 0, previous_);
-
-    tv::scale(ctx, 4, x, out);
-    for (const int offset : {-width, -1, 1, width}) {
-      tv::subtract(ctx, out, part(padded_, width + offset, size()), out);
-    }
-    for (const int column : {0, width - 1}) tv::fill(ctx, 0, part(out, column, rows, width));
+    tv::copy(ctx, x, part(0, rows));
+    pass_row(0, previous_, rows + 1, next_);
+    pass_row(rows - 1, next_, rows, previous_);
+    tv::matmul(ctx, tv::Csr{offsets_, columns_, values_, (rows + 2) * side}, with_ghosts_, out);
   }
 
   tv::Context ctx;
@@ -50,25 +75,27 @@ class Strip {
   const int rows;
 
  private:
-  static tv::View<double> part(tv::Buffer<double>& whole, int first, std::size_t count,
-                               int stride = 1) {
-    return {whole.data() + first, count, stride, whole.memory()};
+  tv::View<double> part(int row, std::size_t count) {
+    return {with_ghosts_.data() + row * side, count * side, 1, with_ghosts_.memory()};
   }
 
-  /// Sends one row and receives another. From beyond the grid come zeros.
+  /// Sends one grid row and receives another.
   void pass_row(int sent_row, int to, int received_row, int from) {
-    std::array<double, width> sent{};
-    std::array<double, width> received{};
-    tv::copy(ctx, part(padded_, sent_row * width, width), sent);
-    MPI_Sendrecv(sent.data(), width, MPI_DOUBLE, to, 0, received.data(), width, MPI_DOUBLE, from, 0,
+    std::array<double, side> sent{};
+    std::array<double, side> received{};
+    tv::copy(ctx, part(sent_row, 1), sent);
+    MPI_Sendrecv(sent.data(), side, MPI_DOUBLE, to, 0, received.data(), side, MPI_DOUBLE, from, 0,
                  MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    tv::copy(ctx, received, part(padded_, received_row * width, width));
+    tv::copy(ctx, received, part(received_row, 1));
   }
 
   int previous_;
   int next_;
-  /// These rows, between the last row of the previous rank and the first of the next.
-  tv::Buffer<double> padded_;
+  Rows matrix_;
+  tv::Buffer<int> offsets_;
+  tv::Buffer<int> columns_;
+  tv::Buffer<double> values_;
+  tv::Buffer<double> with_ghosts_;
 };
 
 /// Solves A x = b, and returns the number of iterations.
@@ -100,7 +127,7 @@ std::vector<double> known_solution(const Strip& strip) {
   for (int row = 0; row < strip.rows; ++row) {
     for (int column = 1; column <= side; ++column) {
       const int point = (strip.first_row + row) * side + column;
-      values[row * width + column] = point * point % 1009 / 1009.0;
+      values[row * side + column - 1] = point * point % 1009 / 1009.0;
     }
   }
   return values;
@@ -108,8 +135,8 @@ std::vector<double> known_solution(const Strip& strip) {
 
 /// FNV-1a over the bytes of the whole grid, on rank 0.
 std::uint64_t hash(Strip& strip, const tv::Buffer<double>& x) {
-  std::vector<double> grid(side * width);
-  tv::copy(strip.ctx, x, tv::View<double>(&grid[strip.first_row * width], x.size()));
+  std::vector<double> grid(side * side);
+  tv::copy(strip.ctx, x, tv::View<double>(&grid[strip.first_row * side], x.size()));
   // Each rank's grid is zero outside its own rows.
   std::vector<unsigned char> bytes(grid.size() * sizeof(double));
   MPI_Reduce(grid.data(), bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, MPI_BOR, 0,

@@ -122,7 +122,8 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
   // The first of these that is on a GPU gives the stream.
   const Operand* leader = nullptr;
   bool wait = check && call.indices && call.indices->gpu() && !call.indices->is_captured();
-  for (const auto* operand : {&call.out, &call.x, &call.y, &call.indices}) {
+  for (const auto* operand :
+       {&call.out, &call.x, &call.y, &call.indices, &call.columns, &call.bias}) {
     if (!*operand || !(*operand)->gpu()) continue;
     const Operand& array = **operand;
     if (leader == nullptr) leader = &array;

@@ -31,6 +31,9 @@ struct Call {
   std::optional<Operand> y;
   /// Offsets or keys.
   std::optional<Operand> indices;
+  /// Of a sparse matrix, whose values are `x` and whose offsets are `indices`.
+  std::optional<Operand> columns;
+  std::optional<Operand> bias;
   std::optional<Operand> out;
   /// What the inputs broadcast to.
   detail::Shape shape;

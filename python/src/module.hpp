@@ -12,6 +12,7 @@ void define_accumulator(nb::module_& module);
 void define_catalogue(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_errors();
+void define_products(nb::module_& module);
 void define_reduction(nb::module_& module);
 void define_running_sums(nb::module_& module);
 

@@ -34,6 +34,7 @@ from truevec._elementwise import (
     squared_difference,
     subtract,
 )
+from truevec._products import cdist, matmul
 from truevec._reductions import (
     argmax,
     argmin,
@@ -65,6 +66,7 @@ __all__ = [
     "argmax",
     "argmin",
     "axpby",
+    "cdist",
     "copy",
     "cumsum",
     "devices",
@@ -72,6 +74,7 @@ __all__ = [
     "dot",
     "fill",
     "index_add",
+    "matmul",
     "max",
     "mean",
     "min",

@@ -29,6 +29,17 @@ def reduce(
 ) -> Any: ...
 def cumsum(x: Any, axis: Any, dtype: Any, out: Any, backend: str | None) -> Any: ...
 def index_add(totals: Any, keys: Any, values: Any, check: bool, backend: str | None) -> None: ...
+def product(
+    name: str,
+    a: Any,
+    structure: tuple[Any, Any, int] | None,
+    b: Any,
+    bias: Any,
+    dtype: Any,
+    out: Any,
+    check: bool,
+    backend: str | None,
+) -> Any: ...
 def new_state(dtype: str, /) -> bytearray: ...
 def accumulate(
     dtype: str, state: bytearray, name: str, x: Any, y: Any, backend: str | None

@@ -40,6 +40,16 @@ TEST_F(AxesOfFiles, ChooseWhatIsReduced) {
                  {"cumsum -i t.csv --axis -1", "2 3\n1 3 12\n5 13 16\n"}});
 }
 
+TEST_F(AxesOfFiles, MultiplyAsMatrices) {
+  save("b.txt", "16777216 1\n0.5 0\n-1864135 2\n");
+  save("v.raw", "3\n1\n10\n100\n");
+  save("f.npy", npy_start("<i4", "2, 2", true) + bytes_of<int>({1, 3, 2, 4}));
+  expect_prints({{"matmul -i t.csv,b.txt", "2 2\n2 19\n78293680 11\n"},
+                 {"matmul -i t.csv,v.raw", "2\n921\n385\n"},
+                 {"matmul -i v.raw,v.raw", "10101\n"},
+                 {"matmul -i f.npy,f.npy", "2 2\n7 10\n15 22\n"}});
+}
+
 TEST_F(AxesOfFiles, RoundOnce) {
   save("a.txt", "16777216 1\n1 16777216\n1 1\n");
   save("b.txt", "4503599627370496\n4503599627370497\n4503599627370499\n");
@@ -103,6 +113,7 @@ TEST_F(AxesOfFiles, MistakesShowTheShapeAndWriteNothing) {
              {"mean -i t.csv --ddof 0", "--ddof is for var and std, not mean"},
              {"var -i t.csv --axis 0 --ddof nan", "the correction must be"},
              {"var -i t.csv --ddof ''", "--ddof"},
+             {"matmul -i t.csv,t.csv", "t.csv by t.csv: a has shape (2, 3) and b has shape (2, 3)"},
              {"add -i t.csv,t.csv --axis 0", "and cumsum, not add"},
              {"add -i t.csv,t.csv --skip-nan", "--skip-nan is for sum, "}}) {
     EXPECT_TRUE(refuses("truevec " + arguments, message)) << arguments;

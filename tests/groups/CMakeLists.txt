@@ -2,6 +2,7 @@ add_library(truevec_group_support STATIC
   support/arrays.cpp
   support/choices.cpp
   support/fixture.cpp
+  support/matrices.cpp
   support/samples.cpp
   support/tasks.cpp
   support/terms.cpp
@@ -14,6 +15,7 @@ truevec_add_test(groups_test
   bad_input_test.cpp
   cases_test.cpp
   huge_test.cpp
+  products_test.cpp
   properties_test.cpp
   shapes_test.cpp
   smoke_test.cpp)

@@ -5,6 +5,7 @@
 #include "backends/cuda/cursor.cuh"
 #include "backends/cuda/packs.cuh"
 #include "core/groups/reducers.hpp"
+#include "core/nd/jobs.hpp"
 
 namespace truevec::detail::cuda {
 
@@ -58,6 +59,31 @@ struct Batch {
     if (count < terms) return for_each_pack([&](int k) { take(k, count); });
 #pragma unroll
     for (int k = 0; k < packs; ++k) take(k, terms);
+  }
+
+  /// With y from the rows that `columns` name. Returns whether `lookup` refuses any.
+  template <class Index>
+  __device__ bool look_up(Cursor<const T> xs, Cursor<const T> ys, Cursor<const Index> columns,
+                          const Lookup& lookup) {
+    Index column[terms]{};
+    bool refused = false;
+    for_each_pack([&](int k) {
+#pragma unroll
+      for (int i = 0; i < size; ++i) {
+        columns.take(column[k * size + i], k * size + i < count);
+        xs.take(x[k].element[i], k * size + i < count);
+      }
+    });
+    for_each_pack([&](int k) {
+#pragma unroll
+      for (int i = 0; i < size; ++i) {
+        const auto row = static_cast<std::uint64_t>(column[k * size + i]);
+        const bool known = row < static_cast<std::uint64_t>(lookup.rows);
+        refused = refused || !known;
+        if (known && k * size + i < count) y[k].element[i] = ys[row];
+      }
+    });
+    return refused;
   }
 
   /// The terms that `rows` name.

@@ -25,7 +25,7 @@ __device__ void add_exactly(ExactGroup<Range>& exact, const GroupJob& job, const
       const Offsets at =
           terms.base + job.inner.at(members.rows != nullptr ? members.rows[place] : place);
       x_at[i] = at.x;
-      y_at[i] = at.y;
+      y_at[i] = at.y + job.lookup.offset(place);
       ++count;
     }
     AnyBatch<batch> x(job.type, job.x, x_at, count);

@@ -10,9 +10,13 @@
 #include "backends/cuda/groups/scatter.hpp"
 #include "backends/cuda/groups/team_job.cuh"
 #include "backends/cuda/kernels.hpp"
+#include "backends/cuda/products/products.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
+
+/// Fewer make so few tiles that teams, which fill the GPU, are quicker.
+constexpr std::int64_t least_tiled_outputs = 16384;
 
 /// For a job without outputs.
 __global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) {
@@ -52,6 +56,8 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
     return launch_chained(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
                           launch.supplies->fault(), job);
   }
+  if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
+    return launch_product(launch, *product);
   if (suits_scatter(job)) return launch_scatter(launch, job);
 
   const TeamKernel kernel =

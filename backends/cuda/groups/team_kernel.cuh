@@ -93,8 +93,7 @@ __device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task
     Offsets start = work.members.start(work.job, terms);
     if (inner.rank > 1) start = start + inner.at(run, 1);
     add_run(state, work, work.job.ending, start,
-            inner.rank > 1 ? inner.axis[0].extent : terms.count, work.members.rows + terms.begin,
-            share);
+            inner.rank > 1 ? inner.axis[0].extent : terms.count, terms.begin, share);
   }
   return state;
 }
@@ -196,8 +195,8 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
             static_cast<const typename R::Element*>(job.x) + start.x + teams.lookahead;
         asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead));
       }
-      add_run(state, work, ending, start, static_cast<int>(terms.count),
-              work.members.rows + terms.begin, {member, bits, 0, 1});
+      add_run(state, work, ending, start, static_cast<int>(terms.count), terms.begin,
+              {member, bits, 0, 1});
     }
 #pragma unroll 1
     for (int half = (1 << bits) / 2; half > 0; half /= 2)

@@ -15,17 +15,20 @@ struct Share {
   int parts;
 };
 
-/// Adds a thread's share of the `count` terms that start at `start`, or with `rows` of the rows
-/// that they name. Neighbouring threads take neighbouring packs, or else neighbouring terms.
+/// Adds a thread's share of the `count` terms that start at `start`, which is place `begin` of any
+/// list of rows or columns. Neighbouring threads take neighbouring packs, or else neighbouring
+/// terms.
 template <GroupReducer R, class Count>
 __device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Offsets start,
-                        Count count, const unsigned* rows, Share share) {
+                        Count count, std::int64_t begin, Share share) {
   using T = typename R::Element;
   constexpr int size = Batch<R>::size;
+  constexpr bool takes_lookup = std::is_same_v<R, GroupSumOf<Products, T>>;
   const GroupJob& job = work.job;
   const Offsets stride = job.inner.axis[0].stride;
   const T* x = static_cast<const T*>(job.x) + start.x;
   const T* y = R::inputs > 1 ? static_cast<const T*>(job.y) + start.y : x;
+  const unsigned* rows = work.members.rows + begin;
   const bool packed = work.teams.loads == Loads::packs;
   const int apart = size << share.bits;
   const int round = Batch<R>::terms << share.bits;
@@ -53,8 +56,18 @@ __device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Off
     } else if (work.teams.loads == Loads::strided) {
       batch.load_strided({x + first * stride.x, stride.x << share.bits},
                          {y + first * stride.y, stride.y << share.bits});
-    } else {
+    } else if (!takes_lookup || work.teams.loads == Loads::gathered) {
       batch.gather({x, stride.x}, {y, stride.y}, {rows + first, 1 << share.bits});
+    } else {
+      const Indices& columns = job.lookup.columns;
+      const auto look_up = [&]<class Index>(const Index* indices) {
+        return batch.template look_up<Index>(
+            {x + first * stride.x, stride.x << share.bits}, {y, job.lookup.stride},
+            {indices + (begin + first) * columns.stride, columns.stride << share.bits}, job.lookup);
+      };
+      if (columns.wide ? look_up(static_cast<const std::int64_t*>(columns.data))
+                       : look_up(static_cast<const std::int32_t*>(columns.data)))
+        *work.members.fault = 1;
     }
 
     const int step = packed ? 1 : 1 << share.bits;

@@ -22,8 +22,8 @@ std::uint64_t pace(const Axis& axis) {
 }
 
 bool runs_along(const GroupJob& job) {
-  return job.outer.size == 1 ||
-         (job.by != By::keys && pace(job.inner.axis[0]) <= pace(job.outer.axis[0]));
+  return job.outer.size == 1 || (job.by != By::keys && !job.lookup.is_used() &&
+                                 pace(job.inner.axis[0]) <= pace(job.outer.axis[0]));
 }
 
 void set_threads(Teams& teams) {
@@ -34,6 +34,7 @@ void set_threads(Teams& teams) {
 /// would be all edges.
 Loads choose_loads(const GroupJob& job, bool along) {
   if (job.by == By::keys) return Loads::gathered;
+  if (job.lookup.is_used()) return Loads::looked_up;
   const auto size = static_cast<std::int64_t>(size_of(job.type));
   const Axis run = job.inner.axis[0];
   const auto address = [](const void* data) { return reinterpret_cast<std::uintptr_t>(data) % 16; };

@@ -13,8 +13,9 @@ namespace truevec::detail::cuda {
 /// or single threads that each take several outputs.
 enum class Seating { in_blocks, in_warps, wide_rows };
 
-/// How terms are read: in aligned packs of neighbours, one by one, or through a list of rows.
-enum class Loads { packs, strided, gathered };
+/// How terms are read: in aligned packs of neighbours, one by one, through a list of rows, or
+/// with y through the columns of a sparse matrix.
+enum class Loads { packs, strided, gathered, looked_up };
 
 struct Teams {
   static constexpr int most_threads = 512;

@@ -39,14 +39,15 @@ class BoundedSums final : public TileState {
   void finish(const std::int64_t* at, Slots& doubts) override {
     const Ending ending = ending_;
     for (int i = 0; ending.onto && i < count_; ++i) {
-      if (terms_[i] > 0) tallies_.sum.add(i, ending.load_real(out_, at[i]));
+      if (terms_[i] > 0 || !ending.spares_empty())
+        tallies_.sum.add(i, ending.load_real(out_, at[i]));
     }
     round_tallies(tallies_, terms_, count_, ending, verdicts_, simd_);
     void* out = out_;
     for (int i = 0, count = count_; i < count; ++i) {
       if (verdicts_.doubt[i] != 0) {
         doubts.add(i);
-      } else if (!ending.onto || terms_[i] > 0) {
+      } else if (!ending.spares_empty() || terms_[i] > 0) {
         ending.store(out, at[i], verdicts_.bits[i]);
       }
     }

@@ -36,7 +36,7 @@ void Feed::run(const Tile& tile, Slice places, TileState& state) {
 
 void Feed::take_segments(const Tile& tile, Slice places) {
   const auto width = static_cast<int>(tile.columns.count);
-  Stretch stretch{down_ * places.first, nullptr, 0, 0};
+  Stretch stretch{down_ * places.first, nullptr, 0, 0, places.first};
   for (int group = 0; group < tile.groups.count; ++group) {
     const std::int64_t end =
         std::min(job_.indices[tile.groups.first + group + 1] - places.first, places.count);
@@ -75,7 +75,7 @@ void Feed::take(const Tile& tile, const Stretch& stretch) {
                           static_cast<int>(count)};
     if (tiling_.runs_across() && count >= Band::least_columns) {
       for (int i = 0; i < stretch.parts; ++i) add_bands(stretch, columns, parts_[i]);
-    } else if (stretch.listed == nullptr && is_direct(down_)) {
+    } else if (stretch.listed == nullptr && !job_.lookup.is_used() && is_direct(down_)) {
       add_lines(stretch, columns);
     } else {
       add_gathered_lines(stretch, columns);
@@ -105,8 +105,8 @@ void Feed::add_bands(const Stretch& stretch, const Columns& columns, const Part&
       if (!state_->wants(band.slot, band.columns)) continue;
       for (int r = 0; r < band.rows; ++r) {
         const std::int64_t i = part.first + done + r;
-        const Offsets at =
-            columns.origin + down_ * (stretch.listed != nullptr ? stretch.listed[i] : i);
+        Offsets at = columns.origin + down_ * (stretch.listed != nullptr ? stretch.listed[i] : i);
+        at.y += job_.lookup.offset(stretch.place + i);
         band.index[r] = at.out;
         band.x[r] = advanced(job_.x, at.x + column * across_.x, type);
         band.y[r] = two_ ? advanced(job_.y, at.y + column * across_.y, type) : band.x[r];
@@ -145,6 +145,10 @@ void Feed::add_gathered_lines(const Stretch& stretch, const Columns& columns) {
   for (std::int64_t first = 0; first < stretch.rows; first += chunk) {
     const std::int64_t end = std::min(first + chunk, stretch.rows);
     while (begin->first + begin->count <= first) ++begin;
+    const Lookup lookup = job_.lookup;
+    for (std::int64_t i = first; lookup.is_used() && i < end; ++i) {
+      looked_up_[i - first] = lookup.columns[stretch.place + i];
+    }
     for (int column = 0; column < columns.count; ++column) {
       if (parts.size() == 1 && !state_->wants(begin->slot + columns.slot + column, 1)) continue;
       const Offsets at =
@@ -152,8 +156,11 @@ void Feed::add_gathered_lines(const Stretch& stretch, const Columns& columns) {
       const std::int64_t* rows = listed != nullptr ? listed + first : nullptr;
       const auto count = static_cast<int>(end - first);
       gather_({advanced(job_.x, at.x, job_.type), down_.x, rows}, count, x_buffer_, simd_);
-      if (two_)
-        gather_({advanced(job_.y, at.y, job_.type), down_.y, rows}, count, y_buffer_, simd_);
+      if (two_) {
+        const void* y = advanced(job_.y, at.y, job_.type);
+        gather_(lookup.is_used() ? Source{y, lookup.stride, looked_up_} : Source{y, down_.y, rows},
+                count, y_buffer_, simd_);
+      }
       Lines lines{};
       lines.index_step = down_.out;
       for (auto part = begin; part != parts.end() && part->first < end; ++part) {

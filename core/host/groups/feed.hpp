@@ -31,6 +31,8 @@ class Feed {
     const std::int64_t* listed;
     std::int64_t rows;
     int parts;
+    /// For segments, the place of row 0.
+    std::int64_t place = 0;
   };
 
   /// Columns along the fastest outer axis.
@@ -64,6 +66,7 @@ class Feed {
   Gatherer gather_ = nullptr;
   std::unique_ptr<std::int64_t[]> sorted_;
   Part parts_[tile_size];
+  std::int64_t looked_up_[buffer_size / 2];
   alignas(64) std::byte x_buffer_[buffer_size * sizeof(double)];
   alignas(64) std::byte y_buffer_[buffer_size * sizeof(double)];
 };

@@ -22,12 +22,12 @@ std::int64_t gap(const Axis& axis) { return std::abs(axis.stride.x) + std::abs(a
 Tiling::Tiling(const GroupJob& job, const Threads& threads) : job_(job) {
   lengthen_runs(job_.inner);
   lengthen_runs(job_.outer);
-  if (job.ending.onto) drop_unnamed_groups();
+  if (job.ending.spares_empty()) drop_unnamed_groups();
 
   const bool segments = job.by == By::segments;
   const std::int64_t rows = segments ? job.indices[job.groups] - job.indices[0] : job.inner.size;
   const std::int64_t run = std::min(job_.inner.axis[0].extent, rows / job_.groups);
-  across_ = job.by == By::keys || run < Band::least_columns ||
+  across_ = job.by == By::keys || job.lookup.is_used() || run < Band::least_columns ||
             gap(job_.outer.axis[0]) < gap(job_.inner.axis[0]);
   const std::int64_t work = (rows + job_.groups) * job.outer.size;
   pieces_ = threads.pieces(work);

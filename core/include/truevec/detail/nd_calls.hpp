@@ -42,6 +42,14 @@ struct NdMapCall {
   Scalar beta;
 };
 
+/// Lets tests reach the paths of a matrix product that its sizes, or the GPU at hand, would not.
+struct Probe {
+  enum class Tiles { where_they_pay, small, large, plain };
+  Tiles tiles = Tiles::where_they_pay;
+  /// Below 1, the error bounds of tiles are too small.
+  double bound_scale = 1;
+};
+
 /// Any reduction or statistic, over any grouping. `x` and `y` broadcast together.
 struct GroupCall {
   Op op;
@@ -56,6 +64,32 @@ struct GroupCall {
   bool onto = false;
   /// With Form::partial, an element of `out` is a state of `group_words(op, type)` words.
   Form form = Form::rounded;
+  /// For `dot`: one more term of each output, in its type. It broadcasts to the shape of `out`.
+  std::optional<RawArray> bias{};
+  /// For `dot` by segments: row i of `x` meets the row of `y` that these keys name.
+  std::optional<RawGrouping> lookup{};
+  Probe probe{};
+};
+
+struct RawCsr {
+  RawGrouping offsets;
+  RawGrouping columns;
+  RawView values;
+  std::int64_t column_count;
+};
+
+/// `matmul` for Op::dot, and `cdist` for Op::distance.
+struct ProductCall {
+  Op op;
+  Type type;
+  Type out_type;
+  RawArray a;
+  /// If not null, it stands for `a`.
+  const RawCsr* sparse;
+  RawArray b;
+  std::optional<RawArray> bias;
+  RawArray out;
+  Probe probe{};
 };
 
 /// Prefix sums along an axis. Without one they run through `x` in C order, and `out` has either the
@@ -72,5 +106,6 @@ struct ScanCall {
 void run(Context& context, const NdMapCall& call);
 void run(Context& context, const GroupCall& call);
 void run(Context& context, const ScanCall& call);
+void run(Context& context, const ProductCall& call);
 
 }  // namespace truevec::detail

@@ -1,0 +1,244 @@
+// Matrix products and distances, dense and sparse.
+
+#include <array>
+#include <cmath>
+
+#include "tests/groups/support/fixture.hpp"
+#include "tests/groups/support/matrices.hpp"
+#include "tests/support/random.hpp"
+
+namespace test {
+namespace {
+
+constexpr std::array real_types{Type::f32, Type::f64, Type::f16, Type::bf16};
+
+/// From -1 to 1, and fixed by its three numbers.
+double noise(Bits seed, std::int64_t line, std::int64_t term) {
+  Random random(Random(seed << 32 | line).bits() + term);
+  return static_cast<double>(random.bits() >> 11) * 0x1p-52 - 1;
+}
+
+/// Data of every kind that leaves doubt. Both factors take the same kind.
+constexpr int entry_kinds = 9;
+Entries entries_of(int kind, Bits seed, Type type) {
+  const int reach = format(type).highest - 4;
+  return [=](std::int64_t line, std::int64_t term) -> double {
+    const double x = noise(seed, line, term);
+    const double other = noise(seed + 99, line, term);
+    switch (kind) {
+      case 1:  // Whole numbers, whose sums are often ties.
+        return std::round(x * 4000);
+      case 2:
+        return other > 0.6 ? x : 0;
+      case 3:  // Nearly orthogonal lines.
+        return std::cos(0.0981747704246810387 * (0.5 + static_cast<double>(term)) *
+                        static_cast<double>(line));
+      case 4:  // Near copies of one point.
+        return noise(0, 0, term) + (line % 3 == 0 ? 0 : x * 1e-6);
+      case 5:
+        return 30000 + x;
+      case 6:
+        return std::ldexp(x, static_cast<int>(other * reach));
+      case 7:  // Each line has its own scale.
+        return std::ldexp(x, static_cast<int>(noise(seed, line, -1) * (reach + 20)));
+      case 8:
+        return other > 0.998 ? NAN : other < -0.995 ? x * INFINITY : x;
+      default:
+        return x;
+    }
+  };
+}
+
+class Products : public GroupsTest {
+ protected:
+  static std::vector<Tiles> all_tiles() {
+    if (GetParam() == "cuda") return {Tiles::small, Tiles::large, Tiles::plain};
+    return {Tiles::small};
+  }
+
+  static bool has_tiles() { return GetParam() == "cuda" || !on_device(); }
+
+  static void expect_right(Multiplication product, Bits seed) {
+    for (const Tiles tiles : all_tiles()) {
+      product.probe.tiles = tiles;
+      ASSERT_EQ(wrong_outputs(context(), product), 0U)
+          << "seed " << seed << ", tiles " << static_cast<int>(tiles) << ": " << product.m << " x "
+          << product.k << " x " << product.n;
+    }
+  }
+
+  static Multiplication drawn(Bits seed, std::int64_t m, std::int64_t k, std::int64_t n) {
+    Random random(seed);
+    const Type type = random.coin() ? real_types[seed % 2] : random.pick(real_types);
+    const auto kind = static_cast<int>(seed % entry_kinds);
+    Multiplication product{random.one_in(3) ? Op::distance : Op::dot,
+                           type,
+                           random.one_in(4) ? random.pick(real_types) : sum_type(type),
+                           m,
+                           k,
+                           n,
+                           entries_of(kind, 2 * seed, type),
+                           entries_of(kind, 2 * seed + 1, type)};
+    if (product.op == Op::dot && random.one_in(3))
+      product.bias = entries_of(kind, 7, product.out_type);
+    product.turned = static_cast<unsigned>(random.below(8));
+    return product;
+  }
+
+  /// With `rows` rows of any length, one of them long.
+  static Multiplication sparse(Bits seed, std::int64_t rows, std::int64_t n) {
+    Multiplication product = drawn(seed, rows, 37, n);
+    Random random(seed);
+    product.op = Op::dot;
+    product.index_type = random.coin() ? Type::i32 : Type::i64;
+    product.place = random.one_in(4) ? Place::pageable : Place::compute;
+    product.offsets = {0};
+    for (std::int64_t row = 0; row < rows; ++row) {
+      const std::size_t count = row == 3 && random.coin() ? 9000 : random.below(12);
+      for (std::size_t i = 0; i < count; ++i)
+        product.columns.push_back(static_cast<std::int64_t>(random.below(37)));
+      product.offsets.push_back(std::ssize(product.columns));
+    }
+    return product;
+  }
+};
+
+TEST_P(Products, EveryKindOfData) {
+  for (Bits seed = 0; seed < 270 && !HasFailure(); ++seed) {
+    Random random(~seed);
+    const auto extent = [&] { return static_cast<std::int64_t>(2 + random.below(20)); };
+    Multiplication product = drawn(seed, extent(), random.coin() ? 32 : extent(), extent());
+    product.batches = 1 + static_cast<std::int64_t>(random.below(2));
+    expect_right(product, seed);
+  }
+}
+
+TEST_P(Products, WholeTilesInDoubt) {
+  if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
+  for (Bits seed = 0; seed < 4 * Bits{entry_kinds} && !HasFailure(); ++seed) {
+    expect_right(drawn(seed, on_device() ? 100 : 30, 32, on_device() ? 120 : 30), seed);
+  }
+}
+
+TEST_P(Products, TileEdges) {
+  Bits seed = 0;
+  for (const std::int64_t edge : {16, 32, 48, 64, 128, 240, 512}) {
+    for (const std::int64_t size : {edge - 1, edge, edge + 1}) {
+      for (const auto& [m, k, n] :
+           {std::array<std::int64_t, 3>{size, 5, 9}, {9, 5, size}, {9, size, 5}}) {
+        ++seed;
+        expect_right(drawn(seed, m, k, n), seed);
+      }
+    }
+  }
+  for (const int threads : {1, 5}) {
+    const ThreadCount count(threads);
+    expect_right(drawn(9, 257, 9, 241), 9);
+  }
+}
+
+TEST_P(Products, VectorsIntegersAndNothing) {
+  Bits seed = 0;
+  for (const auto& [m, k, n] : {std::array<std::int64_t, 3>{1, 900, 70},
+                                {70, 900, 1},
+                                {1, 9000, 1},
+                                {5, 0, 6},
+                                {0, 4, 3},
+                                {40, 1, 50}}) {
+    for (int turn = 0; turn < entry_kinds; ++turn) {
+      Multiplication product = drawn(++seed, m, k, n);
+      if (turn == 0) {
+        const Entries whole = entries_of(1, seed, Type::i32);
+        product = {Op::dot, Type::i32, Type::i64, m, k, n, whole, whole, whole};
+      }
+      ASSERT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
+    }
+  }
+}
+
+TEST_P(Products, Sparse) {
+  for (Bits seed = 0; seed < 72; ++seed) {
+    const std::array<std::int64_t, 4> widths{1, 1, 3, 20};
+    ASSERT_EQ(wrong_outputs(context(), sparse(seed, 1 + seed % 5 * 40, widths[seed % 4])), 0U)
+        << "seed " << seed;
+  }
+}
+
+TEST_P(Products, MalformedSparse) {
+  for (Bits seed = 0; seed < 16; ++seed) {
+    Multiplication product = sparse(seed, 9, seed % 2 == 0 ? 1 : 20);
+    const std::array<std::int64_t, 3> bad{37, -1, 1 << 30};
+    (seed % 4 < 2 ? product.columns[2] : product.offsets[2]) =
+        bad[seed % 4 < 2 ? seed % 3 : 1 + seed % 2];
+    EXPECT_TRUE(fails_with(tv::ErrorCode::out_of_range, [&] { wrong_outputs(context(), product); }))
+        << "seed " << seed;
+  }
+}
+
+/// The sum is 1 + 2^-24 - 64 u, just below a rounding boundary, and then 125 terms of nearly u
+/// each, which take it above. Added in turn, every one of those is lost.
+TEST_P(Products, TheBoundOfOneLevelIsNeeded) {
+  if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
+  const auto line = [](std::array<double, 4> values) {
+    return [=](std::int64_t, std::int64_t term) { return values[std::min<std::int64_t>(term, 3)]; };
+  };
+  Multiplication product{.m = 8,
+                         .k = 128,
+                         .n = 8,
+                         .a = line({1, 0x1p-12, -0x1p-23, 0x1p-26}),
+                         .b = line({1, 0x1p-12, 0x1p-24, 0x1.ffp-28})};
+  expect_right(product, 0);
+  for (const Tiles tiles : all_tiles()) {
+    product.probe = {tiles, 0.25};
+    EXPECT_EQ(wrong_outputs(context(), product), 64U);
+  }
+}
+
+/// A tie, broken by a term that the last of three levels loses.
+TEST_P(Products, TheBoundOfSlicesIsNeeded) {
+  if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
+  const Entries a = [](std::int64_t, std::int64_t term) {
+    return std::array{1.0, 0x1p-53, 0x1p-100}[term];
+  };
+  const Entries b = [](std::int64_t, std::int64_t term) {
+    return std::array{1.0, 1.0, 0x1p-100}[term];
+  };
+  Multiplication product{Op::dot, Type::f64, Type::f64, 8, 3, 8, a, b};
+  expect_right(product, 0);
+  for (const Tiles tiles : all_tiles()) {
+    product.probe = {tiles, 0};
+    EXPECT_EQ(wrong_outputs(context(), product), 64U);
+  }
+}
+
+TEST_P(Products, ThePublicCalls) {
+  const std::array values{0x1p30F, 1.0F, -0x1p30F};
+  const std::array x{1.0F, 3.0F, 1.0F};
+  const std::array offsets{0, 3, 3};
+  const std::array<std::int64_t, 3> columns{0, 1, 2};
+  const tv::Csr matrix{offsets, columns, values, 3};
+  std::array<float, 2> y{};
+  tv::matmul(context(), matrix, x, y);
+  EXPECT_EQ(y, (std::array{3.0F, 0.0F}));
+  tv::matmul(context(), matrix, x, y, y);
+  EXPECT_EQ(y, (std::array{6.0F, 0.0F}));
+
+  const std::array far{30000.0F, 30000.0F, 30001.0F, 30001.0F, 30003.0F, 30004.0F};
+  const tv::NdView points(far.data(), {3, 2});
+  std::array<float, 3> out{};
+  tv::cdist(context(), tv::NdView(far.data(), {1, 2}), points, tv::NdView(out.data(), {1, 3}));
+  EXPECT_EQ(out, (std::array{0.0F, std::sqrt(2.0F), 5.0F}));
+  tv::matmul(context(), points, std::array{-1.0F, 1.0F}, out);
+  EXPECT_EQ(out, (std::array{0.0F, 0.0F, 1.0F}));
+
+  EXPECT_TRUE(
+      fails_with(tv::ErrorCode::invalid_argument, [&] { tv::matmul(context(), points, x, out); }));
+  EXPECT_TRUE(
+      fails_with(tv::ErrorCode::invalid_argument, [&] { tv::matmul(context(), matrix, x, out); }));
+  EXPECT_EQ(out, (std::array{0.0F, 0.0F, 1.0F}));
+}
+
+TRUEVEC_TEST_ON_EXACT_BACKENDS(Products);
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,107 @@
+"""matmul and cdist, dense and sparse."""
+
+import numpy as np
+import pytest
+from libraries import need, need_gpu
+
+import truevec
+
+SHAPES = [
+    ((7,), (7,)),
+    ((5, 7), (7,)),
+    ((7,), (2, 7, 3)),
+    ((40, 9), (9, 50)),
+    ((2, 1, 33, 4), (3, 4, 17)),
+    ((3, 0), (0, 2)),
+    ((0, 3), (3, 2)),
+]
+# The first row holds column 1 three times, and floating-point addition would lose the 1.
+ROWS, COLUMNS, VALUES = [0, 2, 0, 0], [1, 0, 1, 1], [2.0**60, 5, 1, -(2.0**60)]
+
+
+@pytest.mark.parametrize(("left", "right"), SHAPES)
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int32])
+def test_shapes_are_numpys(left, right, dtype):
+    random = np.random.default_rng(0)
+    a, b = random.integers(-9, 9, left), random.integers(-9, 9, right)
+    result = truevec.matmul(a.astype(dtype), b.astype(dtype))
+    assert np.shape(result) == np.shape(a @ b)
+    assert np.array_equal(result, a @ b)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_outputs_have_the_bits_of_dot_and_distance(dtype):
+    a, b = np.random.default_rng(1).normal(size=(2, 40, 130)).astype(dtype)
+    assert truevec.matmul(a, b.T).tolist() == [[truevec.dot(x, y) for y in b] for x in a]
+    assert truevec.cdist(a, b).tolist() == [[truevec.distance(x, y) for y in b] for x in a]
+
+
+def test_bias_is_inside_the_rounding():
+    a, b = np.float32([[2**30, 1]]), np.ones((2, 2), np.float32)
+    out = np.float32([[-(2**30), 0]])
+    assert truevec.matmul(a, b, out[0].copy()).tolist() == [[1, 2**30]]
+    assert truevec.matmul(a, b, out, out=out) is out
+    assert out.tolist() == [[1, 2**30]]
+
+
+def test_points_far_from_the_origin():
+    far = np.float32([[30001, 30001], [30003, 30004], [30000, 30000]])
+    assert truevec.cdist(far[2:], far).tolist() == [[1.4142135381698608, 5, 0]]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda x: truevec.matmul(x, x), ValueError, r"\(2, 3\) and b has shape \(2, 3\)"),
+        (lambda x: truevec.cdist(x, x[0]), ValueError, "two axes"),
+        (lambda x: truevec.matmul(x, x.T, np.ones(3)), ValueError, "bias has shape"),
+        (lambda x: truevec.matmul(x, x.T, np.float32([1])), TypeError, "bias has dtype float32"),
+        (lambda x: truevec.matmul(x, x.T, out=np.ones(4)), ValueError, r"give \(2, 2\)"),
+        (lambda x: truevec.matmul(x, x.T, out=x[:, :2]), ValueError, "may overlap"),
+    ],
+)
+def test_bad_input(call, error, words):
+    with pytest.raises(error, match=words):
+        call(np.ones((2, 3)))
+
+
+def test_scipy_keeps_repeated_entries():
+    sparse = need("scipy.sparse")
+    order = np.argsort(COLUMNS, kind="stable")
+    for matrix in (
+        sparse.coo_array((VALUES, (ROWS, COLUMNS)), shape=(3, 2)),
+        sparse.csr_matrix(([2.0**60, 1, -(2.0**60), 5], [1, 1, 1, 0], [0, 3, 3, 4]), shape=(3, 2)),
+        sparse.csc_array((np.take(VALUES, order), np.take(ROWS, order), [0, 1, 4]), shape=(3, 2)),
+    ):
+        assert truevec.matmul(matrix, np.array([2.0, 3])).tolist() == [3, 0, 10]
+    with pytest.raises(TypeError, match="b is sparse"):
+        truevec.matmul(np.ones(3), matrix)
+
+
+def test_malformed_scipy_matrix():
+    matrix = need("scipy.sparse").csr_array(np.eye(3))
+    matrix.indices[1] = 3
+    with pytest.raises(IndexError, match=r"columns\[1\] is 3"):
+        truevec.matmul(matrix, np.ones(3))
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_pytorch_matrices(device):
+    torch = need("torch")
+    if device == "cuda":
+        need_gpu()
+    b = torch.tensor([[2.0, 1], [3, 1]], device=device)
+    triples = torch.sparse_coo_tensor([ROWS, COLUMNS], VALUES, (3, 2), device=device)
+    assert truevec.matmul(triples, b).tolist() == [[3, 1], [0, 0], [10, 5]]
+    for matrix in (b.to_sparse_csr(), b.to_sparse_csc(), b):
+        assert truevec.matmul(matrix, b).tolist() == [[7, 3], [9, 4]]
+
+
+def test_cupy_matrices():
+    need_gpu()
+    cupy, sparse = need("cupy"), need("cupyx.scipy.sparse")
+    places = cupy.array(ROWS), cupy.array(COLUMNS)
+    triples = sparse.coo_matrix((cupy.array(VALUES), places), shape=(3, 2))
+    assert truevec.matmul(triples, cupy.array([2.0, 3])).tolist() == [3, 0, 10]
+    assert truevec.matmul(sparse.eye(2, format="csr"), cupy.array([2.0, 3])).tolist() == [2, 3]
