@@ -10,7 +10,7 @@
 #include "backends/cuda/groups/scatter.hpp"
 #include "backends/cuda/groups/team_job.cuh"
 #include "backends/cuda/kernels.hpp"
-#include "backends/cuda/products/products.hpp"
+#include "backends/cuda/products/products.cuh"
 
 namespace truevec::detail::cuda {
 namespace {
@@ -49,6 +49,28 @@ TeamJob plan_long_groups(const Launch& launch, Arena& arena, const TeamKernel& k
   return second;
 }
 
+void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob& work) {
+  launch_chained(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
+                 {work.teams.blocks, work.teams.threads}, work);
+}
+
+/// Tiles take the place of the first teams. What they leave gets a team each, as a long group does.
+void launch_tiled(const Launch& launch, const TeamKernel& kernel, const Product& product) {
+  Arena arena(*launch.supplies, launch.stream);
+  const Redo redo(launch, arena, product.job);
+  TeamJob tiled{};
+  tiled.job = product.job;
+  tiled.teams.along = true;
+  tiled.teams.loads = Loads::strided;
+  tiled.teams.longest_kept = product.terms;
+  tiled.outputs = product.job.outputs();
+  tiled.doubts = redo.doubts();
+  const TeamJob second = plan_long_groups(launch, arena, kernel, tiled);
+  launch_product(launch, arena, product, tiled.long_groups);
+  launch_teams(launch, kernel, second);
+  redo.launch({});
+}
+
 }  // namespace
 
 void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
@@ -56,12 +78,12 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
     return launch_chained(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
                           launch.supplies->fault(), job);
   }
-  if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
-    return launch_product(launch, *product);
   if (suits_scatter(job)) return launch_scatter(launch, job);
 
   const TeamKernel kernel =
       visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
+  if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
+    return launch_tiled(launch, kernel, *product);
   Arena arena(*launch.supplies, launch.stream);
   TeamJob first{};
   first.job = job;
@@ -81,13 +103,9 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
   std::optional<TeamJob> second;
   if (job.inner.size > teams.longest_kept) second = plan_long_groups(launch, arena, kernel, first);
 
-  const auto launch_teams = [&](const TeamJob& work) {
-    launch_chained(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
-                   {work.teams.blocks, work.teams.threads}, work);
-  };
   if (lists) lists->list_all();
-  launch_teams(first);
-  if (second) launch_teams(*second);
+  launch_teams(launch, kernel, first);
+  if (second) launch_teams(launch, kernel, *second);
   if (redo) redo->launch(first.members);
 }
 

@@ -17,8 +17,9 @@ int bits_for(std::int64_t count) {
   return std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1));
 }
 
+/// An axis along which nothing moves wraps round to be the slowest.
 std::uint64_t pace(const Axis& axis) {
-  return std::abs(axis.stride.x != 0 ? axis.stride.x : axis.stride.y) - 1;
+  return std::abs(axis.stride.x) + std::abs(axis.stride.y) - 1;
 }
 
 bool runs_along(const GroupJob& job) {

@@ -1,9 +1,8 @@
-// A matrix product, as a chain of kernels: survey the lines; sum tiles and write the outputs that
-// their bounds settle; redo the rest on wide sums. A tile with much doubt is summed again in
-// slices.
+// A matrix product, as a chain of kernels: survey the lines; cut them into planes; sum tiles, and
+// write the outputs that their bounds settle. Tiles with much doubt get a second round, with more
+// levels.
 
-#include "backends/cuda/groups/redo.cuh"
-#include "backends/cuda/products/products.hpp"
+#include "backends/cuda/products/products.cuh"
 #include "backends/cuda/products/tile_sums.cuh"
 
 namespace truevec::detail::cuda {
@@ -20,8 +19,9 @@ struct Outputs {
 
   __device__ Outputs(const Product& product, const TilePlace& place) {
     const Axis* axes = product.job.outer.axis;
-    first = place.start.out + row(0) * axes[1].stride.out + column() * axes[0].stride.out;
-    const int rows = column() < place.columns ? (place.rows - row(0) + 1) / 2 : 0;
+    first = product.origin(place.batch).out + (place.first[0] + row(0)) * axes[1].stride.out +
+            (place.first[1] + column()) * axes[0].stride.out;
+    const int rows = column() < place.lines[1] ? (place.lines[0] - row(0) + 1) / 2 : 0;
     open = rows > 0 ? ~std::uint64_t{0} >> (64 - rows) : 0;
   }
 
@@ -70,82 +70,99 @@ __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& me
   }
 }
 
-/// `carried` has the sum of the earlier levels for each output of each block.
-template <int Side, bool Tensor, class Word>
+struct Round {
+  Planes planes;
+  bool is_second;
+  /// For each output of each block, the sum of its earlier levels.
+  Estimate* carried;
+  /// For each thread of each tile, the outputs that the first round leaves to the second.
+  std::uint64_t* open;
+  Backlog left;
+};
+
+template <int Side>
+__device__ void settle_level(Outputs<Side>& outputs, const TileMemory<Side>& memory,
+                             const Product& product, const Slicing& slicing, int level,
+                             Estimate* carried) {
+  const GroupJob& job = product.job;
+  if (slicing.levels == 1 && job.ending.type == Type::f32)
+    settle_floats(outputs, memory, product, slicing);
+  outputs.for_each_open([&](int i) {
+    Estimate sum = level > 0 ? carried[i * 2 * Side] : Estimate{};
+    sum.add(memory.sums[outputs.row(i)][outputs.column()]);
+    if (level < slicing.levels - 1) {
+      carried[i * 2 * Side] = sum;
+    } else if (settle(job.ending, slicing, memory.facts[0][outputs.row(i)],
+                      memory.facts[1][outputs.column()], sum, job.out, outputs.at(product, i))) {
+      outputs.open ^= std::uint64_t{1} << i;
+    }
+  });
+}
+
+template <int Side, bool Tensor>
 __global__ void __launch_bounds__(2 * Side)
-    multiply_tiles(const __grid_constant__ Product product, const LineFacts* facts,
-                   Estimate* carried, Backlog doubts) {
+    multiply_tiles(const __grid_constant__ Product product, const __grid_constant__ Round round) {
   extern __shared__ double2 shared[];
   auto& memory = *reinterpret_cast<TileMemory<Side>*>(shared);
-  __shared__ int doubt_count;
+  __shared__ int doubts;
   join_chain();
-  const GroupJob& job = product.job;
+  const Planes& planes = round.planes;
+  if (round.is_second && *planes.again == 0) return;
+  const Slicing slicing(planes.levels, product.terms, chunk_terms, product.job.probe.bound_scale);
   const std::int64_t m = product.factor[0].lines;
   const std::int64_t n = product.factor[1].lines;
   const std::int64_t across = divide_up(n, Side);
   const std::int64_t down = divide_up(m, Side);
-  carried += std::int64_t{blockIdx.x} * Side * Side + threadIdx.x;
 
   for (std::int64_t tile = blockIdx.x; tile < product.batches * down * across; tile += gridDim.x) {
     const std::int64_t band = quotient(tile, across);
     const std::int64_t batch = quotient(band, down);
     const std::int64_t row = (band - batch * down) * Side;
     const std::int64_t column = (tile - band * across) * Side;
-    const TilePlace place{
-        product.origin(batch) + job.outer.axis[1].stride * row + job.outer.axis[0].stride * column,
-        static_cast<int>(::min(m - row, std::int64_t{Side})),
-        static_cast<int>(::min(n - column, std::int64_t{Side}))};
+    const TilePlace place{batch,
+                          {row, column},
+                          {static_cast<int>(::min(m - row, std::int64_t{Side})),
+                           static_cast<int>(::min(n - column, std::int64_t{Side}))}};
+    Outputs<Side> outputs(product, place);
+    std::uint64_t& kept = round.open[tile * 2 * Side + threadIdx.x];
+    if (round.is_second) outputs.open = kept;
+    if (__syncthreads_or(outputs.open != 0) == 0) continue;
+    if (threadIdx.x == 0) doubts = 0;
     const int side = threadIdx.x / Side;
     const int line = threadIdx.x % Side;
     memory.facts[side][line] =
-        line < (side == 0 ? place.rows : place.columns)
-            ? facts[product.first_line(batch, side) + (side == 0 ? row : column) + line]
+        line < (side == 0 ? place.lines[0] : place.lines[1])
+            ? planes.facts[product.first_line(batch, side) + (side == 0 ? row : column) + line]
             : LineFacts{};
 
-    Outputs<Side> outputs(product, place);
 #pragma unroll 1
-    for (int levels = Slicing::first_levels(job.type, job.ending); levels > 0;) {
-      const Slicing slicing(levels, product.terms, chunk_terms, job.probe.bound_scale);
-      __syncthreads();
-      if (threadIdx.x == 0) doubt_count = 0;
-#pragma unroll 1
-      for (int level = 0; level < levels; ++level) {
-        sum_level<Side, Tensor, Word>(memory, product, place, slicing, level);
-        if (levels == 1 && job.ending.type == Type::f32)
-          settle_floats(outputs, memory, product, slicing);
-        outputs.for_each_open([&](int i) {
-          const double own = memory.sums[outputs.row(i)][line];
-          Estimate sum = level > 0 ? carried[i * 2 * Side] : Estimate{};
-          sum.add(own);
-          if (level < levels - 1) {
-            carried[i * 2 * Side] = sum;
-          } else if (settle(job.ending, slicing, memory.facts[0][outputs.row(i)],
-                            memory.facts[1][line], sum, job.out, outputs.at(product, i))) {
-            outputs.open ^= std::uint64_t{1} << i;
-          }
-        });
-      }
-      if (outputs.open != 0) atomicAdd(&doubt_count, __popcll(outputs.open));
-      __syncthreads();
-      levels = slicing.next_levels(doubt_count, Side * Side);
+    for (int level = 0; level < planes.levels; ++level) {
+      sum_level<Side, Tensor>(memory, planes, place, slicing, level);
+      settle_level(outputs, memory, product, slicing, level,
+                   round.carried + std::int64_t{blockIdx.x} * Side * Side + threadIdx.x);
     }
-    outputs.for_each_open([&](int i) {
-      doubts.push((batch * m + row + outputs.row(i)) * n + column + line, product.terms);
-    });
+    if (outputs.open != 0) atomicAdd(&doubts, __popcll(outputs.open));
+    __syncthreads();
+    const bool again = !round.is_second && slicing.next_levels(doubts, Side * Side) > 0;
+    kept = again ? outputs.open : 0;
+    if (again) {
+      *planes.again = 1;
+    } else {
+      outputs.for_each_open([&](int i) {
+        round.left.push((batch * m + row + outputs.row(i)) * n + column + line, product.terms);
+      });
+    }
   }
 }
 
 struct TileKernel {
-  void (*kernel)(Product, const LineFacts*, Estimate*, Backlog);
+  void (*kernel)(Product, Round);
   int side;
   int shared_bytes;
 
   template <int Side, bool Tensor>
-  static TileKernel of(Type type) {
-    return {size_of(type) == 2   ? multiply_tiles<Side, Tensor, std::uint16_t>
-            : size_of(type) == 4 ? multiply_tiles<Side, Tensor, std::uint32_t>
-                                 : multiply_tiles<Side, Tensor, std::uint64_t>,
-            Side, sizeof(TileMemory<Side>)};
+  static TileKernel of() {
+    return {multiply_tiles<Side, Tensor>, Side, sizeof(TileMemory<Side>)};
   }
 
   [[nodiscard]] std::int64_t tiles(const Product& product) const {
@@ -154,26 +171,28 @@ struct TileKernel {
   }
 };
 
-/// Large tiles run about a fifth faster than small ones, if they fill the GPU as well.
+/// Small tiles read twice as much, so large ones are taken if they fill the GPU nearly as well.
 TileKernel choose_kernel(const Launch& launch, const Product& product, int shared_limit) {
-  const TileKernel small = TileKernel::of<64, true>(product.job.type);
-  const TileKernel large = TileKernel::of<128, true>(product.job.type);
+  const TileKernel small = TileKernel::of<64, true>();
+  const TileKernel large = TileKernel::of<128, true>();
   const Probe::Tiles asked = product.job.probe.tiles;
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, small.kernel), "look at a kernel");
   if (attributes.ptxVersion < 90 || asked == Probe::Tiles::plain)
-    return TileKernel::of<32, false>(product.job.type);
+    return TileKernel::of<32, false>();
   const auto waves = [&](const TileKernel& kernel) {
     return divide_up(kernel.tiles(product), launch.multiprocessors);
   };
-  const bool pays = 4 * 5 * waves(large) < 6 * waves(small) && asked != Probe::Tiles::small;
+  const bool pays = 4 * 5 * waves(large) < 6 * waves(small) && asked != Probe::Tiles::small &&
+                    !std::getenv("K_SMALL");
   return (pays || asked == Probe::Tiles::large) && large.shared_bytes < shared_limit ? large
                                                                                      : small;
 }
 
 }  // namespace
 
-void launch_product(const Launch& launch, const Product& product) {
+void launch_product(const Launch& launch, Arena& arena, const Product& product,
+                    const Backlog& left) {
   int device = 0;
   int shared_limit = 0;
   check(cudaGetDevice(&device), "get the current CUDA device");
@@ -183,18 +202,32 @@ void launch_product(const Launch& launch, const Product& product) {
   check(cudaFuncSetAttribute(chosen.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              chosen.shared_bytes),
         "give a kernel its shared memory");
-  const Grid grid{
-      std::min<std::int64_t>(chosen.tiles(product),
-                             launch.multiprocessors * (shared_limit / chosen.shared_bytes)),
-      2 * chosen.side, static_cast<std::size_t>(chosen.shared_bytes)};
+  // The GPU keeps a kilobyte of shared memory for each block.
+  const int resident = (shared_limit + 1024) / (chosen.shared_bytes + 1040);
+  const std::int64_t tiles = chosen.tiles(product);
+  const Grid grid{std::min<std::int64_t>(tiles, launch.multiprocessors * resident), 2 * chosen.side,
+                  static_cast<std::size_t>(chosen.shared_bytes)};
 
-  Arena arena(*launch.supplies, launch.stream);
-  const Redo redo(launch, arena, product.job);
-  auto* facts = arena.take<LineFacts>(product.first_line(product.batches, 0));
+  const int levels = Slicing::first_levels(product.job.type, product.job.ending);
+  const int most_levels = Slicing(levels, product.terms, chunk_terms, 1).next_levels(1, 1);
+  Planes planes{};
+  planes.steps = static_cast<int>(divide_up(product.terms, Brick::terms));
+  for (const int side : {0, 1}) {
+    planes.strips[side] = divide_up(product.factor[side].lines, Brick::lines);
+    planes.bricks[side] = arena.take<Brick>(product.batches * planes.strips[side] *
+                                            Planes::count(most_levels, side) * planes.steps);
+  }
+  planes.facts = arena.take<LineFacts>(product.first_line(product.batches, 0));
+  planes.again = arena.take<unsigned>(1);
   auto* carried = arena.take<Estimate>(grid.blocks * chosen.side * chosen.side);
-  launch_survey(launch, product, facts);
-  launch_chained(launch, chosen.kernel, grid, product, facts, carried, redo.doubts());
-  redo.launch({});
+  auto* open = arena.take<std::uint64_t>(tiles * grid.threads);
+
+  launch_survey(launch, product, planes);
+  for (const bool second : {false, true}) {
+    planes.levels = second ? most_levels : levels;
+    launch_cutting(launch, product, planes, second);
+    launch_chained(launch, chosen.kernel, grid, product, {planes, second, carried, open, left});
+  }
 }
 
 }  // namespace truevec::detail::cuda
