@@ -80,7 +80,8 @@ def rows_for(device: str, dtype: torch.dtype) -> Iterator[Row]:
         return Row(name, partial(dense, m, k, n, data, **where), limit, normal)
 
     def by_rows(kind: str, rows: int, n: int, limit: float) -> Row:
-        return Row(f"sparse {kind} {rows} x {n or 1}", partial(sparse, kind, rows, n, **where), limit)
+        name = f"sparse {kind} {rows} x {n or 1}"
+        return Row(name, partial(sparse, kind, rows, n, **where), limit)
 
     if device == "cpu":
         yield from [product(1024, 1024, 1024, 3.5)] if single else []
@@ -104,10 +105,11 @@ def validate(name: str, a: Tensor, b: Tensor, out: Tensor) -> None:
     columns = b if distances else b.reshape(len(b), -1).T
     result = out.reshape(-1, len(columns))
     for i, j in np.random.default_rng(0).integers(result.shape, size=(12, 2)).tolist():
-        x, y = a.reshape(len(result), -1)[i] if a.layout == torch.strided else a.values(), columns[j]
-        if a.layout != torch.strided:
+        if a.layout == torch.strided:
+            x, y = a.reshape(len(result), -1)[i], columns[j]
+        else:
             own = slice(*a.crow_indices()[i : i + 2].tolist())
-            x, y = x[own], y[a.col_indices()[own]]
+            x, y = a.values()[own], columns[j][a.col_indices()[own]]
         pairs = zip(map(Fraction, x.tolist()), map(Fraction, y.tolist()), strict=True)
         exact = sum((p - q) ** 2 if distances else p * q for p, q in pairs)
         ours = result[i, j].cpu().numpy()

@@ -8,7 +8,8 @@
 
 namespace truevec::detail {
 
-std::optional<Product> as_product(const GroupJob& job, std::int64_t least_outputs) {
+std::optional<Product> as_product(const GroupJob& job, std::int64_t least_outputs,
+                                  std::int64_t least_in_batch) {
   const Ending& ending = job.ending;
   if (job.by != By::axes || job.y == nullptr || !is_real(job.type) || job.outer.rank < 2 ||
       job.inner.rank > 1 || job.inner.size == 0 || job.inner.size > most_tiled_terms ||
@@ -25,8 +26,9 @@ std::optional<Product> as_product(const GroupJob& job, std::int64_t least_output
     if (length(axes[i]) == 0) return std::nullopt;
   }
   constexpr std::int64_t thinnest = 8;
-  const bool pays =
-      std::min(axes[0].extent, axes[1].extent) >= thinnest && job.outputs() >= least_outputs;
+  const bool pays = std::min(axes[0].extent, axes[1].extent) >= thinnest &&
+                    job.outputs() >= least_outputs &&
+                    axes[0].extent * axes[1].extent >= least_in_batch;
   if (!pays && job.probe.tiles == Probe::Tiles::where_they_pay) return std::nullopt;
 
   // Each formula is symmetric, so the output's faster axis can always be the first.

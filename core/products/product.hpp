@@ -42,6 +42,7 @@ struct Product {
 };
 
 /// Nothing if the job is no such product of reals, or if it is too small or thin to gain by tiles.
-std::optional<Product> as_product(const GroupJob& job, std::int64_t least_outputs);
+std::optional<Product> as_product(const GroupJob& job, std::int64_t least_outputs,
+                                  std::int64_t least_in_batch = 0);
 
 }  // namespace truevec::detail

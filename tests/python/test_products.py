@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from libraries import need, need_gpu
 
 import truevec
+from libraries import need, need_gpu
 
 SHAPES = [
     ((7,), (7,)),
@@ -105,3 +105,22 @@ def test_cupy_matrices():
     triples = sparse.coo_matrix((cupy.array(VALUES), places), shape=(3, 2))
     assert truevec.matmul(triples, cupy.array([2.0, 3])).tolist() == [3, 0, 10]
     assert truevec.matmul(sparse.eye(2, format="csr"), cupy.array([2.0, 3])).tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_tiles_in_a_graph_agree_with_the_cpu(dtype):
+    """The second product is of an orthogonal matrix by its transpose, so it takes two rounds."""
+    need_gpu()
+    torch = need("torch")
+    torch.manual_seed(0)
+    a = torch.randn(1500, 1500, dtype=getattr(torch, dtype), device="cuda")
+    out, graph, stream = torch.empty_like(a), torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        truevec.matmul(a, a.T, out=out)
+    with torch.cuda.graph(graph, stream=stream):
+        truevec.matmul(a, a.T, out=out)
+    for values in (a.flip(0), torch.linalg.qr(a).Q):
+        a.copy_(values)
+        graph.replay()
+        assert torch.equal(out[:150].cpu(), truevec.matmul(a[:150].cpu(), a.T.cpu()))

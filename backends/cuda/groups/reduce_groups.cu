@@ -17,6 +17,8 @@ namespace {
 
 /// Fewer make so few tiles that teams, which fill the GPU, are quicker.
 constexpr std::int64_t least_tiled_outputs = 16384;
+/// In one batch. With fewer, the planes would be mostly padding.
+constexpr std::int64_t least_tiled_batch = 1024;
 
 /// For a job without outputs.
 __global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) {
@@ -82,7 +84,8 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
 
   const TeamKernel kernel =
       visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
-  if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
+  if (const std::optional<Product> product =
+          as_product(job, least_tiled_outputs, least_tiled_batch))
     return launch_tiled(launch, kernel, *product);
   Arena arena(*launch.supplies, launch.stream);
   TeamJob first{};

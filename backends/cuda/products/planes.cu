@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(cutters)
   __shared__ double tops[2 * cutters];
   join_chain();
   if (second && *planes.again == 0) return;
-  const Slicing slicing(planes.levels, product.terms, chunk_terms, 1);
+  const Slicing slicing(planes.levels, product.terms, chunk_terms(planes.levels), 1);
   const std::int64_t runs = divide_up(planes.steps, bricks_at_once);
   const std::int64_t strips = planes.strips[0] + planes.strips[1];
   for (std::int64_t task = blockIdx.x; task < product.batches * strips * runs; task += gridDim.x) {

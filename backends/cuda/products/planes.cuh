@@ -11,8 +11,8 @@
 namespace truevec::detail::cuda {
 
 /// After this many terms a tile's sums go from registers to shared memory. That keeps the error
-/// bound, and so the doubt, from growing with the length of the lines.
-inline constexpr int chunk_terms = 512;
+/// bound, and so the doubt, from growing with the length of the lines. Slices leave little doubt.
+__host__ __device__ constexpr int chunk_terms(int levels) { return levels == 1 ? 256 : 1024; }
 
 /// 16 terms of 32 lines. Lane 4 g + t of a warp reads it in pairs, 32 pairs at a time.
 struct alignas(16) Brick {

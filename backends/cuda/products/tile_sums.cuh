@@ -12,8 +12,9 @@ template <int Side>
 struct TileMemory {
   using Step = Brick[2][Side / Brick::lines];
 
-  /// One is on its way while the other is used.
-  Step steps[2];
+  /// The others are on their way while one is used. A large tile has room for two.
+  static constexpr int stages = Side == 64 ? 3 : 2;
+  Step steps[stages];
   /// The padding keeps two rows in different banks.
   alignas(16) double sums[Side][Side + 8];
   LineFacts facts[2][Side];
@@ -42,8 +43,10 @@ class WarpSums {
         double x[8];
         load_pairs(x, xs + Brick::index(0, first_row(), 0) + Brick::index(0, 16 * band, 0) + pair);
 #pragma unroll
-        for (int j = 0; j < 4; ++j) multiply_add(sums_[band][j], x, y[j]);
-        if (band == 0) meanwhile();
+        for (int j = 0; j < 4; ++j) {
+          multiply_add(sums_[band][j], x, y[j]);
+          if (band == 0 && j == 0) meanwhile();
+        }
       }
     } else {
       meanwhile();
@@ -135,9 +138,17 @@ __device__ inline void start_copy(Brick& to, const Brick& from) {
   }
 }
 
-__device__ inline void finish_copies() {
+__device__ inline void close_copies() {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// Waits for all but the latest `Pending` groups that `close_copies` made.
+template <int Pending>
+__device__ void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 #endif
   __syncthreads();
 }
@@ -146,7 +157,10 @@ __device__ inline void finish_copies() {
 template <int Side, bool Tensor>
 __device__ void sum_level(TileMemory<Side>& memory, const Planes& planes, const TilePlace& place,
                           const Slicing& slicing, int level) {
-  constexpr int chunk_steps = chunk_terms / Brick::terms;
+  constexpr int stages = TileMemory<Side>::stages;
+  // Memory answers later than a step ends, so the L2 cache is asked this many steps before.
+  constexpr int lookahead = 6;
+  const int chunk_steps = chunk_terms(planes.levels) / Brick::terms;
   const int own = threadIdx.x / 64;
   WarpSums<Side, Tensor> sums;
 #pragma unroll 1
@@ -159,21 +173,30 @@ __device__ void sum_level(TileMemory<Side>& memory, const Planes& planes, const 
           ::min(place.first[side] / Brick::lines + own, planes.strips[side] - 1);
       sources[side] = planes.of(side, place.batch, strip, slicing.piece(level, number, side));
     }
+    const double* ahead =
+        (threadIdx.x % 64 < 32 ? sources[0] : sources[1])->element + threadIdx.x % 32 * 16;
     const auto fetch = [&](int step) {
-      if (step == planes.steps) return;
+      if (step < planes.steps) {
 #pragma unroll
-      for (int side = 0; side < 2; ++side)
-        start_copy(memory.steps[step % 2][side][own], sources[side][step]);
+        for (int side = 0; side < 2; ++side)
+          start_copy(memory.steps[step % stages][side][own], sources[side][step]);
+      }
+      close_copies();
+      if (step + lookahead < planes.steps) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const Brick*>(ahead) + step +
+                                                      lookahead));
+      }
     };
     __syncthreads();
-    fetch(0);
+#pragma unroll
+    for (int step = 0; step < stages - 1; ++step) fetch(step);
 #pragma unroll 1
     for (int chunk = 0; chunk < planes.steps; chunk += chunk_steps) {
       const int end = ::min(chunk + chunk_steps, planes.steps);
 #pragma unroll 1
       for (int step = chunk; step < end; ++step) {
-        finish_copies();
-        sums.add(memory.steps[step % 2], [&] { fetch(step + 1); });
+        finish_copies<stages - 2>();
+        sums.add(memory.steps[step % stages], [&] { fetch(step + stages - 1); });
       }
       sums.flush(memory.sums, number > 0 || chunk > 0);
     }

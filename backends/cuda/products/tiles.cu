@@ -87,8 +87,14 @@ __device__ void settle_level(Outputs<Side>& outputs, const TileMemory<Side>& mem
   const GroupJob& job = product.job;
   if (slicing.levels == 1 && job.ending.type == Type::f32)
     settle_floats(outputs, memory, product, slicing);
+  // The next output's sum is on its way while this one is settled.
+  const auto earlier = [&](std::uint64_t open) {
+    return level > 0 && open != 0 ? carried[(__ffsll(open) - 1) * 2 * Side] : Estimate{};
+  };
+  Estimate next = earlier(outputs.open);
   outputs.for_each_open([&](int i) {
-    Estimate sum = level > 0 ? carried[i * 2 * Side] : Estimate{};
+    Estimate sum = next;
+    next = earlier(outputs.open >> i >> 1 << 1 << i);
     sum.add(memory.sums[outputs.row(i)][outputs.column()]);
     if (level < slicing.levels - 1) {
       carried[i * 2 * Side] = sum;
@@ -108,7 +114,8 @@ __global__ void __launch_bounds__(2 * Side)
   join_chain();
   const Planes& planes = round.planes;
   if (round.is_second && *planes.again == 0) return;
-  const Slicing slicing(planes.levels, product.terms, chunk_terms, product.job.probe.bound_scale);
+  const Slicing slicing(planes.levels, product.terms, chunk_terms(planes.levels),
+                        product.job.probe.bound_scale);
   const std::int64_t m = product.factor[0].lines;
   const std::int64_t n = product.factor[1].lines;
   const std::int64_t across = divide_up(n, Side);
@@ -171,7 +178,7 @@ struct TileKernel {
   }
 };
 
-/// Small tiles read twice as much, so large ones are taken if they fill the GPU nearly as well.
+/// For the same outputs, small tiles take about a third longer than large ones.
 TileKernel choose_kernel(const Launch& launch, const Product& product, int shared_limit) {
   const TileKernel small = TileKernel::of<64, true>();
   const TileKernel large = TileKernel::of<128, true>();
@@ -183,8 +190,7 @@ TileKernel choose_kernel(const Launch& launch, const Product& product, int share
   const auto waves = [&](const TileKernel& kernel) {
     return divide_up(kernel.tiles(product), launch.multiprocessors);
   };
-  const bool pays = 4 * 5 * waves(large) < 6 * waves(small) && asked != Probe::Tiles::small &&
-                    !std::getenv("K_SMALL");
+  const bool pays = 3 * waves(large) < waves(small) && asked != Probe::Tiles::small;
   return (pays || asked == Probe::Tiles::large) && large.shared_bytes < shared_limit ? large
                                                                                      : small;
 }
@@ -209,7 +215,7 @@ void launch_product(const Launch& launch, Arena& arena, const Product& product,
                   static_cast<std::size_t>(chosen.shared_bytes)};
 
   const int levels = Slicing::first_levels(product.job.type, product.job.ending);
-  const int most_levels = Slicing(levels, product.terms, chunk_terms, 1).next_levels(1, 1);
+  const int most_levels = Slicing(levels, product.terms, chunk_terms(levels), 1).next_levels(1, 1);
   Planes planes{};
   planes.steps = static_cast<int>(divide_up(product.terms, Brick::terms));
   for (const int side : {0, 1}) {
