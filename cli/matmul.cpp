@@ -9,23 +9,17 @@ namespace {
 /// An array in C order.
 struct Held {
   Held(const io::Shape& shape, io::Type type)
-      : words(words_for(io::count(shape), type)),
-        extents(shape.begin(), shape.end()),
-        strides(shape.size(), 1) {
-    for (std::size_t axis = shape.size(); axis-- > 1;) {
-      strides[axis - 1] = strides[axis] * extents[axis];
-    }
-  }
+      : words(words_for(io::count(shape), type)), extents(shape), strides(extents.c_order()) {}
 
   explicit Held(const io::Reader& file) : Held(file.info().shape, file.info().type) {
     if (!words.empty()) file.read(io::whole(file.info().shape), io::Order::c, words.data());
   }
 
-  detail::RawArray array() { return {words.data(), extents, strides}; }
+  detail::RawArray array() { return {words.data(), extents.numbers(), strides.numbers()}; }
 
   std::vector<Word> words;
-  detail::Shape extents;
-  detail::Shape strides;
+  detail::PerAxis extents;
+  detail::PerAxis strides;
 };
 
 }  // namespace

@@ -27,6 +27,15 @@ struct Words {
   }
 };
 
+/// The state of the lane whose number differs in the bit `distance`. Every lane must call it.
+template <class State>
+__device__ State from_lane_across(const State& state, int distance) {
+  auto words = Words<State, unsigned>::of(state);
+#pragma unroll
+  for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
+  return words.state();
+}
+
 /// One warp for each of a multiprocessor's four schedulers. More would queue for the same shuffle
 /// and double-precision units.
 constexpr int leaders = 4 * warp_size;
@@ -39,12 +48,8 @@ __device__ void merge_leaders(State& state) {
   __shared__ State of_warp[leaders / warp_size];
   if (threadIdx.x < leaders) {
 #pragma unroll
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      auto words = Words<State, unsigned>::of(state);
-#pragma unroll
-      for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
-      state.merge(words.state());
-    }
+    for (int distance = 1; distance < warp_size; distance *= 2)
+      state.merge(from_lane_across(state, distance));
     if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = state;
   }
   __syncthreads();

@@ -92,7 +92,7 @@ struct GroupSum {
     Estimate total = sum.estimate;
     if (ending.form == Form::partial) return false;
     if (Terms::can_cancel && ending.onto) {
-      if (values && terms == 0) return true;
+      if (values && terms == 0 && ending.spares_empty()) return true;
       total.add(ending.load_real(out, at));
     }
     const bool mean = values && ending.finish == Finish::mean;

@@ -9,6 +9,7 @@
 
 #include "core/host/groups/feed.hpp"
 #include "core/host/products.hpp"
+#include "core/host/sparse.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
@@ -94,7 +95,7 @@ void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
 }  // namespace
 
 void reduce_groups_on_host(const GroupJob& job, const Threads& threads, Simd simd) {
-  if (job.outputs() == 0) return;
+  if (job.outputs() == 0 || multiply_sparse_on_host(job, threads, simd)) return;
   try {
     // Fewer outputs would not repay the survey of the lines.
     constexpr std::int64_t least_tiled_outputs = 1024;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/host/simd.hpp"
 #include "truevec/detail/reduce.hpp"
 #include "truevec/running_sums.hpp"
 
@@ -54,19 +55,25 @@ std::size_t axis_number(std::int64_t axis, std::span<const std::int64_t> extents
   return axis < 0 ? axis + rank : axis;
 }
 
-Shape common_shape(const RawArray& x, const RawArray& y) {
-  Shape shape(std::max(x.extents.size(), y.extents.size()));
+std::optional<Shape> broadcast(std::span<const std::int64_t> x, std::span<const std::int64_t> y) {
+  Shape shape(std::max(x.size(), y.size()));
   for (std::size_t from_end = 0; from_end < shape.size(); ++from_end) {
-    const std::int64_t a = extent_from_end(x.extents, from_end);
-    const std::int64_t b = extent_from_end(y.extents, from_end);
-    if (a != b && a != 1 && b != 1) {
-      refuse("x has shape " + shape_text(x.extents) + " and y has shape " + shape_text(y.extents) +
-             ", which do not broadcast together");
-    }
+    const std::int64_t a = extent_from_end(x, from_end);
+    const std::int64_t b = extent_from_end(y, from_end);
+    if (a != b && a != 1 && b != 1) return std::nullopt;
     shape[shape.size() - 1 - from_end] = a == 1 ? b : a;
   }
-  count_of(shape);
   return shape;
+}
+
+Shape common_shape(const RawArray& x, const RawArray& y) {
+  std::optional<Shape> shape = broadcast(x.extents, y.extents);
+  if (!shape) {
+    refuse("x has shape " + shape_text(x.extents) + " and y has shape " + shape_text(y.extents) +
+           ", which do not broadcast together");
+  }
+  count_of(*shape);
+  return std::move(*shape);
 }
 
 void check_same_length(std::size_t x_size, std::size_t y_size) {
@@ -207,6 +214,16 @@ void check_indices(const GroupJob& job) {
 
 void check_columns(const GroupJob& job) {
   const Lookup lookup = job.lookup;
+  if (lookup.columns.stride == 1 && lookup.rows <= INT32_MAX && !lookup.columns.wide) {
+    const auto* columns = static_cast<const std::uint32_t*>(lookup.columns.data);
+    std::uint32_t greatest = 0;
+    with_vectors(best_simd(), [&](auto /*width*/) {
+      std::uint32_t most = 0;
+      for (std::int64_t i = 0; i < job.inner.size; ++i) most = std::max(most, columns[i]);
+      greatest = most;
+    });
+    if (greatest < lookup.rows) return;
+  }
   for (std::int64_t i = 0; i < job.inner.size; ++i) {
     if (lookup.refuses(lookup.columns[i])) {
       refuse_index("columns[" + std::to_string(i) + "] is " + std::to_string(lookup.columns[i]) +

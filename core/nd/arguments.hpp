@@ -3,6 +3,7 @@
 // The rules for arrays with any number of axes. Each function throws what a broken rule deserves.
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,8 +25,32 @@ std::int64_t count_of(std::span<const std::int64_t> extents);
 /// An axis of `x`, which counts from the end if negative.
 std::size_t axis_number(std::int64_t axis, std::span<const std::int64_t> extents);
 
+/// The shape that two broadcast to, if they do.
+std::optional<Shape> broadcast(std::span<const std::int64_t> x, std::span<const std::int64_t> y);
+
 /// The shape that x and y broadcast to.
 Shape common_shape(const RawArray& x, const RawArray& y);
+
+/// A vector as an array with one axis, which borrows from this.
+class OneAxis {
+ public:
+  explicit OneAxis(const RawView& vector)
+      : vector_(vector), extent_(static_cast<std::int64_t>(vector.size)), stride_(vector.stride) {}
+
+  [[nodiscard]] RawArray array() const {
+    return {vector_.data, {&extent_, 1}, {&stride_, 1}, vector_.memory};
+  }
+
+ private:
+  RawView vector_;
+  std::int64_t extent_;
+  std::int64_t stride_;
+};
+
+/// For an array with one axis.
+inline RawView as_vector(const RawArray& array) {
+  return {array.data, static_cast<std::size_t>(array.extents[0]), array.strides[0], array.memory};
+}
 
 /// One array of a call, which the backend can reach and which lies within the address space.
 class NdArgument {

@@ -23,11 +23,10 @@ class Visit {
   }
 
   void input(RawGrouping& rows) {
-    const auto count = static_cast<std::int64_t>(rows.indices.size);
-    const std::int64_t stride = rows.indices.stride;
-    RawArray array{rows.indices.data, {&count, 1}, {&stride, 1}, rows.indices.memory};
+    const OneAxis vector(rows.indices);
+    RawArray array = vector.array();
     input(array, rows.index_type);
-    rows.indices = {array.data, rows.indices.size, array.strides[0], array.memory};
+    rows.indices = as_vector(array);
   }
 
   void output(RawArray& array, Type type, bool read, int width = 1) {

@@ -102,18 +102,20 @@ std::vector<std::int64_t> kept_strides(const RawArray& out, const Shape& shape,
   return strides;
 }
 
-/// The same for segments or keys, which it enters in the job.
+Indices checked_indices(const Backend& backend, const char* name, const RawGrouping& rows,
+                        const NdArgument& out) {
+  if (is_real(rows.index_type)) refuse(std::string(name) + " are int32 or int64");
+  const OneAxis vector(rows.indices);
+  out.check_apart(NdArgument(backend, name, vector.array(), size_of(rows.index_type)), false);
+  return {rows.indices.data, rows.indices.stride, rows.index_type == Type::i64};
+}
+
+/// As `kept_strides` for segments or keys, which it enters in the job.
 std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& call,
                                     const Shape& shape, const NdArgument& out, GroupJob& job) {
   const bool keys = call.grouping.by == By::keys;
-  const RawView& view = call.grouping.indices;
-  const auto count = static_cast<std::int64_t>(view.size);
-  const std::int64_t stride = view.stride;
-  if (is_real(call.grouping.index_type)) refuse("keys and offsets are int32 or int64");
-  out.check_apart(NdArgument(backend, keys ? "keys" : "offsets",
-                             {view.data, {&count, 1}, {&stride, 1}, view.memory},
-                             size_of(call.grouping.index_type)),
-                  false);
+  const auto count = static_cast<std::int64_t>(call.grouping.indices.size);
+  job.indices = checked_indices(backend, keys ? "keys" : "offsets", call.grouping, out);
   if (keys && count != shape[0]) {
     refuse("there are " + std::to_string(count) + " keys, but x has shape " + shape_text(shape) +
            " and needs one for each row");
@@ -127,7 +129,6 @@ std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& cal
            std::to_string(expected[0]) + " groups of rows of the shape " + shape_text(shape) +
            " give " + shape_text(expected));
   }
-  job.indices = {view.data, stride, call.grouping.index_type == Type::i64};
   job.groups = expected[0];
   job.group_stride = job.groups > 1 ? call.out.strides[0] : 0;
   return {call.out.strides.begin() + 1, call.out.strides.end()};
@@ -137,25 +138,16 @@ std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& cal
 GroupJob plan_lookup(const Backend& backend, GroupCall call) {
   const RawArray y = call.y;
   const RawGrouping lookup = call.lookup.value_or(RawGrouping{});
-  const auto count = static_cast<std::int64_t>(lookup.indices.size);
-  const std::int64_t stride = lookup.indices.stride;
-  if (is_real(lookup.index_type)) refuse("columns are int32 or int64");
-  NdArgument(backend, "out", call.out, out_size(call))
-      .check_apart(
-          NdArgument(backend, "columns",
-                     {lookup.indices.data, {&count, 1}, {&stride, 1}, lookup.indices.memory},
-                     size_of(lookup.index_type)),
-          false);
+  const Indices columns = checked_indices(backend, "columns", lookup,
+                                          NdArgument(backend, "out", call.out, out_size(call)));
   Shape extents(y.extents.begin(), y.extents.end());
   Shape strides(y.strides.begin(), y.strides.end());
-  extents[0] = count;
+  extents[0] = static_cast<std::int64_t>(lookup.indices.size);
   strides[0] = 0;
   call.y = {y.data, extents, strides, y.memory};
   call.lookup.reset();
   GroupJob job = plan(backend, call);
-  job.lookup = {{lookup.indices.data, stride, lookup.index_type == Type::i64},
-                y.extents[0],
-                y.extents[0] > 1 ? y.strides[0] : 0};
+  job.lookup = {columns, y.extents[0], y.extents[0] > 1 ? y.strides[0] : 0};
   return job;
 }
 

@@ -107,13 +107,12 @@ Shape product_shape(const ProductCall& call) {
     fail(distances ? ", so their points differ in length"
                    : ", so the rows of a and the columns of b differ in length");
   }
-  Shape shape(std::max<std::size_t>({a.size(), b.size(), 2}) - 2);
-  for (std::size_t back = 3; back < shape.size() + 3; ++back) {
-    const std::int64_t left = back <= a.size() ? a[a.size() - back] : 1;
-    const std::int64_t right = back <= b.size() ? b[b.size() - back] : 1;
-    if (left != right && left != 1 && right != 1) fail(", whose batches do not broadcast together");
-    shape[shape.size() + 2 - back] = left == 1 ? right : left;
-  }
+  const auto batches = [](std::span<const std::int64_t> extents) {
+    return extents.first(std::max<std::size_t>(extents.size(), 2) - 2);
+  };
+  const std::optional<Shape> common = broadcast(batches(a), batches(b));
+  if (!common) fail(", whose batches do not broadcast together");
+  Shape shape = common.value_or(Shape{});
   if (a.size() > 1) shape.push_back(a.end()[-2]);
   if (b.size() > 1) shape.push_back(b[b.size() - (distances ? 2 : 1)]);
   return shape;

@@ -53,6 +53,22 @@ void check_same_device(const Operand& a, const Operand& b) {
   throw std::invalid_argument(contrast(a, b, " is on ", std::mem_fn(&Operand::device_text)));
 }
 
+void make_agree(Operand& a, Operand& b, bool reals) {
+  check_same_device(a, b);
+  if (reals || a.type() == Type::f64 || b.type() == Type::f64) {
+    a.prefer_reals();
+    b.prefer_reals();
+  }
+  check_same_type(a, b);
+}
+
+detail::RawView vector_of(const Operand& operand) {
+  if (operand.shape().size() == 1) return detail::as_vector(operand.raw());
+  throw std::invalid_argument(operand.name() +
+                              (" has shape " + detail::shape_text(operand.shape())) +
+                              ", but must have one axis");
+}
+
 void check_takes(const detail::Operation& reduction, Type type, std::string_view subject) {
   if (reduction.takes(type)) return;
   throw nb::type_error(
@@ -69,12 +85,7 @@ Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y,
     return call;
   }
   Operand& second = call.y.emplace("y", y, Access::read);
-  check_same_device(first, second);
-  if (reals || first.type() == Type::f64 || second.type() == Type::f64) {
-    first.prefer_reals();
-    second.prefer_reals();
-  }
-  check_same_type(first, second);
+  make_agree(first, second, reals);
   call.shape = detail::common_shape(first.raw(), second.raw());
   check_same_labels(first, second);
   return call;

@@ -22,6 +22,13 @@ void check_same_type(const Operand& a, const Operand& b);
 void check_same_shape(const Operand& a, const Operand& b);
 void check_same_device(const Operand& a, const Operand& b);
 
+/// Two inputs need one device and one type. A sequence of integers is read as `float64` if the
+/// other is that, or with `reals`.
+void make_agree(Operand& a, Operand& b, bool reals);
+
+/// Raises unless it has one axis.
+detail::RawView vector_of(const Operand& operand);
+
 /// Raises TypeError, naming `subject`, unless the reduction takes this type.
 void check_takes(const detail::Operation& reduction, Type type, std::string_view subject);
 
@@ -43,8 +50,7 @@ inline detail::RawArray raw(const std::optional<Operand>& operand) {
   return operand ? operand->raw() : detail::RawArray{};
 }
 
-/// The inputs that the operation takes, which must agree. A sequence of integers is read as
-/// `float64` if the other input is that, or with `reals`.
+/// The inputs that the operation takes, made to agree.
 Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y,
                  bool reals = false);
 

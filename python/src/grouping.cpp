@@ -46,23 +46,20 @@ std::vector<std::int64_t> to_axes(nb::handle axis) {
 detail::RawGrouping read_indices(Call& call, By by, const char* name, nb::handle indices) {
   const Operand& x = call.x.value();
   const Operand& array = call.indices.emplace(name, indices, Access::read);
-  const detail::RawArray raw = array.raw();
   const auto shape_of = [](const char* subject, Extents shape) {
     return subject + (" has shape " + detail::shape_text(shape));
   };
   if (call.shape.empty()) {
     throw std::invalid_argument(shape_of(x.name(), {}) + ", and so no rows to group");
   }
-  if (raw.extents.size() != 1) {
-    throw std::invalid_argument(shape_of(name, raw.extents) + ", but must have one axis");
-  }
+  const detail::RawView vector = vector_of(array);
   // NumPy reads an empty list as float64.
-  const bool none = raw.extents[0] == 0;
+  const bool none = vector.size == 0;
   if (is_real(array.type()) && !none) {
     throw nb::type_error((name + (" must hold integers, not " + array.type_text())).c_str());
   }
-  if (by == By::keys && raw.extents[0] != call.shape[0]) {
-    throw std::invalid_argument(shape_of(name, raw.extents) + " but " +
+  if (by == By::keys && array.shape()[0] != call.shape[0]) {
+    throw std::invalid_argument(shape_of(name, array.shape()) + " but " +
                                 shape_of(x.name(), call.shape) + "; each row needs one key");
   }
   if (by == By::segments && none) {
@@ -74,10 +71,7 @@ detail::RawGrouping read_indices(Call& call, By by, const char* name, nb::handle
     throw std::invalid_argument(name +
                                 std::string(" is in host memory, which a graph cannot capture"));
   }
-  return {by,
-          {},
-          {raw.data, static_cast<std::size_t>(raw.extents[0]), raw.strides[0], raw.memory},
-          none ? Type::i64 : array.type()};
+  return {by, {}, vector, none ? Type::i64 : array.type()};
 }
 
 Grouping::Grouping(const GroupingArguments& given, Call& call, BackendName backend)

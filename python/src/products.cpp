@@ -5,22 +5,11 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
-#include <stdexcept>
-
 #include "python/src/call.hpp"
 #include "python/src/module.hpp"
 
 namespace truevec::python {
 namespace {
-
-detail::RawView vector_of(const Operand& operand) {
-  const detail::RawArray raw = operand.raw();
-  if (raw.extents.size() != 1) {
-    throw std::invalid_argument(operand.name() + (" has shape " + detail::shape_text(raw.extents)) +
-                                ", but must have one axis");
-  }
-  return {raw.data, static_cast<std::size_t>(raw.extents[0]), raw.strides[0], raw.memory};
-}
 
 /// `structure` has the offsets, the columns and the number of columns.
 detail::RawCsr read_csr(Call& call, const Operand& values, nb::handle structure) {
@@ -42,12 +31,7 @@ nb::object product(std::string_view name, nb::handle a, nb::handle structure, nb
   Call call;
   Operand& left = call.x.emplace("a", a, Access::read);
   Operand& right = call.y.emplace("b", b, Access::read);
-  check_same_device(left, right);
-  if (op == detail::Op::distance || left.type() == Type::f64 || right.type() == Type::f64) {
-    left.prefer_reals();
-    right.prefer_reals();
-  }
-  check_same_type(left, right);
+  make_agree(left, right, op == detail::Op::distance);
   check_takes(detail::facts(op), left.type(), name);
   check_unlabelled(call);
   if (!out.is_none()) check_same_device(left, call.out.emplace("out", out, Access::write));

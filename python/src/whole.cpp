@@ -79,9 +79,8 @@ void for_each_piece(const Call& call, const detail::Walk& walk, BackendName back
 }
 
 /// Of at most one axis.
-RawView as_vector(const RawArray& array) {
-  if (array.extents.empty()) return {};
-  return {array.data, static_cast<std::size_t>(array.extents[0]), array.strides[0], array.memory};
+RawView vector_or_none(const RawArray& array) {
+  return array.extents.empty() ? RawView{} : detail::as_vector(array);
 }
 
 void reduce_vectors(detail::Op op, const Call& call, const Merged& merged, BackendName backend,
@@ -95,7 +94,7 @@ void reduce_vectors(detail::Op op, const Call& call, const Merged& merged, Backe
   detail::Total total(op, type);
   for_each_piece(call, merged.walk(), backend,
                  [&](Context& context, const Piece& piece, std::int64_t first) {
-                   total.add(context, as_vector(piece.x()), as_vector(piece.y()), first);
+                   total.add(context, vector_or_none(piece.x()), vector_or_none(piece.y()), first);
                  });
   total.write(form, out.data);
 }

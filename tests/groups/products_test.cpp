@@ -67,6 +67,17 @@ class Products : public GroupsTest {
     }
   }
 
+  /// Of one of its outputs as a sparse row, whose bound on a processor is worked out beforehand.
+  static void expect_sparse_bound_needed(Multiplication product, double too_small) {
+    product.m = product.n = 1;
+    product.offsets = {0, product.k};
+    for (std::int64_t i = 0; i < product.k; ++i) product.columns.push_back(i);
+    product.probe = {};
+    EXPECT_EQ(wrong_outputs(context(), product), 0U);
+    product.probe.bound_scale = too_small;
+    EXPECT_EQ(wrong_outputs(context(), product), on_device() ? 0U : 1U);
+  }
+
   static Multiplication drawn(Bits seed, std::int64_t m, std::int64_t k, std::int64_t n) {
     Random random(seed);
     const Type type = random.coin() ? real_types[seed % 2] : random.pick(real_types);
@@ -156,17 +167,47 @@ TEST_P(Products, VectorsIntegersAndNothing) {
   }
 }
 
+TEST_P(Products, AFewVectors) {
+  Bits seed = 0;
+  for (const std::int64_t few : {1, 2, 5, 17}) {
+    for (const auto& [lines, k] : {std::array<std::int64_t, 2>{36, 4}, {19, 132}, {132, 20}}) {
+      for (int turn = 0; turn < (GetParam() == "cuda" ? 24 : 2); ++turn) {
+        Multiplication product =
+            turn % 2 == 0 ? drawn(++seed, few, k, lines) : drawn(++seed, lines, k, few);
+        product.op = Op::dot;
+        product.probe.tiles = Tiles::thin;
+        ASSERT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
+      }
+    }
+  }
+}
+
+TEST_P(Products, EmptySparseRowsWithABiasThatIsNotFinite) {
+  for (const std::int64_t n : {1, 8}) {
+    Multiplication product{Op::dot, Type::f64, Type::f64, 40, 37, n};
+    product.a = product.b = entries_of(0, 1, Type::f64);
+    product.bias = [](std::int64_t, std::int64_t j) { return j % 2 == 0 ? -NAN : 1.0; };
+    product.offsets.assign(41, 1);
+    product.offsets[0] = 0;
+    product.columns = {5};
+    EXPECT_EQ(wrong_outputs(context(), product), 0U);
+  }
+}
+
 TEST_P(Products, Sparse) {
-  for (Bits seed = 0; seed < 72; ++seed) {
+  for (Bits seed = 0; seed < 144; ++seed) {
     const std::array<std::int64_t, 4> widths{1, 1, 3, 20};
-    ASSERT_EQ(wrong_outputs(context(), sparse(seed, 1 + seed % 5 * 40, widths[seed % 4])), 0U)
-        << "seed " << seed;
+    Multiplication product = sparse(seed, 1 + seed % 5 * 40, widths[seed / 2 % 4]);
+    // Half have the usual layout, in which rows are contiguous.
+    if (seed >= 72) product.turned = 2;
+    ASSERT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
   }
 }
 
 TEST_P(Products, MalformedSparse) {
   for (Bits seed = 0; seed < 16; ++seed) {
     Multiplication product = sparse(seed, 9, seed % 2 == 0 ? 1 : 20);
+    if (seed >= 8) product.turned = 2;
     const std::array<std::int64_t, 3> bad{37, -1, 1 << 30};
     (seed % 4 < 2 ? product.columns[2] : product.offsets[2]) =
         bad[seed % 4 < 2 ? seed % 3 : 1 + seed % 2];
@@ -192,6 +233,7 @@ TEST_P(Products, TheBoundOfOneLevelIsNeeded) {
     product.probe = {tiles, 0.25};
     EXPECT_EQ(wrong_outputs(context(), product), 64U);
   }
+  expect_sparse_bound_needed(product, 0.125);
 }
 
 /// A tie, broken by a term that the last of three levels loses.
@@ -209,6 +251,7 @@ TEST_P(Products, TheBoundOfSlicesIsNeeded) {
     product.probe = {tiles, 0};
     EXPECT_EQ(wrong_outputs(context(), product), 64U);
   }
+  expect_sparse_bound_needed(product, 0);
 }
 
 TEST_P(Products, ThePublicCalls) {

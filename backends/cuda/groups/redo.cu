@@ -104,10 +104,11 @@ void with_range(const GroupJob& job, const auto& work) {
 
 Redo::Redo(const Launch& launch, Arena& arena, const GroupJob& job) : launch_(launch), job_(job) {
   const std::int64_t terms = job.outer.size * job.inner.size;
-  // A group without terms is never in doubt, but its state is still written here. Bad offsets may
-  // exceed these limits; the backlog allows for that.
-  const std::int64_t outputs =
-      job.ending.form == Form::partial ? job.outputs() : std::min(job.outputs(), terms);
+  // A group without terms comes here only for its state, or for a bias that is not finite. Bad
+  // offsets may exceed these limits; the backlog allows for that.
+  const bool any_group =
+      job.ending.form == Form::partial || (job.ending.onto && !job.ending.spares_empty());
+  const std::int64_t outputs = any_group ? job.outputs() : std::min(job.outputs(), terms);
   doubts_ = Backlog(arena, &Counters::of(launch)->doubts,
                     {outputs, job.inner.size, terms, small_terms, least_chunk});
   with_range(job, [&]<class Range>(Range) {

@@ -56,8 +56,9 @@ void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob&
                  {work.teams.blocks, work.teams.threads}, work);
 }
 
-/// Tiles take the place of the first teams. What they leave gets a team each, as a long group does.
-void launch_tiled(const Launch& launch, const TeamKernel& kernel, const Product& product) {
+/// A product's own kernels take the place of the first teams. What they leave gets a team each, as
+/// a long group does.
+void launch_tiled(const Launch& launch, const TeamKernel& kernel, const auto& product) {
   Arena arena(*launch.supplies, launch.stream);
   const Redo redo(launch, arena, product.job);
   TeamJob tiled{};
@@ -84,6 +85,8 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
 
   const TeamKernel kernel =
       visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
+  if (const std::optional<ThinProduct> thin = as_thin_product(job, launch.multiprocessors))
+    return launch_tiled(launch, kernel, *thin);
   if (const std::optional<Product> product =
           as_product(job, least_tiled_outputs, least_tiled_batch))
     return launch_tiled(launch, kernel, *product);

@@ -3,6 +3,7 @@
 // The first pass of every reduction with many outputs.
 
 #include "backends/cuda/block_merge.cuh"
+#include "backends/cuda/groups/sparse_rows.cuh"
 #include "backends/cuda/groups/team_loads.cuh"
 #include "backends/cuda/groups/wide_rows.cuh"
 
@@ -23,14 +24,6 @@ struct Seat {
     }
   }
 };
-
-template <GroupReducer R>
-__device__ R from_lane_across(const R& state, int distance) {
-  auto words = Words<R, unsigned>::of(state);
-#pragma unroll
-  for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
-  return words.state();
-}
 
 /// Member 0 of each team gets the team's merged states. Every thread must call it.
 template <GroupReducer R>
@@ -218,13 +211,17 @@ TeamKernel team_kernel(const GroupJob& job, int multiprocessors) {
     const Ending usual = as_usual<R>(job.ending);
     kernel = {{reduce_in_blocks<R>, reduce_in_warps<R>},
               {Batch<R>::terms, resident_blocks<R> * Teams::most_threads * multiprocessors,
-               usual.type == job.ending.type && usual.form == job.ending.form, false},
+               usual.type == job.ending.type && usual.form == job.ending.form, false, false},
               sizeof(R),
               R::can_doubt};
     using E = typename R::Element;
     if constexpr (Real<E> && std::is_same_v<R, GroupSumOf<Values, E>>) {
       kernel.kernels[static_cast<int>(Seating::wide_rows)] = reduce_wide_rows<E>;
       kernel.facts.takes_wide_rows = kernel.facts.takes_warps;
+    }
+    if constexpr (std::is_floating_point_v<E> && std::is_same_v<R, GroupSumOf<Products, E>>) {
+      kernel.kernels[static_cast<int>(Seating::sparse_rows)] = multiply_sparse_rows<E>;
+      kernel.facts.takes_sparse_rows = has_packed_rows<E>(job);
     }
   });
   return kernel;

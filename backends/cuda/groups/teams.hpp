@@ -10,8 +10,8 @@
 namespace truevec::detail::cuda {
 
 /// Which kernel seats the teams: any teams; those that lie within a warp and have all of one run;
-/// or single threads that each take several outputs.
-enum class Seating { in_blocks, in_warps, wide_rows };
+/// or single threads that each take several outputs, of a sum or of a sparse product.
+enum class Seating { in_blocks, in_warps, wide_rows, sparse_rows };
 
 /// How terms are read: in aligned packs of neighbours, one by one, through a list of rows, or
 /// with y through the columns of a sparse matrix.
@@ -57,6 +57,7 @@ struct TeamFacts {
   /// Whether the job's reducer and ending allow these seatings.
   bool takes_warps;
   bool takes_wide_rows;
+  bool takes_sparse_rows;
 };
 
 /// For all outputs. By segments or keys it suits the average group, and has one part.

@@ -2,6 +2,7 @@
 
 // The plain sums of one tile of a product, in `double`.
 
+#include "backends/cuda/async_copy.cuh"
 #include "backends/cuda/block_merge.cuh"
 #include "backends/cuda/products/planes.cuh"
 
@@ -27,29 +28,37 @@ class WarpSums {
  public:
   static constexpr int bands = Side / 32;
 
-  /// Adds a step's products. `meanwhile()` runs once the arithmetic is under way.
-  template <class Meanwhile>
-  __device__ void add(const typename TileMemory<Side>::Step& step, const Meanwhile& meanwhile) {
-    const double* xs = step[0][0].element;
-    const double* ys = step[1][0].element;
+  using Step = typename TileMemory<Side>::Step;
+
+  /// Before the first step is added.
+  __device__ void start(const Step& first) {
     if constexpr (Tensor) {
-      const int pair = 2 * (threadIdx.x % warp_size);
-      double y[4][4];
+      load_x(x_[0], first, 0);
 #pragma unroll
-      for (int j = 0; j < 4; ++j)
-        load_pairs(y[j], ys + Brick::index(1, first_column() + 8 * j, 0) + pair);
+      for (int j = 0; j < 4; ++j) load_y(first, j);
+    }
+  }
+
+  /// Adds a step's products. `turn()` waits for the next step, and gives this one's memory away.
+  /// It comes before the last band, whose operands are in registers by then, so that the tensor
+  /// cores have work while the next step's are loaded.
+  template <class Turn>
+  __device__ void add(const Step& step, const Step& next, const Turn& turn) {
+    if constexpr (Tensor) {
 #pragma unroll
       for (int band = 0; band < bands; ++band) {
-        double x[8];
-        load_pairs(x, xs + Brick::index(0, first_row(), 0) + Brick::index(0, 16 * band, 0) + pair);
+        const bool last = band == bands - 1;
+        if (last) turn();
+        load_x(x_[(band + 1) % 2], last ? next : step, (band + 1) % bands);
 #pragma unroll
         for (int j = 0; j < 4; ++j) {
-          multiply_add(sums_[band][j], x, y[j]);
-          if (band == 0 && j == 0) meanwhile();
+          multiply_add(sums_[band][j], x_[band % 2], y_[j]);
+          if (last) load_y(next, j);
         }
       }
     } else {
-      meanwhile();
+      const double* xs = step[0][0].element;
+      const double* ys = step[1][0].element;
 #pragma unroll 4
       for (int term = 0; term < Brick::terms; ++term) {
         for_each_pair([&](double* pair, int i, int j) {
@@ -58,6 +67,7 @@ class WarpSums {
           pair[1] = fma(x, ys[Brick::index(1, j + 1, term)], pair[1]);
         });
       }
+      turn();
     }
   }
 
@@ -87,8 +97,19 @@ class WarpSums {
     }
   }
 
+  __device__ static void load_x(double (&to)[8], const Step& step, int band) {
+    load_pairs(
+        to, step[0][0].element + Brick::index(0, first_row(), 0) + Brick::index(0, 16 * band, 0));
+  }
+
+  __device__ void load_y(const Step& step, int j) {
+    load_pairs(y_[j],
+               step[1][0].element + Brick::index(1, first_column(), 0) + Brick::index(1, 8 * j, 0));
+  }
+
   template <int Count>
   __device__ static void load_pairs(double (&to)[Count], const double* from) {
+    from += 2 * (threadIdx.x % warp_size);
 #pragma unroll
     for (int i = 0; i < Count; i += 2) {
       const double2 pair = *reinterpret_cast<const double2*>(from + i * warp_size);
@@ -112,6 +133,8 @@ class WarpSums {
   }
 
   double sums_[bands][4][4]{};
+  double x_[2][8];
+  double y_[4][4];
 };
 
 /// Where a tile lies.
@@ -123,34 +146,12 @@ struct TilePlace {
 };
 
 /// Starts 64 threads on copying a brick.
-__device__ inline void start_copy(Brick& to, const Brick& from) {
+__device__ inline void start_brick(Brick& to, const Brick& from) {
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
     const int at = 2 * (threadIdx.x % 64 + 64 * i);
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                     static_cast<unsigned>(__cvta_generic_to_shared(to.element + at))),
-                 "l"(from.element + at)
-                 : "memory");
-#else
-    reinterpret_cast<double2&>(to.element[at]) = reinterpret_cast<const double2&>(from.element[at]);
-#endif
+    start_copy(to.element + at, from.element + at);
   }
-}
-
-__device__ inline void close_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all but the latest `Pending` groups that `close_copies` made.
-template <int Pending>
-__device__ void finish_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
-#endif
-  __syncthreads();
 }
 
 /// Leaves the sums of one level in `memory.sums`. Every thread must call it.
@@ -158,8 +159,6 @@ template <int Side, bool Tensor>
 __device__ void sum_level(TileMemory<Side>& memory, const Planes& planes, const TilePlace& place,
                           const Slicing& slicing, int level) {
   constexpr int stages = TileMemory<Side>::stages;
-  // Memory answers later than a step ends, so the L2 cache is asked this many steps before.
-  constexpr int lookahead = 6;
   const int chunk_steps = chunk_terms(planes.levels) / Brick::terms;
   const int own = threadIdx.x / 64;
   WarpSums<Side, Tensor> sums;
@@ -173,30 +172,30 @@ __device__ void sum_level(TileMemory<Side>& memory, const Planes& planes, const 
           ::min(place.first[side] / Brick::lines + own, planes.strips[side] - 1);
       sources[side] = planes.of(side, place.batch, strip, slicing.piece(level, number, side));
     }
-    const double* ahead =
-        (threadIdx.x % 64 < 32 ? sources[0] : sources[1])->element + threadIdx.x % 32 * 16;
     const auto fetch = [&](int step) {
       if (step < planes.steps) {
 #pragma unroll
         for (int side = 0; side < 2; ++side)
-          start_copy(memory.steps[step % stages][side][own], sources[side][step]);
+          start_brick(memory.steps[step % stages][side][own], sources[side][step]);
       }
       close_copies();
-      if (step + lookahead < planes.steps) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(reinterpret_cast<const Brick*>(ahead) + step +
-                                                      lookahead));
-      }
     };
     __syncthreads();
 #pragma unroll
-    for (int step = 0; step < stages - 1; ++step) fetch(step);
+    for (int step = 0; step < stages; ++step) fetch(step);
+    finish_copies<stages - 1>();
+    __syncthreads();
+    sums.start(memory.steps[0]);
 #pragma unroll 1
     for (int chunk = 0; chunk < planes.steps; chunk += chunk_steps) {
       const int end = ::min(chunk + chunk_steps, planes.steps);
 #pragma unroll 1
       for (int step = chunk; step < end; ++step) {
-        finish_copies<stages - 2>();
-        sums.add(memory.steps[step % stages], [&] { fetch(step + stages - 1); });
+        sums.add(memory.steps[step % stages], memory.steps[(step + 1) % stages], [&] {
+          finish_copies<stages - 2>();
+          __syncthreads();
+          fetch(step + stages);
+        });
       }
       sums.flush(memory.sums, number > 0 || chunk > 0);
     }

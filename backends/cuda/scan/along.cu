@@ -1,6 +1,7 @@
 // Prefix sums of lines whose elements are neighbours, in one pass. The lines are laid end to end
 // and cut into tiles, whatever their length. A tile waits in shared memory for the sum before it.
 
+#include "backends/cuda/async_copy.cuh"
 #include "backends/cuda/scan/look_back.cuh"
 
 namespace truevec::detail::cuda {
@@ -46,28 +47,19 @@ __device__ void load_part(Quad<Wide>* part, const ScanJob& job, const Tiles& til
                           std::int64_t first, int count) {
   const int lane = threadIdx.x % warp_size;
   __syncwarp();
-  int whole = 0;
-#if __CUDA_ARCH__ >= 800
-  whole = tiles.x_plain ? count / Quad<Wide>::size : 0;
+  const int whole = tiles.x_plain ? count / Quad<Wide>::size : 0;
   const auto* source = reinterpret_cast<const Quad<Wide>*>(static_cast<const Wide*>(job.x) + first);
 #pragma unroll
   for (int k = 0; k < packs; ++k) {
-    if (const int at = k * warp_size + lane; at < whole) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                       static_cast<unsigned>(__cvta_generic_to_shared(part + at))),
-                   "l"(source + at)
-                   : "memory");
-    }
+    if (const int at = k * warp_size + lane; at < whole) start_copy(part + at, source + at);
   }
-#endif
+  close_copies();
 #pragma unroll 4
   for (int i = whole * Quad<Wide>::size + lane; i < warp_size * per_thread<Wide>; i += warp_size) {
     reinterpret_cast<Wide*>(part)[i] =
         i < count ? Running<Wide>::load(job.type, job.x, tiles.walk.at(first + i).x) : 0;
   }
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
+  finish_copies<0>();
   __syncwarp();
 }
 

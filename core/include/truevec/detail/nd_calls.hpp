@@ -44,7 +44,7 @@ struct NdMapCall {
 
 /// Lets tests reach the paths of a matrix product that its sizes, or the GPU at hand, would not.
 struct Probe {
-  enum class Tiles { where_they_pay, small, large, plain };
+  enum class Tiles { where_they_pay, small, large, plain, thin };
   Tiles tiles = Tiles::where_they_pay;
   /// Below 1, the error bounds of tiles are too small.
   double bound_scale = 1;
