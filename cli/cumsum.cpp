@@ -10,7 +10,7 @@
 
 #include "cli/group_tiling.hpp"
 #include "io/error.hpp"
-#include "truevec/detail/group_totals.hpp"
+#include "truevec/detail/raw_partial.hpp"
 
 namespace truevec::cli {
 namespace {
@@ -48,19 +48,20 @@ class Lines {
   /// at least 24 or 53 bits off it: there are at most 12 or 40, and usually two or three.
   void carry(Context& context) {
     const std::size_t lines = outer_ * inner_;
-    detail::GroupTotals rest(detail::Op::sum, type, {}, lines);
+    detail::RawPartial rest(detail::Op::sum, type, {static_cast<std::int64_t>(lines)});
     const auto add = [&](const NdView<Sum>& terms) {
-      rest.add(context, detail::raw_array(terms), {}, raw_grouping(Axes{1}));
+      rest.add(context,
+               {detail::Op::sum, type, detail::raw_array(terms), {}, raw_grouping(Axes{1})});
     };
     add(view());
     std::vector<Sum> terms(lines);
-    rest.write(type, terms.data());
+    rest.write(detail::Op::sum, 0, type, terms.data());
     carried_.clear();
     if constexpr (std::is_integral_v<Sum>) {
       carried_.push_back(terms);
     } else {
       const std::vector<bool> non_finite = lines_with_non_finite();
-      for (;; rest.write(type, terms.data())) {
+      for (;; rest.write(detail::Op::sum, 0, type, terms.data())) {
         for (std::size_t line = 0; line < lines; ++line) {
           if (!non_finite[line]) {
             terms[line] = in_range(terms[line]);

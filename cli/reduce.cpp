@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "cli/group_tiling.hpp"
-#include "truevec/detail/group_totals.hpp"
+#include "truevec/detail/raw_partial.hpp"
 #include "truevec/detail/total.hpp"
 
 namespace truevec::cli {
@@ -106,16 +106,18 @@ void reduce_groups(const Work& work) {
                             view.result(results.data()), view.grouping(), job.options});
     } else {
       const std::size_t groups = io::count(batch.shape);
-      detail::GroupTotals totals(op, input.type, job.options, groups);
+      detail::RawPartial totals(op, input.type, {static_cast<std::int64_t>(groups)});
       for (std::size_t part = 0, first = 0; part < tiling.parts(); ++part) {
         const io::Box box = tiling.box(batch, part);
         const auto [x, y] = pieces.read(box);
         const Arranged view(box.shape, tiling.along(), input.order);
-        totals.add(work.context, view.input(x), view.input(y), view.grouping(),
+        totals.add(work.context,
+                   {op, input.type, view.input(x), view.input(y), view.grouping(), 0,
+                    job.options.skip_nan},
                    static_cast<std::int64_t>(first));
         first += x.size / groups;
       }
-      totals.write(result_type, results.data());
+      totals.write(op, job.options.correction, result_type, results.data());
     }
     work.deliver(batch, results.data());
   }

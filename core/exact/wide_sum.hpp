@@ -6,6 +6,7 @@
 
 #include "core/exact/rounding.hpp"
 #include "core/ops/reducer.hpp"
+#include "truevec/detail/accumulation.hpp"
 
 namespace truevec::detail {
 
@@ -44,6 +45,17 @@ struct WideSum {
   }
 
   TRUEVEC_PORTABLE void add_non_finite(double term) { word[flag_for(term)] = 1; }
+
+  /// The sum of the terms that are not finite; 0 if there are none.
+  [[nodiscard]] TRUEVEC_PORTABLE double non_finite_sum() const {
+    using F = Format<double>;
+    const bool above = word[plus_infinity] != 0;
+    const bool below = word[minus_infinity] != 0;
+    return bit_cast<double>(word[nan] != 0 || (above && below) ? F::quiet_nan
+                            : above                            ? F::infinity
+                            : below                            ? F::sign | F::infinity
+                                                               : 0);
+  }
 
   TRUEVEC_PORTABLE void merge(const WideSum& other) {
     for (int i = 0; i < digits; ++i) word[i] += other.word[i];
@@ -116,7 +128,9 @@ struct WideSum {
 };
 
 // Accumulators are stored in this form.
-static_assert(WideSum<float>::first_place == -11 && WideSum<float>::size == 26);
-static_assert(WideSum<double>::first_place == -68 && WideSum<double>::size == 138);
+static_assert(WideSum<float>::first_place == RealAccumulation<float>::first_place &&
+              WideSum<float>::digits == RealAccumulation<float>::digits);
+static_assert(WideSum<double>::first_place == RealAccumulation<double>::first_place &&
+              WideSum<double>::digits == RealAccumulation<double>::digits);
 
 }  // namespace truevec::detail

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/exact/estimate.hpp"
+#include "core/partial/cell.hpp"
 #include "truevec/grouping.hpp"
 
 namespace truevec::detail {
@@ -32,6 +33,8 @@ struct Ending {
   /// What the output holds is one more term.
   bool onto;
   double correction;
+  /// For Form::partial.
+  Spill spill;
 
   Ending() = default;
   Ending(Op op, Type result, const ReduceOptions& options, bool adds_to_output, Form written)
@@ -42,7 +45,8 @@ struct Ending {
         size(static_cast<int>(size_of(result))),
         skip_nan(options.skip_nan),
         onto(adds_to_output),
-        correction(options.correction) {}
+        correction(options.correction),
+        spill{} {}
 
   /// Whether a group without terms leaves its output alone, as in `index_add`.
   [[nodiscard]] TRUEVEC_PORTABLE bool spares_empty() const { return onto && fold == Fold::values; }

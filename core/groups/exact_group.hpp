@@ -32,7 +32,7 @@ template <class Range>
 struct ExactGroup {
   using Wide = WideSum<Range>;
 
-  /// Of the terms without a NaN operand.
+  /// Of the terms that were not skipped.
   std::int64_t count;
   Wide sum;
   /// For Fold::moments.
@@ -53,10 +53,7 @@ struct ExactGroup {
   /// `y` is 0 for a formula with one input.
   TRUEVEC_PORTABLE void add(const Ending& ending, Split x, double y) {
     const double a = x.rounded;
-    if (a != a || y != y) {
-      if (!ending.skip_nan) sum.add_non_finite(a + y);
-      return;
-    }
+    if (ending.skip_nan && (a != a || y != y)) return;
     ++count;
     const Fold fold = ending.fold;
     if (!is_finite(a) || !is_finite(y)) {
@@ -99,12 +96,40 @@ struct ExactGroup {
     if (ending.onto) add(ending, {ending.load_real(out, at), 0}, 1);
     carry(ending.fold);
     if (ending.form == Form::rounded) return ending.store(out, at, round(ending));
-    const int size = words(ending.fold);
-    TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < size; ++i) static_cast<std::int64_t*>(out)[at * size + i] = data()[i];
+
+    std::int64_t* cell = static_cast<std::int64_t*>(out) + at * cell_words(ending.fold);
+    cell[0] = count;
+    const int sums = sums_in_cell(ending.fold);
+    TRUEVEC_NO_UNROLL
+    for (int i = 0; i < sums; ++i) {
+      const KeptSum place = ending.spill.second_run
+                                ? KeptSum::load(cell, i)
+                                : KeptSum::at_record((at * sums + i) * (1 + Spill::usual_digits),
+                                                     Spill::usual_digits);
+      if (place.has_record()) keep(i == 0 ? sum : squares, place, ending.spill).store(cell, i);
+    }
   }
 
  private:
+  TRUEVEC_PORTABLE static KeptSum keep(Wide& wide, KeptSum place, Spill spill) {
+    if (const double special = wide.non_finite_sum(); !is_finite(special)) return {special, 0};
+    const bool negative = wide.word[Wide::digits - 1] < 0;
+    if (negative) wide.carry(-1);
+    const int top = highest(wide);
+    if (top < 0) return {};
+    int bottom = 0;
+    while (wide.word[bottom] == 0) ++bottom;
+
+    const RecordHead head{static_cast<std::int16_t>(Wide::first_place + bottom),
+                          static_cast<std::uint8_t>(top + 1 - bottom), negative};
+    std::uint32_t* record = spill.words + place.offset();
+    record[0] = bit_cast<std::uint32_t>(head);
+    TRUEVEC_NO_UNROLL
+    for (int i = 0; i < head.length && i < place.room(); ++i)
+      record[1 + i] = static_cast<std::uint32_t>(wide.word[bottom + i]);
+    return place;
+  }
+
   TRUEVEC_PORTABLE std::uint64_t round(const Ending& ending) {
     const bool spread = ending.fold == Fold::moments;
     const bool divides = spread || ending.finish == Finish::mean;

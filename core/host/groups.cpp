@@ -25,7 +25,7 @@ struct Worker {
     } else if (operation.is_sum() && !is_real(job.type)) {
       first = integer_sums(job, simd);
     } else {
-      if (job.ending.form == Form::rounded) first = bounded_sums(job, simd);
+      first = bounded_sums(job, simd);
       second = wide_sums(job, tiling.most_slots(), simd);
     }
   }

@@ -6,7 +6,6 @@
 #include "core/engine.hpp"
 #include "core/nd/plans.hpp"
 #include "core/nd/staging.hpp"
-#include "truevec/detail/group_totals.hpp"
 
 namespace truevec::detail {
 namespace {
@@ -29,9 +28,9 @@ class Visit {
     rows.indices = as_vector(array);
   }
 
-  void output(RawArray& array, Type type, bool read, int width = 1) {
+  void output(RawArray& array, Type type, bool read) {
     if (array.memory == context_.memory()) return;
-    result_ = &copies_.emplace_back(context_, array, type, Compact::Order::alike, width);
+    result_ = &copies_.emplace_back(context_, array, type);
     if (read) result_->load();
     array = result_->array();
   }
@@ -58,7 +57,7 @@ bool is_whole_vector(const GroupCall& call, const GroupJob& job) {
   const Operation& operation = facts(call.op);
   return job.by == By::axes && job.outer.size == 1 && job.inner.rank == 1 &&
          !operation.is_statistic() && !call.options.skip_nan && !call.bias &&
-         call.form == Form::rounded && call.out_type == operation.result_type(call.type);
+         call.spill == nullptr && call.out_type == operation.result_type(call.type);
 }
 
 }  // namespace
@@ -114,11 +113,7 @@ void run(Context& context, const GroupCall& call) {
   if (job.by != By::axes) visit.input(there.grouping);
   if (there.lookup) visit.input(*there.lookup);
   if (there.bias) visit.input(*there.bias, call.out_type);
-  if (call.form == Form::partial) {
-    visit.output(there.out, Type::i64, false, group_words(call.op, call.type));
-  } else {
-    visit.output(there.out, call.out_type, call.onto);
-  }
+  visit.output(there.out, call.out_type, call.onto);
   if (there.bias)
     run(context, NdMapCall{Op::copy, call.out_type, *there.bias, {}, there.out, {}, {}});
   backend.reduce_groups(visit.moved() ? plan(backend, there) : job);

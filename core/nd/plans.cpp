@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "truevec/detail/group_totals.hpp"
+#include "truevec/detail/raw_partial.hpp"
 
 namespace truevec::detail {
 namespace {
@@ -41,23 +41,6 @@ void run_forwards(std::vector<Axis>& axes, auto& job) {
     advance(job.y, last.y, job.type);
     advance(job.out, last.out, job.type);
     axis.stride = axis.stride * -1;
-  }
-}
-
-void check_types(const Operation& operation, std::string_view called, Type type, Type out_type,
-                 bool may_wrap) {
-  if (!operation.takes(type))
-    refuse(std::string(called) + " takes reals, not " + std::string(name(type)));
-  if (operation.can_give(type, out_type) || (may_wrap && out_type == type)) return;
-  refuse(std::string(called) + " of " + std::string(name(type)) + " cannot give " +
-         std::string(name(out_type)));
-}
-
-void check_correction(const Operation& operation, double correction) {
-  if (correction == 0) return;
-  if (operation.fold != Fold::moments) refuse(std::string(operation.name) + " takes no correction");
-  if (!(std::fabs(correction) >= 0x1p-11 && std::fabs(correction) <= 0x1p53)) {
-    refuse("the correction must be 0, or from 2^-11 to 2^53 in magnitude");
   }
 }
 
@@ -165,9 +148,40 @@ std::optional<std::int64_t> flat_stride(const RawArray& array) {
 
 }  // namespace
 
+void check_types(const Operation& operation, std::string_view called, Type type, Type out_type,
+                 bool may_wrap) {
+  if (!operation.takes(type))
+    refuse(std::string(called) + " takes reals, not " + std::string(name(type)));
+  if (operation.can_give(type, out_type) || (may_wrap && out_type == type)) return;
+  refuse(std::string(called) + " of " + std::string(name(type)) + " cannot give " +
+         std::string(name(out_type)));
+}
+
+void check_correction(const Operation& operation, double correction) {
+  if (correction == 0) return;
+  if (operation.fold != Fold::moments) refuse(std::string(operation.name) + " takes no correction");
+  if (!(std::fabs(correction) >= 0x1p-11 && std::fabs(correction) <= 0x1p53)) {
+    refuse("the correction must be 0, or from 2^-11 to 2^53 in magnitude");
+  }
+}
+
 std::size_t out_size(const GroupCall& call) {
-  return call.form == Form::partial ? sizeof(std::int64_t) * group_words(call.op, call.type)
-                                    : size_of(call.out_type);
+  return call.spill != nullptr ? sizeof(std::int64_t) * RawPartial::words(call.op, call.type)
+                               : size_of(call.out_type);
+}
+
+Shape result_shape(Shape shape, const RawGrouping& grouping, std::int64_t keys) {
+  const std::vector<bool> reduced = reduced_axes(grouping, shape);
+  if (grouping.by == By::keys || grouping.by == By::segments) {
+    const auto offsets = static_cast<std::int64_t>(grouping.indices.size);
+    shape[0] = grouping.by == By::keys ? keys : std::max<std::int64_t>(offsets - 1, 0);
+    return shape;
+  }
+  Shape kept;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!reduced[axis]) kept.push_back(shape[axis]);
+  }
+  return kept;
 }
 
 MapJob plan(const Backend& backend, const NdMapCall& call) {
@@ -202,7 +216,9 @@ GroupJob plan(const Backend& backend, const GroupCall& call) {
   job.x = call.x.data;
   job.y = operation.inputs > 1 ? call.y.data : nullptr;
   job.out = call.out.data;
-  job.ending = {call.op, call.out_type, call.options, call.onto || call.bias, call.form};
+  job.ending = {call.op, call.out_type, call.options, call.onto || call.bias,
+                call.spill != nullptr ? Form::partial : Form::rounded};
+  if (call.spill != nullptr) job.ending.spill = *call.spill;
   job.probe = call.probe;
   job.by = call.grouping.by == By::everything ? By::axes : call.grouping.by;
   job.groups = 1;
@@ -227,7 +243,7 @@ GroupJob plan(const Backend& backend, const GroupCall& call) {
   job.outer = make_walk(std::move(outer), Pace::inputs);
   job.inner = make_walk(std::move(inner), Pace::inputs);
   if (operation.is_extreme() && job.by == By::axes && job.inner.size == 0 &&
-      call.form == Form::rounded) {
+      call.spill == nullptr) {
     refuse("x, with shape " + shape_text(shape) +
            ", is empty along a reduced axis, so it has no least or greatest element there");
   }

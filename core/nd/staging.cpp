@@ -10,7 +10,7 @@
 
 namespace truevec::detail {
 
-Compact::Compact(Context& context, const RawArray& original, Type type, Order order, int width)
+Compact::Compact(Context& context, const RawArray& original, Type type, Order order)
     : context_(context),
       original_(original),
       type_(type),
@@ -29,7 +29,7 @@ Compact::Compact(Context& context, const RawArray& original, Type type, Order or
     strides_[axis] = repeats ? 0 : count;
     count *= extents_[axis];
   }
-  count_ = count * width;
+  count_ = count;
   if (count_ > PTRDIFF_MAX / size_of(type)) {
     throw Error(ErrorCode::out_of_memory,
                 "no memory can hold an array of shape " + shape_text(extents_));

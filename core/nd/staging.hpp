@@ -16,9 +16,7 @@ class Compact {
     c
   };
 
-  /// Each element is `width` of `type`; more than one only if the original has no gaps.
-  Compact(Context& context, const RawArray& original, Type type, Order order = Order::alike,
-          int width = 1);
+  Compact(Context& context, const RawArray& original, Type type, Order order = Order::alike);
 
   [[nodiscard]] RawArray array() const;
 

@@ -8,12 +8,11 @@
 
 #include "python/src/module.hpp"
 #include "python/src/whole.hpp"
-#include "truevec/detail/total.hpp"
+#include "truevec/detail/accumulation.hpp"
 
 namespace truevec::python {
 namespace {
 
-using detail::Form;
 using detail::Op;
 
 std::size_t state_size(Type type) {
@@ -53,13 +52,28 @@ void merge(std::string_view dtype, nb::bytearray state, const nb::bytearray& oth
   detail::merge_partials(Op::sum, state_type(dtype, state), state.data(), other.data());
 }
 
-nb::object finish(std::string_view dtype, const nb::bytearray& state, bool root) {
+const std::int64_t* words_of(const nb::bytearray& state) {
+  return static_cast<const std::int64_t*>(state.data());
+}
+
+nb::object finish(std::string_view dtype, const nb::bytearray& state, bool root,
+                  nb::handle result_dtype) {
   const Type type = state_type(dtype, state);
   const detail::Operation& reduction = facts(root ? Op::norm : Op::sum);
   check_takes(reduction, type, "root");
+  const Type out_type = result_type(reduction, root ? "root" : "value", type, result_dtype);
   std::int64_t result = 0;
-  detail::write_partial(reduction.op, type, state.data(), Form::rounded, &result);
-  return to_number(reduction.result_type(type), &result);
+  detail::round_accumulation(type, words_of(state), root, out_type, &result);
+  return to_number(out_type, &result);
+}
+
+nb::bytes write_state(std::string_view dtype, const nb::bytearray& state) {
+  return as_bytes(detail::accumulation_to_bytes(state_type(dtype, state), words_of(state)));
+}
+
+nb::tuple read_state(const nb::bytes& bytes) {
+  const auto [type, words] = detail::accumulation_from_bytes(bytes_of(bytes));
+  return nb::make_tuple(to_name(type), nb::bytearray(words.data(), state_size(type)));
 }
 
 }  // namespace
@@ -69,7 +83,9 @@ void define_accumulator(nb::module_& module) {
   module.def("accumulate", accumulate, nb::arg("dtype"), nb::arg("state"), nb::arg("name"),
              any("x"), any("y"), any("backend"));
   module.def("merge", merge);
-  module.def("finish", finish);
+  module.def("finish", finish, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("write_state", write_state);
+  module.def("read_state", read_state);
 }
 
 }  // namespace truevec::python

@@ -24,6 +24,10 @@ std::string backend_on_gpu(std::string_view backend, const Operand& operand) {
   return id;
 }
 
+Type type_asked(nb::handle dtype) {
+  return type_named(nb::str(invoke(imports.to_dtype_name, dtype)).c_str(), "the result");
+}
+
 void check_same_labels(const Operand& x, const Operand& y) {
   if (x.may_have_labels() && y.may_have_labels())
     invoke(imports.check_labels, x.array(), y.array(), std::ranges::equal(x.shape(), y.shape()));
@@ -104,7 +108,7 @@ Type result_type(const detail::Operation& reduction, std::string_view subject, c
   const Type usual = reduction.result_type(input);
   Type type = call.out ? call.out->type() : usual;
   if (!dtype.is_none()) {
-    type = type_named(nb::str(invoke(imports.to_dtype_name, dtype)).c_str(), "the result");
+    type = type_asked(dtype);
     if (call.out && call.out->type() != type) {
       throw nb::type_error(
           ("dtype is " + name_of(type) + " but out has dtype " + call.out->type_text()).c_str());
@@ -114,6 +118,16 @@ Type result_type(const detail::Operation& reduction, std::string_view subject, c
   const std::string asked = call.out ? call.out->name() + std::string(" has dtype ") : "dtype is ";
   throw nb::type_error((std::string(subject) + " of " + call.x.value().type_text() + " is " +
                         name_of(usual) + " but " + asked + name_of(type))
+                           .c_str());
+}
+
+Type result_type(const detail::Operation& reduction, std::string_view subject, Type input,
+                 nb::handle dtype) {
+  const Type usual = reduction.result_type(input);
+  const Type type = dtype.is_none() ? usual : type_asked(dtype);
+  if (reduction.can_give(input, type)) return type;
+  throw nb::type_error((std::string(subject) + " of " + name_of(input) + " is " + name_of(usual) +
+                        " but dtype is " + name_of(type))
                            .c_str());
 }
 

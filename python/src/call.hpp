@@ -62,6 +62,10 @@ void check_unlabelled(const Call& call);
 Type result_type(const detail::Operation& reduction, std::string_view subject, const Call& call,
                  nb::handle dtype, bool running = false);
 
+/// The same without arrays.
+Type result_type(const detail::Operation& reduction, std::string_view subject, Type input,
+                 nb::handle dtype);
+
 /// Gives the call a new `out`, of the kind of `x`.
 void make_out(Call& call, Extents shape, Type type);
 

@@ -10,6 +10,7 @@ namespace truevec::python {
 struct Imports {
   nb::handle ndarray;
   nb::handle library_of;
+  nb::handle new_array;
   nb::handle as_reals;
   nb::handle check_labels;
   nb::handle check_unlabelled;
@@ -28,6 +29,7 @@ inline void load_imports() {
   };
   imports = {.ndarray = from("numpy", "ndarray"),
              .library_of = from("truevec._libraries", "library_of"),
+             .new_array = from("truevec._libraries", "new_array"),
              .as_reals = from("truevec._plain", "as_reals"),
              .check_labels = from("truevec._labels", "check_labels"),
              .check_unlabelled = from("truevec._labels", "check_unlabelled"),

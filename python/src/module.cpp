@@ -14,4 +14,6 @@ NB_MODULE(_core, module) {
   define_reduction(module);
   define_running_sums(module);
   define_accumulator(module);
+  define_partial(module);
+  define_ranks(module);
 }

@@ -4,6 +4,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <span>
+
 namespace truevec::python {
 
 namespace nb = nanobind;
@@ -12,7 +14,9 @@ void define_accumulator(nb::module_& module);
 void define_catalogue(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_errors();
+void define_partial(nb::module_& module);
 void define_products(nb::module_& module);
+void define_ranks(nb::module_& module);
 void define_reduction(nb::module_& module);
 void define_running_sums(nb::module_& module);
 
@@ -21,5 +25,13 @@ inline auto any(const char* name) { return nb::arg(name).none(); }
 
 /// As `if` would judge it, so that a flag may be NumPy's `bool` or a number.
 inline bool is_true(nb::handle flag) { return static_cast<bool>(nb::bool_(flag)); }
+
+inline nb::bytes as_bytes(std::span<const std::byte> bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+inline std::span<const std::byte> bytes_of(const nb::bytes& bytes) {
+  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
+}
 
 }  // namespace truevec::python

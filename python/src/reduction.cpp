@@ -8,6 +8,7 @@
 
 #include "python/src/grouping.hpp"
 #include "python/src/module.hpp"
+#include "python/src/ranks.hpp"
 #include "python/src/whole.hpp"
 
 namespace truevec::python {
@@ -36,7 +37,7 @@ void check_out_shape(std::string_view name, const Call& call, const Grouping& gr
 nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle axis,
                   nb::handle keepdims, nb::handle offsets, nb::handle by, nb::handle groups,
                   nb::handle dtype, nb::handle correction, nb::handle skip_nan, nb::handle out,
-                  nb::handle check, BackendName backend) {
+                  nb::handle check, BackendName backend, nb::handle ranks) {
   const detail::Operation& reduction = named(detail::groupable, name);
   Call call = read_inputs(reduction, x, y, !reduction.takes(Type::i64));
   const Operand& input = call.x.value();
@@ -50,23 +51,26 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
 
   if (call.out) {
     check_out_shape(name, call, grouping, call.out->shape());
-  } else if (grouping.shape().empty()) {
-    std::int64_t result = 0;
-    reduce_whole(formula, call, backend, &result);
-    return to_number(formula.out_type, &result);
-  } else {
+  } else if (!grouping.shape().empty()) {
     make_out(call, grouping.shape(), formula.out_type);
   }
 
-  if (grouping.is_whole()) {
-    reduce_whole(formula, call, backend, nullptr);
+  std::int64_t number = 0;
+  if (grouping.is_whole() && ranks.is_none()) {
+    reduce_whole(formula, call, backend, &number);
   } else {
-    const detail::GroupCall grouped{reduction.op, input.type(),  formula.out_type, input.raw(),
-                                    raw(call.y),  raw(call.out), grouping.raw(),   formula.options};
+    const detail::GroupCall grouped{
+        reduction.op,   input.type(),   formula.out_type,
+        input.raw(),    raw(call.y),    call.out ? call.out->raw() : detail::RawArray{&number},
+        grouping.raw(), formula.options};
+    const std::optional<detail::Ranks> all =
+        ranks.is_none() ? std::nullopt : std::optional(ranks_of(ranks));
     execute(
-        call, backend, [&](Context& context) { detail::run(context, grouped); }, is_true(check));
+        call, backend,
+        [&](Context& context) { all ? run(*all, context, grouped) : run(context, grouped); },
+        is_true(check));
   }
-  return call.out.value().array();
+  return call.out ? call.out->array() : to_number(formula.out_type, &number);
 }
 
 }  // namespace
@@ -74,7 +78,7 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
 void define_reduction(nb::module_& module) {
   module.def("reduce", reduce, nb::arg("name"), any("x"), any("y"), any("axis"), any("keepdims"),
              any("offsets"), any("by"), any("groups"), any("dtype"), any("correction"),
-             any("skip_nan"), any("out"), any("check"), any("backend"));
+             any("skip_nan"), any("out"), any("check"), any("backend"), any("ranks") = nb::none());
 }
 
 }  // namespace truevec::python

@@ -5,7 +5,7 @@
 
 #include "core/nd/staging.hpp"
 #include "python/src/merged.hpp"
-#include "truevec/detail/group_totals.hpp"
+#include "truevec/detail/raw_partial.hpp"
 
 namespace truevec::python {
 namespace {
@@ -128,12 +128,13 @@ void reduce_as_group(const Formula& formula, const Call& call, const Merged& mer
                                   out, {},   formula.options};
     return execute(call, backend, [&](Context& context) { detail::run(context, whole); });
   }
-  detail::GroupTotals total(op, type, formula.options, 1);
-  for_each_piece(call, merged.walk(), backend,
-                 [&](Context& context, const Piece& piece, std::int64_t first) {
-                   total.add(context, piece.x(), piece.y(), {}, first);
-                 });
-  total.write(formula.out_type, out.data);
+  detail::RawPartial total(op, type, {});
+  for_each_piece(
+      call, merged.walk(), backend, [&](Context& context, const Piece& piece, std::int64_t first) {
+        total.add(context, {op, type, piece.x(), piece.y(), {}, 0, formula.options.skip_nan},
+                  first);
+      });
+  total.write(op, formula.options.correction, formula.out_type, out.data);
 }
 
 }  // namespace

@@ -19,6 +19,10 @@ kind as `x`, on its device, or is written to `out`, which is returned. Every red
     dtype     the real type that a real sum or statistic is rounded to
     skip_nan  terms with a NaN operand are left out, and not counted
     check     whether to wait to learn of a bad key or offset on a GPU, which raises IndexError
+    dim       for xarray, the name of a dimension or several
+
+Reductions of xarray's and pandas' objects keep their labels, and those of Dask arrays are lazy.
+`truevec.mpi` and `truevec.torch` are imported by name.
 """
 
 from truevec import _core
@@ -34,6 +38,7 @@ from truevec._elementwise import (
     squared_difference,
     subtract,
 )
+from truevec._partial import Partial, partial
 from truevec._products import cdist, matmul
 from truevec._reductions import (
     argmax,
@@ -62,6 +67,7 @@ __version__: str = _core.version
 __all__ = [
     "Accumulator",
     "Device",
+    "Partial",
     "add",
     "argmax",
     "argmin",
@@ -86,6 +92,7 @@ __all__ = [
     "nansum",
     "nanvar",
     "norm",
+    "partial",
     "scale",
     "squared_difference",
     "squared_distance",

@@ -1,7 +1,7 @@
 from typing import Any
 
 from truevec import _core, _pickles
-from truevec._arguments import to_dtype_name
+from truevec._arguments import is_zero, to_bytes, to_dtype_name
 
 
 class Accumulator:
@@ -39,19 +39,51 @@ class Accumulator:
             )
         _core.merge(self._dtype, self._state, other._state)
 
-    def value(self) -> float:
-        """The sum, rounded once as `truevec.sum` is."""
-        return _core.finish(self._dtype, self._state, False)
+    def __add__(self, other: "Accumulator") -> "Accumulator":
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        total = Accumulator(self._dtype)
+        total.merge(self)
+        total.merge(other)
+        return total
 
-    def root(self) -> float:
+    def __radd__(self, other: int) -> "Accumulator":
+        """Lets the built-in `sum` start from 0."""
+        return self + Accumulator(self._dtype) if is_zero(other) else NotImplemented
+
+    def __iadd__(self, other: "Accumulator") -> "Accumulator":
+        self.merge(other)
+        return self
+
+    @property
+    def dtype(self) -> str:
+        """The name of the arrays' dtype."""
+        return self._dtype
+
+    def value(self, dtype: Any = None) -> float:
+        """The sum, rounded once as `truevec.sum` is, or to the real type `dtype`."""
+        return _core.finish(self._dtype, self._state, False, dtype)
+
+    def root(self, dtype: Any = None) -> float:
         """The square root of the sum, rounded once; NaN if the sum is negative. For reals only."""
-        return _core.finish(self._dtype, self._state, True)
+        return _core.finish(self._dtype, self._state, True, dtype)
+
+    def to_bytes(self) -> bytes:
+        """In the format of docs/formats.md, for any machine and any later version."""
+        return _core.write_state(self._dtype, self._state)
+
+    @classmethod
+    def from_bytes(cls, data: Any) -> "Accumulator":
+        """Raises ValueError if the bytes are damaged, or hold something else."""
+        total = cls.__new__(cls)
+        total._dtype, total._state = _core.read_state(to_bytes(data))
+        return total
 
     def __repr__(self) -> str:
         return f"<truevec.Accumulator of {self._dtype}: {self.value()!r}>"
 
-    def __getstate__(self) -> _pickles.Pickled:
-        return _pickles.pack(self._dtype, self._state)
+    def __getstate__(self) -> bytes:
+        return self.to_bytes()
 
-    def __setstate__(self, pickled: _pickles.Pickled) -> None:
+    def __setstate__(self, pickled: Any) -> None:
         self._dtype, self._state = _pickles.unpack(pickled)

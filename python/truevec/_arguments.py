@@ -23,3 +23,17 @@ def to_dtype_name(dtype: Any) -> str:
     if text.startswith("torch.") or text == "bfloat16":
         return text.removeprefix("torch.")
     return str(np.dtype(dtype).name)
+
+
+def to_correction(ddof: float, correction: float | None) -> float:
+    if correction is not None and ddof != 0:
+        raise ValueError("ddof= and correction= are two names of one argument; pass one")
+    return ddof if correction is None else correction
+
+
+def to_bytes(data: Any) -> bytes:
+    return data if type(data) is bytes else memoryview(data).tobytes()
+
+
+def is_zero(start: Any) -> bool:
+    return type(start) is int and start == 0

@@ -1,9 +1,4 @@
-"""What an Accumulator is pickled as: a format's number, the dtype's name, and bytes.
-
-Format 1 is little-endian 64-bit words. An integer sum is one word. A real sum is digits in base
-2^32, least first, of which only the last has a sign; then three flags for NaN, +inf and -inf.
-A format that was ever written must stay readable.
-"""
+"""Reads an Accumulator's pickle, in each format of docs/formats.md that was ever written."""
 
 from typing import Any
 
@@ -11,18 +6,13 @@ import numpy as np
 
 from truevec import _core
 
+# Later formats are plain bytes.
 FORMAT = 1
 # This version wrote its own name where the number is now.
 FIRST_RELEASE = "1.0.0"
 WORD = np.dtype("<i8")
 FLAGS = 3
 BASE = 2**32
-
-Pickled = tuple[int, str, bytes]
-
-
-def pack(dtype: str, state: bytearray) -> Pickled:
-    return FORMAT, dtype, np.frombuffer(bytes(state), np.int64).astype(WORD).tobytes()
 
 
 def is_real_sum(words: list[int]) -> bool:
@@ -33,6 +23,8 @@ def is_real_sum(words: list[int]) -> bool:
 
 def unpack(pickled: Any) -> tuple[str, bytearray]:
     match pickled:
+        case bytes():
+            return _core.read_state(pickled)
         case (int() | str() as number, *_) if number not in (FORMAT, FIRST_RELEASE):
             raise ValueError(
                 f"the accumulator is in format {number!r}, unknown to truevec {_core.version}"

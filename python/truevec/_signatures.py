@@ -3,12 +3,13 @@
 The arguments are spelled out, since `**options` would double the time of a short call.
 """
 
-from collections.abc import Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeVar, overload
 
+from truevec._arguments import to_correction
 from truevec._core import reduce
+from truevec._request import Axis, Request
+from truevec._routes import is_direct, route
 
-Axis = SupportsIndex | Sequence[SupportsIndex] | None
 Number = TypeVar("Number", covariant=True)
 Out = TypeVar("Out")
 
@@ -30,6 +31,7 @@ class OfOne(Protocol[Number]):
         self, x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = ..., out: None = None, check: bool = True, backend: str | None = None,
+        dim: Any = None,
     ) -> Any: ...
     @overload
     def __call__(
@@ -50,6 +52,7 @@ class OfTwo(Protocol):
         self, x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = False, out: None = None, check: bool = True, backend: str | None = None,
+        dim: Any = None,
     ) -> Any: ...
     @overload
     def __call__(
@@ -72,6 +75,7 @@ class OfSpread(Protocol):
         keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = ...,
         out: None = None, check: bool = True, backend: str | None = None,
+        dim: Any = None,
     ) -> Any: ...
     @overload
     def __call__(
@@ -89,9 +93,13 @@ def of_one(name: str, doc: str) -> OfOne[Any]:
         x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = skips,
         out: Any = None, check: bool = True, backend: str | None = None,
+        dim: Any = None,
     ) -> Any:
-        return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                      skip_nan, out, check, backend)
+        if dim is None and is_direct(type(x)):
+            return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                          skip_nan, out, check, backend, None)
+        return route(Request(operation, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                             skip_nan, out, check, backend), x, None, dim)
 
     describe(function, name, doc)
     return function
@@ -102,9 +110,13 @@ def of_two(name: str, doc: str) -> OfTwo:
         x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = False, out: Any = None, check: bool = True, backend: str | None = None,
+        dim: Any = None,
     ) -> Any:
-        return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                      skip_nan, out, check, backend)
+        if dim is None and is_direct(type(x)) and is_direct(type(y)):
+            return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                          skip_nan, out, check, backend, None)
+        return route(Request(name, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                             skip_nan, out, check, backend), x, y, dim)
 
     describe(function, name, doc)
     return function
@@ -118,13 +130,14 @@ def of_spread(name: str, doc: str) -> OfSpread:
         keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = skips,
         out: Any = None, check: bool = True, backend: str | None = None,
+        dim: Any = None,
     ) -> Any:
-        if correction is None:
-            correction = ddof
-        elif ddof != 0:
-            raise ValueError("ddof= and correction= are two names of one argument; pass one")
-        return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, correction,
-                      skip_nan, out, check, backend)
+        less = to_correction(ddof, correction)
+        if dim is None and is_direct(type(x)):
+            return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, less,
+                          skip_nan, out, check, backend, None)
+        return route(Request(operation, axis, keepdims, offsets, by, groups, dtype, less,
+                             skip_nan, out, check, backend), x, None, dim)
 
     describe(function, name, doc)
     return function

@@ -37,6 +37,7 @@ class BoundedSums final : public TileState {
   }
 
   void finish(const std::int64_t* at, Slots& doubts) override {
+    if (ending_.form == Form::partial) return keep(at, doubts);
     const Ending ending = ending_;
     for (int i = 0; ending.onto && i < count_; ++i) {
       if (terms_[i] > 0 || !ending.spares_empty())
@@ -54,6 +55,24 @@ class BoundedSums final : public TileState {
   }
 
  private:
+  /// Only a tally that lost nothing can stand for its sum.
+  void keep(const std::int64_t* at, Slots& doubts) {
+    const bool moments = ending_.fold == Fold::moments;
+    for (int i = 0; i < count_; ++i) {
+      const bool spoilt = tallies_.missing[i] > 0 && !ending_.skip_nan;
+      const TwoWords sum = spoilt ? TwoWords{NAN, 0, 0} : tallies_.sum.get(i);
+      const TwoWords squares = moments && !spoilt ? tallies_.squares.get(i) : TwoWords{};
+      if (!spoilt && !(sum.is_exact() && squares.is_exact())) {
+        doubts.add(i);
+        continue;
+      }
+      std::int64_t* cell = static_cast<std::int64_t*>(out_) + at[i] * cell_words(ending_.fold);
+      cell[0] = static_cast<std::int64_t>(terms_[i] - (spoilt ? 0 : tallies_.missing[i]));
+      KeptSum{sum.high, sum.low}.store(cell, 0);
+      if (moments) KeptSum{squares.high, squares.low}.store(cell, 1);
+    }
+  }
+
   void count_terms(int slot, int slots, std::int64_t terms) {
     for (int i = 0; i < slots; ++i) terms_[slot + i] += static_cast<double>(terms);
   }

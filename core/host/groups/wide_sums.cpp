@@ -143,7 +143,7 @@ class WideSums final : public TileState {
       xs_[i] = ys_[i] = 0;
       ++missing;
     }
-    entry.group.count += count - missing;
+    entry.group.count += count - (ending_.skip_nan ? missing : 0);
     if (missing > 0 && !ending_.skip_nan) entry.group.sum.add_non_finite(NAN);
 
     const auto add_sum = [&](WideSum<Range>& total, Op op) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -27,4 +28,20 @@ class Error : public std::runtime_error {
   ErrorCode code_;
 };
 
+namespace detail {
+
+/// The exception that is being handled, as an Error.
+inline Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorCode::out_of_memory, "out of host memory"};
+  } catch (const std::exception& error) {
+    return {ErrorCode::backend_failure, error.what()};
+  }
+}
+
+}  // namespace detail
 }  // namespace truevec

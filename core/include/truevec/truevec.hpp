@@ -12,6 +12,7 @@
 #include "truevec/float16.hpp"
 #include "truevec/grouping.hpp"
 #include "truevec/nd_view.hpp"
+#include "truevec/partial.hpp"
 #include "truevec/products.hpp"
 #include "truevec/reductions.hpp"
 #include "truevec/running_sums.hpp"

@@ -54,6 +54,9 @@ concept Vector = Array<A> && std::same_as<ViewOf<A>, View<typename ViewOf<A>::el
 template <class A, class T>
 concept VectorWith = Vector<A> && std::same_as<ElementOf<A>, T>;
 
+template <class A, class T>
+concept ArrayWith = Array<A> && std::same_as<ElementOf<A>, T>;
+
 template <class A>
 concept IndexVector = Vector<A> && std::integral<ElementOf<A>>;
 

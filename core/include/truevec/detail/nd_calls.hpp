@@ -50,6 +50,8 @@ struct Probe {
   double bound_scale = 1;
 };
 
+struct Spill;
+
 /// Any reduction or statistic, over any grouping. `x` and `y` broadcast together.
 struct GroupCall {
   Op op;
@@ -62,8 +64,8 @@ struct GroupCall {
   ReduceOptions options{};
   /// For `sum` by keys, as `index_add`: what `out` holds is one more term, and no key is negative.
   bool onto = false;
-  /// With Form::partial, an element of `out` is a state of `group_words(op, type)` words.
-  Form form = Form::rounded;
+  /// If not null, the elements of `out` are the cells of a RawPartial, in the context's memory.
+  const Spill* spill = nullptr;
   /// For `dot`: one more term of each output, in its type. It broadcasts to the shape of `out`.
   std::optional<RawArray> bias{};
   /// For `dot` by segments: row i of `x` meets the row of `y` that these keys name.

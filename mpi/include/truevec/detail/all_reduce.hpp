@@ -6,8 +6,6 @@
 
 #include <array>
 #include <cstring>
-#include <exception>
-#include <new>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -75,12 +73,9 @@ template <class State>
 Outcome<State> attempt(int rank, auto compute) {
   try {
     return compute();
-  } catch (const Error& error) {
+  } catch (...) {
+    const Error error = current_error();
     return RankFailure(rank, error.code(), error.what());
-  } catch (const std::bad_alloc&) {
-    return RankFailure(rank, ErrorCode::out_of_memory, "out of host memory");
-  } catch (const std::exception& error) {
-    return RankFailure(rank, ErrorCode::backend_failure, error.what());
   }
 }
 

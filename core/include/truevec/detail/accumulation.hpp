@@ -1,0 +1,179 @@
+#pragma once
+
+// The state of an Accumulator, and the arithmetic that is compiled into its user's program. That
+// uses only integers, so no compiler flag or floating-point mode can change it.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "truevec/detail/total.hpp"
+
+namespace truevec::detail {
+
+/// A real sum is `digits` words, of which the i-th counts 2^(32 (first_place + i)). Then come flags
+/// for NaN, +inf and -inf. A word may have either sign, and is at most 2^61 in magnitude.
+struct WideLayout {
+  static constexpr int flags = 3;
+  int first_place;
+  int digits;
+};
+
+constexpr WideLayout wide_layout(Type type) {
+  return {facts(type).sum == Type::f64 ? -68 : -11,
+          partial_words(Op::sum, type) - WideLayout::flags};
+}
+
+/// A real number taken apart. If it is finite, it is significand * 2^exponent.
+struct RealBits {
+  std::int64_t significand;
+  int exponent;
+  bool negative;
+  bool finite;
+  /// Read only if it is not finite.
+  bool nan;
+
+  template <Real T>
+  TRUEVEC_PORTABLE static RealBits of(T value) {
+    using Bits = typename Traits<T>::Bits;
+    constexpr int fraction = std::numeric_limits<T>::digits - 1;
+    constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+    const std::uint64_t bits = bit_cast<Bits>(value);
+    const int field = static_cast<int>(bits >> fraction) & (2 * bias + 1);
+    const auto stored = static_cast<std::int64_t>(bits & ((std::uint64_t{1} << fraction) - 1));
+    return {stored | std::int64_t{field != 0} << fraction,
+            field + int{field == 0} - bias - fraction, bits >> (8 * sizeof(T) - 1) != 0,
+            field != 2 * bias + 1, stored != 0};
+  }
+};
+
+/// The exact sum of terms in the range of `Range`, which is `float` or `double`, or their products.
+template <class Range>
+struct RealAccumulation {
+  static constexpr int first_place = wide_layout(type_of<Range>).first_place;
+  static constexpr int digits = wide_layout(type_of<Range>).digits;
+
+  std::int64_t word[digits + WideLayout::flags];
+
+  template <Real T>
+  TRUEVEC_PORTABLE void add(T value) {
+    const RealBits term = RealBits::of(value);
+    if (!term.finite) [[unlikely]]
+      return flag(term.nan, term.negative);
+    add_scaled(term.significand, term.exponent, term.negative);
+  }
+
+  template <std::integral T>
+  TRUEVEC_PORTABLE void add(T value) {
+    const auto wide =
+        static_cast<std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>(value);
+    add_scaled(static_cast<std::int64_t>(wide & 0xffffffff), 0, false);
+    add_scaled(static_cast<std::int64_t>(wide >> 32), 32, false);
+  }
+
+  template <Real A, Real B>
+  TRUEVEC_PORTABLE void add_product(A first, B second) {
+    const RealBits a = RealBits::of(first);
+    const RealBits b = RealBits::of(second);
+    const bool negative = a.negative != b.negative;
+    if (!a.finite || !b.finite) [[unlikely]] {
+      const bool nan =
+          (a.finite ? a.significand == 0 : a.nan) || (b.finite ? b.significand == 0 : b.nan);
+      return flag(nan, negative);
+    }
+    const int exponent = a.exponent + b.exponent;
+    if constexpr (std::numeric_limits<A>::digits + std::numeric_limits<B>::digits <= 53) {
+      add_scaled(a.significand * b.significand, exponent, negative);
+    } else {
+      const auto product = static_cast<__uint128_t>(static_cast<std::uint64_t>(a.significand)) *
+                           static_cast<std::uint64_t>(b.significand);
+      add_scaled(static_cast<std::int64_t>(product & ((std::uint64_t{1} << 53) - 1)), exponent,
+                 negative);
+      add_scaled(static_cast<std::int64_t>(product >> 53), exponent + 53, negative);
+    }
+  }
+
+  /// `Other` may be volatile, as Kokkos 3 has it.
+  template <class Other>
+  TRUEVEC_PORTABLE void merge(const Other& other) {
+    for (int i = 0; i < digits; ++i) word[i] += other.word[i];
+    for (int i = digits; i < digits + WideLayout::flags; ++i) word[i] |= other.word[i];
+    carry();
+  }
+
+  /// Brings every word but the last into [0, 2^32).
+  TRUEVEC_PORTABLE void carry() {
+    std::int64_t carried = 0;
+    for (int i = 0; i < digits - 1; ++i, carried >>= 32) {
+      carried += word[i];
+      word[i] = carried & 0xffffffff;
+    }
+    word[digits - 1] += carried;
+  }
+
+ private:
+  TRUEVEC_PORTABLE void flag(bool nan, bool negative) {
+    word[digits + (nan ? 0 : negative ? 2 : 1)] = 1;
+  }
+
+  /// For at most 53 bits. Each of the two words changes by at most 2^53, so it cannot overflow
+  /// before it is found past 2^61; and that takes at least 256 terms.
+  TRUEVEC_PORTABLE void add_scaled(std::int64_t magnitude, int exponent, bool negative) {
+    const std::int64_t sign = -std::int64_t{negative};
+    const std::int64_t value = (magnitude ^ sign) - sign;
+    const auto position = static_cast<unsigned>(exponent - 32 * first_place);
+    std::int64_t* at = word + position / 32;
+    const std::int64_t low =
+        at[0] + static_cast<std::uint32_t>(static_cast<std::uint32_t>(value) << position % 32);
+    const std::int64_t high = at[1] + (value >> (32 - position % 32));
+    at[0] = low;
+    at[1] = high;
+    constexpr std::int64_t limit = std::int64_t{1} << 61;
+    if (((low + limit) | (high + limit)) >> 62 != 0) [[unlikely]]
+      carry();
+  }
+};
+
+/// A sum of integers, which wraps.
+struct IntegerAccumulation {
+  std::int64_t word[1];
+
+  TRUEVEC_PORTABLE void add(std::integral auto value) {
+    word[0] = static_cast<std::int64_t>(static_cast<std::uint64_t>(word[0]) +
+                                        static_cast<std::uint64_t>(value));
+  }
+  TRUEVEC_PORTABLE void add_product(std::integral auto a, std::integral auto b) {
+    add(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
+  }
+  template <class Other>
+  TRUEVEC_PORTABLE void merge(const Other& other) {
+    add(other.word[0]);
+  }
+};
+
+template <Element T>
+using Accumulation =
+    std::conditional_t<Real<T>, RealAccumulation<std::conditional_t<Real<T>, Sum<T>, float>>,
+                       IntegerAccumulation>;
+
+/// A number that a sum of `T` takes without rounding it.
+template <class Term, class T>
+concept TermOf = (std::integral<Term> && sizeof(Term) <= 8) ||
+                 (Real<T> && Real<Term> && sizeof(Term) <= sizeof(Sum<T>));
+
+/// Gives the library's other headers the state of an Accumulator or a Partial.
+struct Inside {
+  static auto& of(auto& holder) { return holder.state_; }
+};
+
+/// Writes the sum, or its root, rounded to any type that it can give.
+void round_accumulation(Type type, const std::int64_t* words, bool root, Type out_type, void* out);
+
+std::vector<std::byte> accumulation_to_bytes(Type type, const std::int64_t* words);
+/// Refuses damaged bytes.
+std::pair<Type, AnyPartial> accumulation_from_bytes(std::span<const std::byte> bytes);
+/// Throws unless the bytes, which held `found`, were to hold `wanted`.
+void check_stored_type(Type found, Type wanted);
+
+}  // namespace truevec::detail

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "truevec/context.hpp"
+#include "truevec/detail/accumulation.hpp"
+#include "truevec/detail/raw_partial.hpp"
+
+namespace truevec {
+
+struct PartialOptions {
+  /// Also keep the sums of squares, for `var` and `stddev`.
+  bool squares = false;
+  /// NaNs are left out, and not counted.
+  bool skip_nan = false;
+};
+
+/// An array of unrounded sums of elements of type `T`, with their counts, in host memory. Add the
+/// Partials of the pieces of an array, in any order, and the results have the bits of one call on
+/// the whole. Making one waits for the context.
+template <Element T>
+class Partial {
+  using Statistic = std::conditional_t<Real<T>, Sum<T>, double>;
+
+ public:
+  /// One sum, of everything.
+  template <detail::ArrayWith<T> X>
+  Partial(Context& context, X&& x, const PartialOptions& options = {})
+      : state_(collect(context, x, {}, 0, options)) {}
+
+  /// By `Axes` or `Segments`.
+  template <detail::ArrayWith<T> X, detail::Grouping Groups>
+  requires(!std::same_as<Groups, Keys>)
+      Partial(Context& context, X&& x, const Groups& groups, const PartialOptions& options = {})
+      : state_(collect(context, x, raw_grouping(groups), 0, options)) {}
+
+  /// By keys, which are less than `groups`.
+  template <detail::ArrayWith<T> X>
+  Partial(Context& context, X&& x, const Keys& keys, std::size_t groups,
+          const PartialOptions& options = {})
+      : state_(
+            collect(context, x, raw_grouping(keys), static_cast<std::int64_t>(groups), options)) {}
+
+  /// The shape of the results, which the functions below return in C order.
+  [[nodiscard]] std::span<const std::int64_t> extents() const { return state_.extents(); }
+  [[nodiscard]] bool has_squares() const { return state_.op() == detail::Op::var; }
+
+  /// Both have one shape, and both or neither have squares. If it throws, nothing changes.
+  Partial& operator+=(const Partial& other) { return *this = *this + other; }
+  friend Partial operator+(const Partial& a, const Partial& b) {
+    return Partial(a.state_ + b.state_);
+  }
+
+  /// Each is rounded once to `Result`, which may be any real type. A sum of integers wraps.
+  template <Element Result = Sum<T>>
+  requires(Real<T> ? Real<Result> : std::same_as<Result, std::int64_t>)
+      [[nodiscard]] std::vector<Result> sum() const {
+    return finish<Result>(detail::Op::sum, 0);
+  }
+
+  template <Real Result = Statistic>
+  [[nodiscard]] std::vector<Result> mean() const {
+    return finish<Result>(detail::Op::mean, 0);
+  }
+
+  template <Real Result = Statistic>
+  [[nodiscard]] std::vector<Result> var(double correction = 0) const {
+    return finish<Result>(detail::Op::var, correction);
+  }
+
+  template <Real Result = Statistic>
+  [[nodiscard]] std::vector<Result> stddev(double correction = 0) const {
+    return finish<Result>(detail::Op::stddev, correction);
+  }
+
+  [[nodiscard]] std::vector<std::int64_t> count() const {
+    std::vector<std::int64_t> counts(state_.size());
+    state_.write_counts(counts.data());
+    return counts;
+  }
+
+  /// In the format of docs/formats.md, for any machine and any later version.
+  [[nodiscard]] std::vector<std::byte> to_bytes() const { return state_.to_bytes(); }
+
+  /// Throws if the bytes are damaged, or hold anything else than a `Partial<T>`.
+  [[nodiscard]] static Partial from_bytes(std::span<const std::byte> bytes) {
+    Partial partial(detail::RawPartial::from_bytes(bytes));
+    detail::check_stored_type(partial.state_.type(), detail::type_of<T>);
+    return partial;
+  }
+
+ private:
+  friend struct detail::Inside;
+
+  explicit Partial(detail::RawPartial state) : state_(std::move(state)) {}
+
+  static detail::RawPartial collect(Context& context, auto& x, const detail::RawGrouping& grouping,
+                                    std::int64_t groups, const PartialOptions& options) {
+    return {context,
+            {options.squares ? detail::Op::var : detail::Op::mean,
+             detail::type_of<T>,
+             detail::raw_array(detail::as_nd_view(x)),
+             {},
+             grouping,
+             groups,
+             options.skip_nan}};
+  }
+
+  template <class Result>
+  [[nodiscard]] std::vector<Result> finish(detail::Op op, double correction) const {
+    std::vector<Result> results(state_.size());
+    state_.write(op, correction, detail::type_of<Result>, results.data());
+    return results;
+  }
+
+  detail::RawPartial state_;
+};
+
+template <detail::Array X, class... Rest>
+Partial(Context&, X&&, Rest&&...) -> Partial<detail::ElementOf<X>>;
+
+}  // namespace truevec

@@ -1,0 +1,151 @@
+// Rounds partial results: from bounds where they settle it, as any first pass does.
+
+#include <memory>
+
+#include "core/groups/exact_group.hpp"
+#include "core/host/tallies.hpp"
+#include "core/nd/plans.hpp"
+#include "core/partial/cells.hpp"
+#include "truevec/detail/accumulation.hpp"
+
+namespace truevec::detail {
+namespace {
+
+using Exact = ExactGroup<double>;
+
+class Rounder {
+ public:
+  Rounder(const RawPartial& partial, const Ending& ending, void* out)
+      : partial_(partial),
+        words_(RawPartial::words(partial.op(), partial.type())),
+        ending_(ending),
+        out_(out) {}
+
+  void round_tile(std::int64_t first, int count) {
+    for (int i = 0; i < count; ++i) {
+      const std::int64_t* cell = cell_of(first + i);
+      terms_[i] = static_cast<double>(cell[0]);
+      tallies_.missing[i] = std::isnan(KeptSum::load(cell, 0).high) ? 1 : 0;
+      tallies_.sum.set(i, bounds(cell, 0));
+      if (ending_.fold == Fold::moments) tallies_.squares.set(i, bounds(cell, 1));
+    }
+    round_tallies(tallies_, terms_, count, ending_, verdicts_, best_simd());
+    for (int i = 0; i < count; ++i) {
+      const bool settled = verdicts_.doubt[i] == 0 && terms_[i] < 0x1p53;
+      settled ? ending_.store(out_, first + i, verdicts_.bits[i]) : round_exactly(first + i);
+    }
+  }
+
+ private:
+  [[nodiscard]] const std::int64_t* cell_of(std::int64_t group) const {
+    return &Cells::of(partial_)[group * words_];
+  }
+
+  [[nodiscard]] TwoWords bounds(const std::int64_t* cell, int number) const {
+    const KeptSum sum = KeptSum::load(cell, number);
+    // Adding zero turns -0 into +0.
+    return sum.has_record() ? approximate(Cells::record(partial_, sum))
+                            : TwoWords{sum.high + 0, sum.low, 0};
+  }
+
+  void round_exactly(std::int64_t group) {
+    const std::int64_t* cell = cell_of(group);
+    exact_.clear(ending_.fold);
+    exact_.count = cell[0];
+    for (int number = 0; number < sums_in_cell(ending_.fold); ++number) {
+      const KeptSum sum = KeptSum::load(cell, number);
+      if (!is_finite(sum.high)) {
+        exact_.sum.add_non_finite(sum.high);
+        continue;
+      }
+      Cells::digits(partial_, sum, scratch_)
+          .add_to((number == 0 ? exact_.sum : exact_.squares).word, Exact::Wide::first_place);
+    }
+    exact_.finish(ending_, out_, group);
+  }
+
+  const RawPartial& partial_;
+  int words_;
+  Ending ending_;
+  void* out_;
+  LongSum scratch_;
+  Exact exact_;
+  Tallies tallies_;
+  Verdicts verdicts_;
+  alignas(64) double terms_[tile_size];
+};
+
+/// The exact sums of integers, wrapped as `sum` wraps them.
+void write_wrapped(const RawPartial& partial, std::int64_t* out) {
+  LongSum scratch;
+  for_each_sum(partial, [&](const std::int64_t* cell, int number) {
+    if (number > 0) return;
+    *out++ = Cells::digits(partial, KeptSum::load(cell, 0), scratch).wrapped();
+  });
+}
+
+}  // namespace
+
+void RawPartial::write(Op op, double correction, Type out_type, void* out) const {
+  const Operation& operation = facts(op);
+  check_types(operation, operation.name, type_, out_type, false);
+  check_correction(operation, correction);
+  const Fold kept = facts(op_).fold;
+  if (operation.fold != kept && (operation.fold != Fold::values || kept != Fold::moments)) {
+    refuse("the partial result has no squares, which a variance needs");
+  }
+
+  const DefaultFloatMode mode;
+  const Ending ending(op, out_type, {correction, false}, false, Form::rounded);
+  if (!keeps_exact_sums(op_, type_)) {
+    std::int64_t group = 0;
+    return for_each_state(
+        *this, [&](auto state, std::size_t /*at*/) { state.finish(ending, 0, out, group++); });
+  }
+  if (!is_real(out_type)) return write_wrapped(*this, static_cast<std::int64_t*>(out));
+  const auto rounder = std::make_unique<Rounder>(*this, ending, out);
+  const auto groups = static_cast<std::int64_t>(size());
+  for (std::int64_t first = 0; first < groups; first += tile_size) {
+    rounder->round_tile(first, static_cast<int>(std::min<std::int64_t>(tile_size, groups - first)));
+  }
+}
+
+void RawPartial::write(Context& context, Op op, double correction, Type out_type,
+                       const RawArray& out) const {
+  const PerAxis strides = PerAxis(out.extents).c_order();
+  if (out.memory == Memory::host && std::ranges::equal(out.strides, strides.numbers()))
+    return write(op, correction, out_type, out.data);
+  std::vector<std::byte> results(size() * size_of(out_type));
+  write(op, correction, out_type, results.data());
+  run(context,
+      NdMapCall{
+          Op::copy, out_type, {results.data(), out.extents, strides.numbers()}, {}, out, {}, {}});
+  context.synchronize();
+}
+
+void RawPartial::write_counts(std::int64_t* out) const {
+  for_each_sum(*this, [&](const std::int64_t* cell, int number) {
+    if (number == 0) *out++ = cell[0];
+  });
+}
+
+void round_accumulation(Type type, const std::int64_t* words, bool root, Type out_type, void* out) {
+  const Op op = root ? Op::norm : Op::sum;
+  check_types(facts(op), root ? "root" : "sum", type, out_type, false);
+  if (out_type == facts(type).sum) return write_partial(op, type, words, Form::rounded, out);
+
+  const DefaultFloatMode mode;
+  const Ending ending(op, out_type, {}, false, Form::rounded);
+  const WideLayout layout = wide_layout(type);
+  Exact exact{};
+  std::copy_n(words, layout.digits,
+              exact.sum.word + (layout.first_place - Exact::Wide::first_place));
+  std::copy_n(words + layout.digits, WideLayout::flags, exact.sum.word + Exact::Wide::digits);
+  exact.sum.carry();
+  const double special = exact.sum.non_finite_sum();
+  const bool negative =
+      is_finite(special) ? exact.sum.word[Exact::Wide::digits - 1] < 0 : special < 0;
+  root&& negative ? ending.store(out, 0, ending.nan()) : exact.finish(ending, out, 0);
+}
+
+}  // namespace truevec::detail
