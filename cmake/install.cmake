@@ -20,7 +20,7 @@ install(EXPORT truevec NAMESPACE truevec:: FILE truevec-targets.cmake DESTINATIO
 install(TARGETS truevec_mpi EXPORT truevec-mpi)
 install(EXPORT truevec-mpi NAMESPACE truevec:: DESTINATION ${package_dir})
 
-install(DIRECTORY core/include/ mpi/include/ TYPE INCLUDE)
+install(DIRECTORY core/include/ c/include/ mpi/include/ TYPE INCLUDE)
 
 get_target_property(library_type truevec TYPE)
 configure_file(cmake/truevec-config.cmake.in truevec-config.cmake @ONLY)
@@ -33,6 +33,8 @@ install(FILES
 if(TRUEVEC_HAS_KOKKOS)
   install(FILES cmake/toolkit_kokkos.cmake cmake/debian_kokkos.cmake DESTINATION ${package_dir})
 endif()
+
+include(cmake/pkg_config.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)

@@ -3,7 +3,7 @@ add_library(truevec_core
   nd/arguments.cpp nd/dispatch.cpp nd/plans.cpp nd/products.cpp nd/staging.cpp nd/walk.cpp
   host/band_sums.cpp host/bounded_reduce.cpp host/groups.cpp host/line_sums.cpp host/map.cpp
   host/memory.cpp host/operands.cpp host/panels.cpp host/prefix.cpp host/products.cpp
-  host/reduce.cpp host/scan.cpp host/sparse.cpp host/tallies.cpp
+  host/reduce.cpp host/scan.cpp host/sparse.cpp host/tallies.cpp host/terms.cpp
   host/groups/bounded_sums.cpp host/groups/extremes.cpp host/groups/feed.cpp
   host/groups/integer_sums.cpp host/groups/tiling.cpp host/groups/wide_sums.cpp
   partial/bytes.cpp partial/collect.cpp partial/finish.cpp partial/format.cpp partial/merge.cpp

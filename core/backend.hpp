@@ -13,6 +13,7 @@
 #include "truevec/detail/allocation.hpp"
 #include "truevec/detail/calls.hpp"
 #include "truevec/devices.hpp"
+#include "truevec/transform_sum.hpp"
 
 namespace truevec::detail {
 
@@ -55,6 +56,9 @@ class Backend {
     lacks(std::string(detail::name(job.op)) + " of this kind");
   }
   virtual void scan(const ScanJob& /*job*/) { lacks("cumsum of this kind"); }
+
+  /// For a backend that computes on the host: adds up a user's function on its threads.
+  virtual AnyPartial sum_terms(const TermsCall& /*call*/) { lacks("sum of a host function"); }
 
   /// Queues a copy between host and device memory.
   virtual void copy(Queue /*queue*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}

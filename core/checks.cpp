@@ -82,6 +82,14 @@ class Argument {
 
 }  // namespace
 
+void check_domain(const Operation& operation, std::string_view called, Type type) {
+  if (operation.takes(type)) return;
+  refuse(
+      std::string(called) +
+      (operation.domain == Domain::reals ? " takes reals, not " : " takes f32, f16 or bf16, not ") +
+      std::string(name(type)));
+}
+
 void check(const ContextOptions& options) {
   if (options.pipeline_streams < 0 || options.pipeline_streams > pipeline_queues) {
     refuse("pipeline_streams is " + std::to_string(options.pipeline_streams) +
@@ -94,6 +102,7 @@ void check(const ContextOptions& options) {
 }
 
 void check(const Backend& backend, const MapCall& call, const Signature& signature) {
+  check_domain(facts(call.op), name(call.op), call.type);
   const Argument out(backend, "out", call.out, signature.out_size);
   if (call.out.stride == 0 && call.out.size > 1) {
     refuse("out has stride 0, which would write " + std::to_string(call.out.size) +
@@ -108,6 +117,9 @@ void check(const Backend& backend, const MapCall& call, const Signature& signatu
 }
 
 void check(const Backend& backend, const ReduceCall& call, const Signature& signature) {
+  if (call.kernel != nullptr && backend.name != "cuda") {
+    refuse("transform_sum of a device function needs the cuda backend, not " + backend.name);
+  }
   const Argument out(backend, "out", call.out, signature.out_size);
   if (call.out.size != 1) {
     refuse("out has " + std::to_string(call.out.size) + " elements; a reduction writes one");

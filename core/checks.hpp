@@ -11,4 +11,7 @@ void check(const ContextOptions& options);
 void check(const Backend& backend, const MapCall& call, const Signature& signature);
 void check(const Backend& backend, const ReduceCall& call, const Signature& signature);
 
+/// Throws unless the operation, here `called` so, takes elements of this type.
+void check_domain(const Operation& operation, std::string_view called, Type type);
+
 }  // namespace truevec::detail

@@ -4,6 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/engine.hpp"
+#include "core/nd/arguments.hpp"
 
 namespace truevec::detail {
 namespace {
@@ -60,6 +61,12 @@ void run(Context& context, const ReduceCall& given) {
   } else {
     engine.backend->reduce(main_queue, call);
   }
+}
+
+AnyPartial run(Context& context, const TermsCall& call) {
+  if (call.size > PTRDIFF_MAX)
+    refuse("size is " + std::to_string(call.size) + ", which is 2^63 or more");
+  return Engine::of(context).backend->sum_terms(call);
 }
 
 }  // namespace truevec::detail

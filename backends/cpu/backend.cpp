@@ -10,6 +10,7 @@
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
 #include "core/host/scan.hpp"
+#include "core/host/terms.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
@@ -28,6 +29,7 @@ class CpuBackend final : public Backend {
   void map_nd(const MapJob& job) override { map_on_host(job, threads_); }
   void reduce_groups(const GroupJob& job) override { reduce_groups_on_host(job, threads_); }
   void scan(const ScanJob& job) override { scan_on_host(job, threads_); }
+  AnyPartial sum_terms(const TermsCall& call) override { return sum_terms_on_host(call, threads_); }
 
  private:
   OpenMpThreads threads_;

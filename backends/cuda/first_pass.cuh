@@ -9,8 +9,14 @@
 
 namespace truevec::detail::cuda {
 
+/// The elements that a thread has in flight where they are not in packs.
+constexpr int single_loads = 8;
+
+/// Elements in arrays. Another kind of source has the same `Reduction`, `in` and `size`, but no
+/// `packing`.
 template <Reducer R>
 struct Source {
+  using Reduction = R;
   using T = typename R::Element;
 
   Inputs<R> in;
@@ -22,6 +28,11 @@ struct Source {
     const bool alike = R::inputs < 2 || misalignment(in.xs.data) == misalignment(in.ys.data);
     if (in.contiguous() && alike) packing = Packing<T>(in.xs.data, size);
   }
+};
+
+template <class From>
+inline constexpr bool has_packs = requires(From source) {
+  source.packing;
 };
 
 /// `Loads` packs of each input are in flight at once.
@@ -62,11 +73,20 @@ __device__ void add_packs(R& state, const Source<R>& source, int thread, int thr
 
 /// Calls `visit(x, y, first, count)` on batches of up to `Batch` elements, which
 /// stand `threads` apart so that neighbouring threads read neighbouring elements.
-template <int Batch, Reducer R>
-__device__ void for_each_batch(const Source<R>& source, int thread, int threads,
-                               const auto& visit) {
-  using T = typename R::Element;
-  for (std::int64_t first = thread; first < source.size; first += Batch * threads) {
+template <int Batch, class From>
+__device__ void for_each_batch(const From& source, int thread, int threads, const auto& visit) {
+  using T = typename From::Reduction::Element;
+  std::int64_t first = thread;
+  if constexpr (!has_packs<From>) {
+    // Behind a branch, each term would wait for its loads before the next began.
+    for (; first + (Batch - 1) * threads < source.size; first += Batch * threads) {
+      T x[Batch];
+#pragma unroll
+      for (int k = 0; k < Batch; ++k) x[k] = source.in.x(first + k * threads);
+      visit(x, x, first, Batch);
+    }
+  }
+  for (; first < source.size; first += Batch * threads) {
     T x[Batch]{};
     T y[Batch]{};
     int count = 0;
@@ -81,16 +101,18 @@ __device__ void for_each_batch(const Source<R>& source, int thread, int threads,
   }
 }
 
-template <int Loads, Reducer R>
-__device__ R first_pass(const Source<R>& source) {
+template <int Loads, class From, class R = typename From::Reduction>
+__device__ R first_pass(const From& source) {
   const int thread = blockIdx.x * blockDim.x + threadIdx.x;
   const int threads = gridDim.x * blockDim.x;
   R state{};
-  if (source.packing.packs > 0) {
-    add_packs<Loads>(state, source, thread, threads);
-    return state;
+  if constexpr (has_packs<From>) {
+    if (source.packing.packs > 0) {
+      add_packs<Loads>(state, source, thread, threads);
+      return state;
+    }
   }
-  constexpr int batch = 8 / R::inputs;
+  constexpr int batch = single_loads / R::inputs;
   for_each_batch<batch>(source, thread, threads, [&](auto& x, auto& y, auto first, int count) {
     if (count == batch) return state.template add<batch>(x, y, first, threads);
 #pragma unroll

@@ -1,8 +1,8 @@
 // Elementwise operations on axes that do not merge: broadcasts, transposes and blocks of matrices.
-// Addresses cost more here than formulas do, so one kernel serves every operation on a type.
+// Addresses cost more here than formulas do, so one kernel serves every cheap operation on a
+// type. Division and the functions have another, because they need more registers.
 
 #include <bit>
-#include <utility>
 
 #include "backends/cuda/cursor.cuh"
 #include "backends/cuda/kernels.hpp"
@@ -15,7 +15,8 @@ namespace {
 constexpr int threads = 256;
 template <class T>
 constexpr int batch = sizeof(T) > 4 ? 4 : 8;
-constexpr std::size_t map_count = maps.size();
+constexpr int cheap_maps = static_cast<int>(Op::divide);
+constexpr int all_maps = maps.size();
 
 /// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from
 /// each of several rows of one plane.
@@ -25,17 +26,19 @@ struct Tiling {
   unsigned down;
 };
 
-template <class T, int Count, std::size_t... Ops>
-__device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y,
-                      std::index_sequence<Ops...>) {
-  const auto with = [&](auto functor) {
+template <bool Cheap, int Index = Cheap ? 0 : cheap_maps, class T, int Count>
+__device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y) {
+  if constexpr (Index < (Cheap ? cheap_maps : all_maps)) {
+    constexpr Op which = static_cast<Op>(Index);
+    if (op != which) return apply<Cheap, Index + 1>(op, alpha, beta, x, y);
+    if constexpr (has_map<which, T>) {
 #pragma unroll
-    for (int k = 0; k < Count; ++k) x[k] = functor(x[k], y[k]);
-  };
-  ((op == static_cast<Op>(Ops) ? with(Map<static_cast<Op>(Ops), T>{alpha, beta}) : void()), ...);
+      for (int k = 0; k < Count; ++k) x[k] = Map<which, T>{alpha, beta}(x[k], y[k]);
+    }
+  }
 }
 
-template <class T>
+template <class T, bool Cheap>
 __global__ void __launch_bounds__(threads)
     map_tiles(const __grid_constant__ MapJob job, Tiling tiling, int inputs, T alpha, T beta) {
   const Walk& walk = job.walk;
@@ -62,7 +65,7 @@ __global__ void __launch_bounds__(threads)
   T y[batch<T>]{};
   if (inputs > 0) load(x, job.x, at.x, step.x);
   if (inputs > 1) load(y, job.y, at.y, step.y);
-  apply(job.op, alpha, beta, x, y, std::make_index_sequence<map_count>{});
+  apply<Cheap>(job.op, alpha, beta, x, y);
   Cursor<T> output(static_cast<T*>(job.out) + at.out, step.out);
 #pragma unroll
   for (int k = 0; k < batch<T>; ++k, output.advance()) {
@@ -71,7 +74,7 @@ __global__ void __launch_bounds__(threads)
 }
 
 /// For planes that would leave most of each tile empty.
-template <class T>
+template <class T, bool Cheap>
 __global__ void __launch_bounds__(threads)
     map_singly(const __grid_constant__ MapJob job, int inputs, T alpha, T beta) {
   const std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x;
@@ -79,7 +82,7 @@ __global__ void __launch_bounds__(threads)
   const Offsets at = job.walk.at(index);
   T x[]{inputs > 0 ? static_cast<const T*>(job.x)[at.x] : T{}};
   const T y[]{inputs > 1 ? static_cast<const T*>(job.y)[at.y] : T{}};
-  apply(job.op, alpha, beta, x, y, std::make_index_sequence<map_count>{});
+  apply<Cheap>(job.op, alpha, beta, x, y);
   static_cast<T*>(job.out)[at.out] = x[0];
 }
 
@@ -119,13 +122,16 @@ void launch_map_nd(const Launch& launch, const MapJob& given) {
     const std::int64_t across = divide_up(extent, width);
     const std::int64_t down = divide_up(rows, threads / width * batch<T>);
     const std::int64_t tiles = across * down * (job.walk.size / extent / rows);
+    const bool cheap = static_cast<int>(job.op) < cheap_maps;
     const T alpha = job.alpha.as<T>();
     const T beta = job.beta.as<T>();
     if (const std::int64_t blocks = divide_up(job.walk.size, threads); blocks < tiles * 2)
-      return launch_kernel(launch, map_singly<T>, blocks, threads, job, inputs, alpha, beta);
+      return launch_kernel(launch, cheap ? map_singly<T, true> : map_singly<T, !Real<T>>, blocks,
+                           threads, job, inputs, alpha, beta);
     const Tiling tiling{std::countr_zero<std::uint64_t>(width), static_cast<unsigned>(across),
                         static_cast<unsigned>(down)};
-    launch_kernel(launch, map_tiles<T>, tiles, threads, job, tiling, inputs, alpha, beta);
+    launch_kernel(launch, cheap ? map_tiles<T, true> : map_tiles<T, !Real<T>>, tiles, threads, job,
+                  tiling, inputs, alpha, beta);
   });
 }
 

@@ -15,8 +15,8 @@ struct ReduceScratch {
 
 /// Finishes a sum that its estimate, in thread 0, did not settle. Out of line, to keep the usual
 /// path short and its registers few.
-template <Reducer R>
-__device__ __noinline__ void finish_exactly(R state, Source<R> source, Output out,
+template <Reducer R, class From>
+__device__ __noinline__ void finish_exactly(R state, From source, Output out,
                                             SecondPass& second_pass, Epoch epoch) {
   using Wide = typename R::Partial;
   __shared__ Wide sum;
@@ -36,9 +36,9 @@ __device__ __noinline__ void finish_exactly(R state, Source<R> source, Output ou
   }
 }
 
-template <Reducer R, int Loads>
+template <Reducer R, int Loads, class From = Source<R>>
 __global__ void __launch_bounds__(max_threads, 1)
-    reduce(Source<R> source, Output out, ReduceScratch* scratch) {
+    reduce(From source, Output out, ReduceScratch* scratch) {
   __shared__ Epoch epoch;
   const long long started = clock64();
   Epoch last_epoch = 0;

@@ -61,8 +61,8 @@ class Columns {
 class SecondPass {
  public:
   /// Takes shares of the input, one for each block of the grid, until none is left.
-  template <Reducer R>
-  __device__ void work(const Source<R>& source, Epoch epoch) {
+  template <class From, class R = typename From::Reduction>
+  __device__ void work(const From& source, Epoch epoch) {
     __shared__ Columns<typename R::Partial> columns;
     columns.clear();
     unsigned taken = 0;

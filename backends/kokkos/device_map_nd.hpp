@@ -31,7 +31,9 @@ struct MapNdKernel {
     if constexpr (Index + 1 < maps) {
       if (static_cast<int>(job.op) != Index) return apply<Index + 1>(x, y);
     }
-    return Map<static_cast<Op>(Index), T>{alpha, beta}(x, y);
+    if constexpr (has_map<static_cast<Op>(Index), T>)
+      x = Map<static_cast<Op>(Index), T>{alpha, beta}(x, y);
+    return x;
   }
 };
 

@@ -13,6 +13,7 @@
 #include "core/host/memory.hpp"
 #include "core/host/reduce.hpp"
 #include "core/host/scan.hpp"
+#include "core/host/terms.hpp"
 
 namespace truevec::detail::kokkos {
 
@@ -60,6 +61,9 @@ class HostBackend final : public Backend {
     reduce_groups_on_host(job, lend("truevec::reduce_groups"));
   }
   void scan(const ScanJob& job) override { scan_on_host(job, lend("truevec::scan")); }
+  AnyPartial sum_terms(const TermsCall& call) override {
+    return sum_terms_on_host(call, lend("truevec::transform_sum"));
+  }
 
  private:
   /// Kokkos would crash before main, hang in a forked child, and abort in a parallel region.

@@ -16,9 +16,9 @@ struct Split {
 
 /// Knuth's TwoSum: the parts add up to exactly a + b, or one of them is not finite.
 TRUEVEC_PORTABLE Split two_sum(double a, double b) {
-  const double sum = a + b;
-  const double b_part = sum - a;
-  return {sum, (a - (sum - b_part)) + (b - b_part)};
+  const double sum = add_alone(a, b);
+  const double b_part = add_alone(sum, -a);
+  return {sum, add_alone(a, -(sum - b_part)) + add_alone(b, -b_part)};
 }
 
 /// Arithmetic whose result is never below (`Up`) or never above the true one, unless it is not

@@ -52,8 +52,8 @@ struct Estimate {
   template <class Result>
   TRUEVEC_PORTABLE bool round(bool root, Result& result) const {
     const Interval bounds = std::is_same_v<Result, double> ? nearest(root) : enclosing(root);
-    result = static_cast<Result>(bounds.lower);
-    const auto other = static_cast<Result>(bounds.upper);
+    result = from_double<Result>(bounds.lower);
+    const auto other = from_double<Result>(bounds.upper);
     return bit_cast<Bits<Result>>(result) == bit_cast<Bits<Result>>(other) &&
            is_finite(bounds.lower) && is_finite(bounds.upper);
   }

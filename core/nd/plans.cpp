@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/checks.hpp"
 #include "truevec/detail/raw_partial.hpp"
 
 namespace truevec::detail {
@@ -150,8 +151,7 @@ std::optional<std::int64_t> flat_stride(const RawArray& array) {
 
 void check_types(const Operation& operation, std::string_view called, Type type, Type out_type,
                  bool may_wrap) {
-  if (!operation.takes(type))
-    refuse(std::string(called) + " takes reals, not " + std::string(name(type)));
+  check_domain(operation, called, type);
   if (operation.can_give(type, out_type) || (may_wrap && out_type == type)) return;
   refuse(std::string(called) + " of " + std::string(name(type)) + " cannot give " +
          std::string(name(out_type)));
@@ -185,6 +185,7 @@ Shape result_shape(Shape shape, const RawGrouping& grouping, std::int64_t keys) 
 }
 
 MapJob plan(const Backend& backend, const NdMapCall& call) {
+  check_domain(facts(call.op), name(call.op), call.type);
   const NdArgument out(backend, "out", call.out, size_of(call.type));
   out.check_distinct();
   std::vector<Axis> axes = input_axes(backend, call, call.out.extents, out, true);

@@ -72,6 +72,41 @@ TRUEVEC_PORTABLE T narrow(Compute<T> value) {
   return static_cast<T>(value);
 }
 
+// `truevec/cuda.cuh` compiles sums under its user's flags. These three are proof against them: no
+// product is fused into the addition, and no subnormal float is flushed to zero.
+
+TRUEVEC_PORTABLE double add_alone(double a, double b) {
+#ifdef __CUDA_ARCH__
+  return __dadd_rn(a, b);
+#else
+  return a + b;
+#endif
+}
+
+template <Real T>
+TRUEVEC_PORTABLE double to_double(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (!std::is_same_v<T, double>) {
+    double wide;
+    asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(widen(value)));
+    return wide;
+  }
+#endif
+  return widen(value);
+}
+
+template <Real T>
+TRUEVEC_PORTABLE T from_double(double value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<T, float>) {
+    float nearest;
+    asm("cvt.rn.f32.f64 %0, %1;" : "=f"(nearest) : "d"(value));
+    return nearest;
+  }
+#endif
+  return static_cast<T>(value);
+}
+
 /// a * b + c, rounded once.
 template <class V>
 TRUEVEC_PORTABLE V multiply_add(V a, V b, V c) {

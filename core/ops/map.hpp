@@ -3,6 +3,7 @@
 // The elementwise operations. Backends see only the functor `Map` and `visit_map`.
 
 #include "core/ops/arithmetic.hpp"
+#include "core/ops/functions.hpp"
 #include "core/ops/visit.hpp"
 #include "truevec/detail/calls.hpp"
 
@@ -68,6 +69,39 @@ struct MapFormula<Op::copy> : Bitwise {
   TRUEVEC_PORTABLE static auto apply(auto in) { return in.x; }
 };
 
+template <>
+struct MapFormula<Op::divide> : Arithmetic {
+  TRUEVEC_PORTABLE static auto apply(auto in) { return in.x / in.y; }
+};
+
+template <>
+struct MapFormula<Op::sqrt> : Arithmetic {
+  TRUEVEC_PORTABLE static auto apply(auto in) { return std::sqrt(in.x); }
+};
+
+template <>
+struct MapFormula<Op::exp> : Arithmetic {
+  TRUEVEC_PORTABLE static double apply(auto in) { return functions::exp(in.x); }
+};
+
+template <>
+struct MapFormula<Op::log> : Arithmetic {
+  TRUEVEC_PORTABLE static double apply(auto in) { return functions::log(in.x); }
+};
+
+template <>
+struct MapFormula<Op::tanh> : Arithmetic {
+  TRUEVEC_PORTABLE static double apply(auto in) { return functions::tanh(in.x); }
+};
+
+template <>
+struct MapFormula<Op::erf> : Arithmetic {
+  TRUEVEC_PORTABLE static double apply(auto in) { return functions::erf(in.x); }
+};
+
+template <Op Which, class T>
+inline constexpr bool has_map = facts(Which).takes(type_of<T>);
+
 /// One operation on one element type, with its scalars.
 template <Op Which, class T>
 struct Map {
@@ -81,8 +115,13 @@ struct Map {
   /// Arguments past `inputs` are ignored.
   TRUEVEC_PORTABLE T operator()(T x = T{}, T y = T{}) const {
     if constexpr (Formula::arithmetic) {
-      return narrow<T>(
-          Formula::apply(Operands<Compute<T>>{widen(x), widen(y), widen(alpha), widen(beta)}));
+      const auto result =
+          Formula::apply(Operands<Compute<T>>{widen(x), widen(y), widen(alpha), widen(beta)});
+      if constexpr (sizeof result > sizeof(Compute<T>)) {
+        return static_cast<T>(result);
+      } else {
+        return narrow<T>(result);
+      }
     } else {
       return Formula::apply(Operands<T>{x, y, alpha, beta});
     }
@@ -97,8 +136,10 @@ void visit_map(const MapCall& call, const Visitor& visitor) {
       constexpr Op which = decltype(op)::value;
       using T = decltype(element);
       using Stored = std::conditional_t<MapFormula<which>::arithmetic, T, Bits<T>>;
-      visitor(Map<which, Stored>{bit_cast<Stored>(call.alpha.as<T>()),
-                                 bit_cast<Stored>(call.beta.as<T>())});
+      if constexpr (has_map<which, T>) {
+        visitor(Map<which, Stored>{bit_cast<Stored>(call.alpha.as<T>()),
+                                   bit_cast<Stored>(call.beta.as<T>())});
+      }
     });
   });
 }

@@ -53,7 +53,7 @@ struct RealSum {
     if constexpr (exact_terms && (!Terms::can_cancel || Terms::degree * Format<T>::digits <= 24)) {
       Interval bounds{};
       TRUEVEC_UNROLL
-      for (int i = 0; i < Count; ++i) Terms::bound(bounds, widen(x[i]), widen(y[i]));
+      for (int i = 0; i < Count; ++i) Terms::bound(bounds, to_double(x[i]), to_double(y[i]));
       if (!Terms::can_cancel) return estimate.add(bounds);
       if (bounds.is_point()) return estimate.add(bounds.lower);
     }
@@ -62,7 +62,7 @@ struct RealSum {
       if constexpr (!exact_terms) {
         Terms::estimate(estimate, x[i], y[i]);
       } else {
-        estimate.add(Terms::term(double{widen(x[i])}, double{widen(y[i])}));  // an exact term
+        estimate.add(Terms::term(to_double(x[i]), to_double(y[i])));  // an exact term
       }
     }
   }
@@ -83,8 +83,8 @@ struct RealSum {
   /// Gives one term to a sink with the `add` and `add_non_finite` of a WideSum.
   template <class Sink>
   TRUEVEC_PORTABLE static void add_exactly(Sink& sink, T x_element, T y_element) {
-    const double x = widen(x_element);
-    const double y = inputs > 1 ? widen(y_element) : 0;
+    const double x = to_double(x_element);
+    const double y = inputs > 1 ? to_double(y_element) : 0;
     if (is_finite(x) && is_finite(y)) {
       Terms::expand(x, y, Emit<Sink>{sink});
     } else {

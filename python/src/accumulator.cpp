@@ -52,6 +52,12 @@ void merge(std::string_view dtype, nb::bytearray state, const nb::bytearray& oth
   detail::merge_partials(Op::sum, state_type(dtype, state), state.data(), other.data());
 }
 
+void negate(std::string_view dtype, nb::bytearray state) {
+  detail::visit_type(state_type(dtype, state), [&]<class T>(T) {
+    static_cast<detail::Accumulation<T>*>(state.data())->negate();
+  });
+}
+
 const std::int64_t* words_of(const nb::bytearray& state) {
   return static_cast<const std::int64_t*>(state.data());
 }
@@ -83,6 +89,7 @@ void define_accumulator(nb::module_& module) {
   module.def("accumulate", accumulate, nb::arg("dtype"), nb::arg("state"), nb::arg("name"),
              any("x"), any("y"), any("backend"));
   module.def("merge", merge);
+  module.def("negate", negate);
   module.def("finish", finish, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("write_state", write_state);
   module.def("read_state", read_state);

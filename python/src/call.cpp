@@ -73,10 +73,12 @@ detail::RawView vector_of(const Operand& operand) {
                               ", but must have one axis");
 }
 
-void check_takes(const detail::Operation& reduction, Type type, std::string_view subject) {
-  if (reduction.takes(type)) return;
+void check_takes(const detail::Operation& operation, Type type, std::string_view subject) {
+  if (operation.takes(type)) return;
+  const char* wanted = operation.domain == detail::Domain::reals ? "a floating-point dtype"
+                                                                 : "float32, float16 or bfloat16";
   throw nb::type_error(
-      (std::string(subject) + " takes a floating-point dtype, not " + name_of(type)).c_str());
+      (std::string(subject) + " takes " + wanted + ", not " + name_of(type)).c_str());
 }
 
 Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y, bool reals) {

@@ -30,7 +30,7 @@ void make_agree(Operand& a, Operand& b, bool reals);
 detail::RawView vector_of(const Operand& operand);
 
 /// Raises TypeError, naming `subject`, unless the reduction takes this type.
-void check_takes(const detail::Operation& reduction, Type type, std::string_view subject);
+void check_takes(const detail::Operation& operation, Type type, std::string_view subject);
 
 /// Those that the operation does not take are empty.
 struct Call {

@@ -26,7 +26,8 @@ void check_fits(const Operand& input, const Operand& out) {
 nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle beta, nb::handle y,
                nb::handle out, BackendName backend) {
   const detail::Operation& map = named(detail::maps, name);
-  Call call = read_inputs(map, x, y);
+  Call call = read_inputs(map, x, y, !map.takes(Type::i64));
+  if (call.x) check_takes(map, call.x->type(), name);
   if (call.x && out.is_none()) {
     call.out.emplace("out", call.x->empty_like(call.shape), Access::initialise);
   } else {

@@ -32,11 +32,17 @@ from truevec._elementwise import (
     add,
     axpby,
     copy,
+    divide,
+    erf,
+    exp,
     fill,
+    log,
     multiply,
     scale,
+    sqrt,
     squared_difference,
     subtract,
+    tanh,
 )
 from truevec._partial import Partial, partial
 from truevec._products import cdist, matmul
@@ -59,6 +65,7 @@ from truevec._reductions import (
     std,
     sum,
     var,
+    vdot,
 )
 from truevec._running_sums import cumsum, index_add
 
@@ -77,9 +84,13 @@ __all__ = [
     "cumsum",
     "devices",
     "distance",
+    "divide",
     "dot",
+    "erf",
+    "exp",
     "fill",
     "index_add",
+    "log",
     "matmul",
     "max",
     "mean",
@@ -94,10 +105,13 @@ __all__ = [
     "norm",
     "partial",
     "scale",
+    "sqrt",
     "squared_difference",
     "squared_distance",
     "std",
     "subtract",
     "sum",
+    "tanh",
     "var",
+    "vdot",
 ]

@@ -47,6 +47,13 @@ class Accumulator:
         total.merge(other)
         return total
 
+    def __sub__(self, other: "Accumulator") -> "Accumulator":
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        total = other + Accumulator(other._dtype)
+        _core.negate(total._dtype, total._state)
+        return self + total
+
     def __radd__(self, other: int) -> "Accumulator":
         """Lets the built-in `sum` start from 0."""
         return self + Accumulator(self._dtype) if is_zero(other) else NotImplemented

@@ -1,5 +1,10 @@
 """Reductions and statistics, over any grouping."""
 
+from typing import Any
+
+from truevec import _complex
+from truevec._labels import check_labels
+from truevec._request import Request
 from truevec._signatures import OfOne, of_one, of_spread, of_two
 
 sum: OfOne[float] = of_one(
@@ -58,3 +63,11 @@ nanvar = of_spread("nanvar", "`var` of the elements that are not NaN.")
 nanstd = of_spread("nanstd", "`std` of the elements that are not NaN.")
 nanmin: OfOne[float] = of_one("nanmin", "`min` of the elements that are not NaN; NaN if all are.")
 nanmax: OfOne[float] = of_one("nanmax", "`max` of the elements that are not NaN; NaN if all are.")
+
+
+def vdot(x: Any, y: Any, *, dtype: Any = None, backend: str | None = None) -> Any:
+    """The exact sum of conj(x[i]) * y[i], each part rounded once. For reals it is `dot`."""
+    if not _complex.is_complex(x):
+        return dot(x, y, dtype=dtype, backend=backend)
+    check_labels(x, y, False)
+    return _complex.reduce(Request("dot", dtype=dtype, backend=backend), x, y, conjugate=True)

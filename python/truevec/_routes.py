@@ -4,7 +4,7 @@ import functools
 import importlib
 from typing import Any
 
-from truevec import _core, _nulls
+from truevec import _complex, _core, _nulls
 from truevec._labels import check_labels, check_unlabelled
 from truevec._optional import is_a
 from truevec._request import Request
@@ -51,6 +51,9 @@ def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     if any(is_dask(type(chunks_of(array))) for array in (x, y)):
         check_labels(x, y, False)
         return module("dask").reduce(request, chunks_of(x), chunks_of(y))
+    if _complex.is_complex(x):
+        check_labels(x, y, False)
+        return _complex.reduce(request, x, y)
     return _nulls.reduce(request, x, y) if request.skip_nan else request.run(x, y)
 
 

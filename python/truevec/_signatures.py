@@ -6,6 +6,7 @@ The arguments are spelled out, since `**options` would double the time of a shor
 from typing import Any, Literal, Protocol, SupportsIndex, TypeVar, overload
 
 from truevec._arguments import to_correction
+from truevec._complex import is_complex
 from truevec._core import reduce
 from truevec._request import Axis, Request
 from truevec._routes import is_direct, route
@@ -96,8 +97,12 @@ def of_one(name: str, doc: str) -> OfOne[Any]:
         dim: Any = None,
     ) -> Any:
         if dim is None and is_direct(type(x)):
-            return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                          skip_nan, out, check, backend, None)
+            try:
+                return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                              skip_nan, out, check, backend, None)
+            except TypeError:
+                if not is_complex(x):
+                    raise
         return route(Request(operation, axis, keepdims, offsets, by, groups, dtype, 0.0,
                              skip_nan, out, check, backend), x, None, dim)
 
@@ -113,8 +118,12 @@ def of_two(name: str, doc: str) -> OfTwo:
         dim: Any = None,
     ) -> Any:
         if dim is None and is_direct(type(x)) and is_direct(type(y)):
-            return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                          skip_nan, out, check, backend, None)
+            try:
+                return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                              skip_nan, out, check, backend, None)
+            except TypeError:
+                if not is_complex(x):
+                    raise
         return route(Request(name, axis, keepdims, offsets, by, groups, dtype, 0.0,
                              skip_nan, out, check, backend), x, y, dim)
 

@@ -51,6 +51,7 @@ TEST_P(NarrowerVectors, MapToTheSameBits) {
     Scalar three;
     visit_type(type, [&]<class T>(T) { three = Scalar(static_cast<T>(3)); });
     for (const Operation& row : maps) {
+      if (!row.takes(type)) continue;
       const auto result = [&](Simd simd) {
         std::vector<std::uint64_t> out(size);
         map_on_host({row.op, type, x, y, {out.data(), size}, three, three}, 0, size, simd);

@@ -15,7 +15,7 @@ namespace truevec {
 /// order give the bits of a single call. It starts at zero. It is trivially copyable, and its bytes
 /// may be sent to another process that runs the same version on the same architecture.
 ///
-/// `+=`, `+`, `add_product` and `merge` are inline, for the host or a GPU, and exact under any
+/// `+=`, `+`, `-`, `add_product` and `merge` are inline, for the host or a GPU, and exact under any
 /// compiler flags. It can be an OpenMP `reduction(+ : ...)` variable, and with `truevec/kokkos.hpp`
 /// the result of `Kokkos::parallel_reduce`.
 ///
@@ -70,6 +70,11 @@ class Accumulator {
 
   friend TRUEVEC_PORTABLE Accumulator operator+(Accumulator a, const Accumulator& b) {
     return a += b;
+  }
+
+  friend TRUEVEC_PORTABLE Accumulator operator-(const Accumulator& a, Accumulator b) {
+    b.state_.negate();
+    return b += a;
   }
 
   /// The sum, rounded once: to `Sum<T>`, or as in `value<double>()` to any real type.

@@ -31,6 +31,11 @@ void map_arrays(Context& context, Op op, X& x, Y& y, Out& out, Alpha alpha = 0, 
   }
 }
 
+/// `float`, `float16` or `bfloat16`.
+template <class A>
+concept FloatArray = Array<A> && std::same_as < Sum<ElementOf<A>>,
+float > ;
+
 }  // namespace detail
 
 /// out[i] = x[i] + y[i]
@@ -51,6 +56,12 @@ void multiply(Context& context, X&& x, Y&& y, Out&& out) {
   detail::map_arrays(context, detail::Op::multiply, x, y, out);
 }
 
+/// out[i] = x[i] / y[i]
+template <detail::RealArray X, detail::Like<X> Y, detail::OutputLike<X> Out>
+void divide(Context& context, X&& x, Y&& y, Out&& out) {
+  detail::map_arrays(context, detail::Op::divide, x, y, out);
+}
+
 /// out[i] = d * d, where d = x[i] - y[i]
 template <detail::Array X, detail::Like<X> Y, detail::OutputLike<X> Out>
 void squared_difference(Context& context, X&& x, Y&& y, Out&& out) {
@@ -68,6 +79,36 @@ template <detail::Array X, detail::ScalarFor<X> Alpha, detail::ScalarFor<X> Beta
           detail::OutputLike<X> Out>
 void axpby(Context& context, Alpha alpha, X&& x, Beta beta, Y&& y, Out&& out) {
   detail::map_arrays(context, detail::Op::axpby, x, y, out, alpha, beta);
+}
+
+/// out[i] = the square root of x[i], correctly rounded
+template <detail::RealArray X, detail::OutputLike<X> Out>
+void sqrt(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::sqrt, x, x, out);
+}
+
+/// out[i] = the exponential of x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void exp(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::exp, x, x, out);
+}
+
+/// out[i] = the natural logarithm of x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void log(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::log, x, x, out);
+}
+
+/// out[i] = the hyperbolic tangent of x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void tanh(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::tanh, x, x, out);
+}
+
+/// out[i] = the error function of x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void erf(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::erf, x, x, out);
 }
 
 /// out[i] = value

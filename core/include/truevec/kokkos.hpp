@@ -37,3 +37,9 @@ struct ArrayTraits<A> {
 };
 
 }  // namespace truevec::detail
+
+/// Lets an Accumulator be the result of Kokkos::parallel_reduce.
+template <truevec::Element T>
+struct Kokkos::reduction_identity<truevec::Accumulator<T>> {
+  KOKKOS_INLINE_FUNCTION static truevec::Accumulator<T> sum() { return {}; }
+};

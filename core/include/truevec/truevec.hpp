@@ -1,9 +1,11 @@
 #pragma once
 
-// The whole library, apart from the optional <truevec/kokkos.hpp> and <truevec/mpi.hpp>.
+// The whole library, apart from the optional <truevec/cuda.cuh>, <truevec/kokkos.hpp> and
+// <truevec/mpi.hpp>.
 
 #include "truevec/accumulator.hpp"
 #include "truevec/buffer.hpp"
+#include "truevec/complex.hpp"
 #include "truevec/context.hpp"
 #include "truevec/devices.hpp"
 #include "truevec/element.hpp"
@@ -17,5 +19,6 @@
 #include "truevec/reductions.hpp"
 #include "truevec/running_sums.hpp"
 #include "truevec/statistics.hpp"
+#include "truevec/transform_sum.hpp"
 #include "truevec/version.hpp"
 #include "truevec/view.hpp"

@@ -102,6 +102,13 @@ struct RealAccumulation {
     carry();
   }
 
+  TRUEVEC_PORTABLE void negate() {
+    for (int i = 0; i < digits; ++i) word[i] = -word[i];
+    const std::int64_t above = word[digits + 1];
+    word[digits + 1] = word[digits + 2];
+    word[digits + 2] = above;
+  }
+
   /// Brings every word but the last into [0, 2^32).
   TRUEVEC_PORTABLE void carry() {
     std::int64_t carried = 0;
@@ -149,6 +156,9 @@ struct IntegerAccumulation {
   template <class Other>
   TRUEVEC_PORTABLE void merge(const Other& other) {
     add(other.word[0]);
+  }
+  TRUEVEC_PORTABLE void negate() {
+    word[0] = static_cast<std::int64_t>(-static_cast<std::uint64_t>(word[0]));
   }
 };
 

@@ -64,6 +64,8 @@ struct MapCall {
   Scalar beta;
 };
 
+struct OwnKernel;
+
 struct ReduceCall {
   Op op;
   Type type;
@@ -71,6 +73,22 @@ struct ReduceCall {
   RawView x;
   RawView y;
   RawView out;
+  /// For the cuda backend: it computes the elements of `x`, whose data is never read.
+  const OwnKernel* kernel = nullptr;
+};
+
+/// The cuda backend's reduction kernel, as the user's compiler built it round a function.
+struct OwnKernel {
+  struct Place {
+    void* stream;
+    int blocks;
+    int threads;
+    void* scratch;
+  };
+
+  const void* function;
+  /// Returns a `cudaError_t`.
+  int (*launch)(const void* function, const ReduceCall& call, const Place& place);
 };
 
 /// Checks the call and runs it.

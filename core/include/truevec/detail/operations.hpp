@@ -14,6 +14,7 @@ namespace truevec::detail {
 /// The number of an operation's row.
 // clang-format off
 enum class Op { add, subtract, multiply, squared_difference, scale, axpby, fill, copy,
+                divide, sqrt, exp, log, tanh, erf,
                 sum, dot, norm, squared_distance, distance, min, max, argmin, argmax,
                 mean, var, stddev };
 // clang-format on
@@ -37,12 +38,16 @@ enum class Fold {
 /// What is made of a sum before its one rounding.
 enum class Finish { value, root, mean, variance, deviation };
 
+/// The element types that an operation takes. `floats` are `float` and the 16-bit reals.
+enum class Domain { all, reals, floats };
+
 struct Operation {
   Op op;
   std::string_view name;
   /// How many arrays it reads.
   int inputs;
   std::string_view summary;
+  Domain domain = Domain::all;
   Fold fold = Fold::none;
   Finish finish = Finish::value;
 
@@ -56,7 +61,8 @@ struct Operation {
   }
 
   [[nodiscard]] constexpr bool takes(Type type) const {
-    return is_real(type) || finish != Finish::root;
+    return domain == Domain::all ||
+           (domain == Domain::reals ? is_real(type) : facts(type).sum == Type::f32);
   }
 
   /// Unless the caller chooses.
@@ -82,22 +88,31 @@ inline constexpr auto operations = std::to_array<Operation>({
     {Op::axpby, "axpby", 2, "Add multiples of two arrays"},
     {Op::fill, "fill", 0, "Set every element to one number"},
     {Op::copy, "copy", 1, "Copy an array"},
-    {Op::sum, "sum", 1, "The sum of an array's elements", Fold::values},
-    {Op::dot, "dot", 2, "The dot product of two arrays", Fold::products},
-    {Op::norm, "norm", 1, "The Euclidean norm of an array", Fold::squares, Finish::root},
+    {Op::divide, "divide", 2, "Divide one array by another", Domain::reals},
+    {Op::sqrt, "sqrt", 1, "The square root of each element", Domain::reals},
+    {Op::exp, "exp", 1, "The exponential of each element", Domain::floats},
+    {Op::log, "log", 1, "The natural logarithm of each element", Domain::floats},
+    {Op::tanh, "tanh", 1, "The hyperbolic tangent of each element", Domain::floats},
+    {Op::erf, "erf", 1, "The error function of each element", Domain::floats},
+    {Op::sum, "sum", 1, "The sum of an array's elements", Domain::all, Fold::values},
+    {Op::dot, "dot", 2, "The dot product of two arrays", Domain::all, Fold::products},
+    {Op::norm, "norm", 1, "The Euclidean norm of an array", Domain::reals, Fold::squares,
+     Finish::root},
     {Op::squared_distance, "squared_distance", 2, "The sum of two arrays' squared differences",
-     Fold::squared_differences},
-    {Op::distance, "distance", 2, "The Euclidean distance between two arrays",
+     Domain::all, Fold::squared_differences},
+    {Op::distance, "distance", 2, "The Euclidean distance between two arrays", Domain::reals,
      Fold::squared_differences, Finish::root},
-    {Op::min, "min", 1, "The least element", Fold::least},
-    {Op::max, "max", 1, "The greatest element", Fold::greatest},
+    {Op::min, "min", 1, "The least element", Domain::all, Fold::least},
+    {Op::max, "max", 1, "The greatest element", Domain::all, Fold::greatest},
     {Op::argmin, "argmin", 1, "The first index of the least element, from 0, row by row",
-     Fold::least_index},
+     Domain::all, Fold::least_index},
     {Op::argmax, "argmax", 1, "The first index of the greatest element, from 0, row by row",
-     Fold::greatest_index},
-    {Op::mean, "mean", 1, "The mean of an array's elements", Fold::values, Finish::mean},
-    {Op::var, "var", 1, "The variance", Fold::moments, Finish::variance},
-    {Op::stddev, "stddev", 1, "The standard deviation", Fold::moments, Finish::deviation}});
+     Domain::all, Fold::greatest_index},
+    {Op::mean, "mean", 1, "The mean of an array's elements", Domain::all, Fold::values,
+     Finish::mean},
+    {Op::var, "var", 1, "The variance", Domain::all, Fold::moments, Finish::variance},
+    {Op::stddev, "stddev", 1, "The standard deviation", Domain::all, Fold::moments,
+     Finish::deviation}});
 // clang-format on
 
 static_assert(

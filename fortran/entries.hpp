@@ -1,0 +1,92 @@
+#pragma once
+
+// What the procedures of the Fortran module share. Arrays arrive as descriptors, and an optional
+// argument that is absent as a null pointer.
+
+#include <ISO_Fortran_binding.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "c/boundary.hpp"
+
+namespace truevec::fortran {
+
+using detail::Op;
+
+/// Without `stat`, a failure ends the program, as one in `allocate` does.
+inline void report(int status, int* stat) {
+  if (stat != nullptr) {
+    *stat = status;
+  } else if (status != TRUEVEC_OK) {
+    std::fprintf(stderr, "truevec: %s\n", truevec_last_error());
+    std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
+  }
+}
+
+inline Context& context_of(truevec_context* const* given) {
+  if (given == nullptr) {
+    thread_local Context cpu("cpu");
+    return cpu;
+  }
+  if (*given == nullptr) c::refuse("ctx was not created, or was destroyed");
+  return **given;
+}
+
+/// With its dimensions reversed, so that C order is the order of Fortran's elements.
+template <class T>
+NdView<const T> view_of(const CFI_cdesc_t& array) {
+  constexpr auto size = static_cast<CFI_index_t>(sizeof(T));
+  detail::PerAxis extents;
+  detail::PerAxis strides;
+  for (int dimension = array.rank - 1; dimension >= 0; --dimension) {
+    const CFI_dim_t& along = array.dim[dimension];
+    if (along.extent == -1 && dimension == array.rank - 1) {
+      c::refuse("an assumed-size array has no last extent; pass a section");
+    }
+    if (along.sm % size != 0) c::refuse("the array's elements are not aligned");
+    extents.push_back(std::max<CFI_index_t>(along.extent, 0));
+    strides.push_back(along.sm / size);
+  }
+  return {static_cast<const T*>(array.base_addr), extents, strides};
+}
+
+template <class T>
+struct Inputs {
+  NdView<const T> x;
+  NdView<const T> y;
+
+  Inputs(const CFI_cdesc_t* first, const CFI_cdesc_t* second)
+      : x(view_of<T>(*first)), y(view_of<T>(*second)) {
+    if (!std::ranges::equal(x.extents(), y.extents())) c::refuse("x and y differ in shape");
+  }
+};
+
+/// A reduction of all the elements, with its arguments checked.
+template <class T, class Result>
+struct Reduction {
+  Context& context;
+  Inputs<T> in;
+  Result result{};
+
+  detail::GroupCall call(Op op, const int* correction) {
+    return {op,
+            detail::type_of<T>,
+            detail::type_of<Result>,
+            detail::raw_array(in.x),
+            detail::raw_array(in.y),
+            {&result},
+            {},
+            {.correction = correction == nullptr ? 0.0 : *correction}};
+  }
+};
+
+/// What `work` returns, with an index counted from 1. After a failure it is NaN, or the index 0.
+template <class Result>
+Result result_of(int* stat, const auto& work) {
+  Result result = std::numeric_limits<Result>::quiet_NaN();
+  report(c::guarded([&] { result = std::is_integral_v<Result> ? work() + 1 : work(); }), stat);
+  return result;
+}
+
+}  // namespace truevec::fortran

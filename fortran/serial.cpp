@@ -1,0 +1,138 @@
+// The procedures that take no communicator.
+
+#include <cstring>
+
+#include "fortran/entries.hpp"
+
+namespace truevec::fortran {
+namespace {
+
+template <class T, class Result>
+Result reduce_here(Op op, const CFI_cdesc_t* x, const CFI_cdesc_t* y, const int* correction,
+                   truevec_context* const* ctx, int* stat) {
+  return result_of<Result>(stat, [&] {
+    Reduction<T, Result> reduction{context_of(ctx), {x, y}};
+    detail::run(reduction.context, reduction.call(op, correction));
+    return reduction.result;
+  });
+}
+
+/// Visits the runs along Fortran's first dimension, from `axis` on.
+template <class T>
+void for_each_line(const Inputs<T>& in, std::size_t axis, const T* x, const T* y,
+                   const auto& visit) {
+  const std::int64_t extent = in.x.extents()[axis];
+  const std::int64_t x_stride = in.x.strides()[axis];
+  const std::int64_t y_stride = in.y.strides()[axis];
+  if (axis + 1 == in.x.extents().size())
+    return visit(View<const T>(x, extent, x_stride), View<const T>(y, extent, y_stride));
+  for (std::int64_t i = 0; i < extent; ++i)
+    for_each_line(in, axis + 1, x + i * x_stride, y + i * y_stride, visit);
+}
+
+/// Adds the elements of `x`, or with a `y` their products.
+template <class T>
+void add(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
+         truevec_context* const* ctx, int* stat) {
+  report(c::guarded([&] {
+           c::State& state = c::state_of(sum);
+           if (x->rank == 0 && y == nullptr) return state.add(*static_cast<const T*>(x->base_addr));
+           if (x->rank == 0 && y->rank == 0) {
+             return state.add_product(*static_cast<const T*>(x->base_addr),
+                                      *static_cast<const T*>(y->base_addr));
+           }
+           const Inputs<T> in(x, y == nullptr ? x : y);
+           Context& context = context_of(ctx);
+           Accumulator<T> piece;
+           for_each_line(in, 0, in.x.data(), in.y.data(), [&](View<const T> xs, View<const T> ys) {
+             y == nullptr ? piece.add(context, xs) : piece.add_products(context, xs, ys);
+           });
+           c::merge(state, piece);
+         }),
+         stat);
+}
+
+}  // namespace
+}  // namespace truevec::fortran
+
+namespace f = truevec::fortran;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): types take none
+#define OF_ONE(name, S, T, Result)                                                              \
+  Result truevec_f_##name##_##S(const CFI_cdesc_t* x, truevec_context* const* ctx, int* stat) { \
+    return f::reduce_here<T, Result>(f::Op::name, x, x, nullptr, ctx, stat);                    \
+  }
+
+#define OF_TWO(name, S, T)                                              \
+  T truevec_f_##name##_##S(const CFI_cdesc_t* x, const CFI_cdesc_t* y,  \
+                           truevec_context* const* ctx, int* stat) {    \
+    return f::reduce_here<T, T>(f::Op::name, x, y, nullptr, ctx, stat); \
+  }
+
+#define OF_SPREAD(name, S, T)                                              \
+  T truevec_f_##name##_##S(const CFI_cdesc_t* x, const int* correction,    \
+                           truevec_context* const* ctx, int* stat) {       \
+    return f::reduce_here<T, T>(f::Op::name, x, x, correction, ctx, stat); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+extern "C" {
+
+TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f32, float)
+TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f64, double)
+
+void truevec_f_add_f32(truevec_accumulator* sum, const CFI_cdesc_t* x, truevec_context* const* ctx,
+                       int* stat) {
+  f::add<float>(sum, x, nullptr, ctx, stat);
+}
+
+void truevec_f_add_product_f32(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
+                               truevec_context* const* ctx, int* stat) {
+  f::add<float>(sum, x, y, ctx, stat);
+}
+
+void truevec_f_add_f64(truevec_accumulator* sum, const CFI_cdesc_t* x, truevec_context* const* ctx,
+                       int* stat) {
+  f::add<double>(sum, x, nullptr, ctx, stat);
+}
+
+void truevec_f_add_product_f64(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
+                               truevec_context* const* ctx, int* stat) {
+  f::add<double>(sum, x, y, ctx, stat);
+}
+
+void truevec_f_merge(truevec_accumulator* sum, const truevec_accumulator* other) {
+  truevec_accumulator_merge(sum, other);
+}
+
+double truevec_f_value(const truevec_accumulator* sum) {
+  double value = 0;
+  truevec_accumulator_value_f64(sum, &value);
+  return value;
+}
+
+double truevec_f_root(const truevec_accumulator* sum) {
+  double root = 0;
+  truevec_accumulator_root_f64(sum, &root);
+  return root;
+}
+
+void truevec_f_create(const CFI_cdesc_t* backend, truevec_context** ctx, int* stat) {
+  const std::string_view padded(static_cast<const char*>(backend->base_addr), backend->elem_len);
+  *ctx = nullptr;
+  f::report(truevec::c::guarded([&] {
+              *ctx = new truevec_context(padded.substr(0, padded.find_last_not_of(' ') + 1));
+            }),
+            stat);
+}
+
+void truevec_f_destroy(truevec_context** ctx) {
+  truevec_context_destroy(std::exchange(*ctx, nullptr));
+}
+
+const char* truevec_f_last_error(std::size_t* length) {
+  *length = std::strlen(truevec_last_error());
+  return truevec_last_error();
+}
+
+}  // extern "C"
