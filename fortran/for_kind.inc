@@ -1,4 +1,4 @@
-! The procedures for reals of kind `wp`, whose names in entries.hpp end in `suffix`. Those that take
+! The procedures for reals of kind `wp`, whose names in C++ end in `suffix`. Those that take
 ! a communicator are procedures of their own, so that only a program that calls one needs MPI.
 
 abstract interface
@@ -32,7 +32,7 @@ abstract interface
     integer(c_int), intent(out), optional :: stat
   end function
 
-  real(wp) function of_spread(x, correction, ctx, stat) bind(C)
+  real(wp) function of_spread(x, ctx, correction, stat) bind(C)
     import
     real(wp), intent(in) :: x(..)
     integer(c_int), intent(in), optional :: correction
@@ -40,7 +40,7 @@ abstract interface
     integer(c_int), intent(out), optional :: stat
   end function
 
-  real(wp) function of_spread_over(x, comm, correction, ctx, stat) bind(C)
+  real(wp) function of_spread_over(x, comm, ctx, correction, stat) bind(C)
     import
     real(wp), intent(in) :: x(..)
     integer(c_int), intent(in) :: comm
@@ -63,6 +63,22 @@ abstract interface
     type(truevec_context), intent(in), optional :: ctx
     integer(c_int), intent(out), optional :: stat
   end function
+
+  subroutine adds_one(sum, x, ctx, stat) bind(C)
+    import
+    type(truevec_accumulator), intent(inout) :: sum
+    real(wp), intent(in) :: x(..)
+    type(truevec_context), intent(in), optional :: ctx
+    integer(c_int), intent(out), optional :: stat
+  end subroutine
+
+  subroutine adds_two(sum, x, y, ctx, stat) bind(C)
+    import
+    type(truevec_accumulator), intent(inout) :: sum
+    real(wp), intent(in) :: x(..), y(..)
+    type(truevec_context), intent(in), optional :: ctx
+    integer(c_int), intent(out), optional :: stat
+  end subroutine
 end interface
 
 procedure(of_one), bind(C, name="truevec_f_sum" // suffix) :: sum_here
@@ -149,24 +165,14 @@ interface truevec_stddev
   procedure :: stddev_here, stddev_over
 end interface
 
+procedure(adds_one), bind(C, name="truevec_f_add" // suffix) :: add
 public :: truevec_accumulator_add
 interface truevec_accumulator_add
-  subroutine add(sum, x, ctx, stat) bind(C, name="truevec_f_add" // suffix)
-    import
-    type(truevec_accumulator), intent(inout) :: sum
-    real(wp), intent(in) :: x(..)
-    type(truevec_context), intent(in), optional :: ctx
-    integer(c_int), intent(out), optional :: stat
-  end subroutine
+  procedure :: add
 end interface
 
+procedure(adds_two), bind(C, name="truevec_f_add_product" // suffix) :: add_product
 public :: truevec_accumulator_add_product
 interface truevec_accumulator_add_product
-  subroutine add_product(sum, x, y, ctx, stat) bind(C, name="truevec_f_add_product" // suffix)
-    import
-    type(truevec_accumulator), intent(inout) :: sum
-    real(wp), intent(in) :: x(..), y(..)
-    type(truevec_context), intent(in), optional :: ctx
-    integer(c_int), intent(out), optional :: stat
-  end subroutine
+  procedure :: add_product
 end interface

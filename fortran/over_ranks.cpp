@@ -51,10 +51,10 @@ namespace f = truevec::fortran;
     return f::reduce_over<T, T>(f::Op::name, x, y, comm, nullptr, ctx, stat);                \
   }
 
-#define OF_SPREAD(name, S, T)                                                                 \
-  T truevec_f_##name##_over_##S(const CFI_cdesc_t* x, const int* comm, const int* correction, \
-                                truevec_context* const* ctx, int* stat) {                     \
-    return f::reduce_over<T, T>(f::Op::name, x, x, comm, correction, ctx, stat);              \
+#define OF_SPREAD(name, S, T)                                                                    \
+  T truevec_f_##name##_over_##S(const CFI_cdesc_t* x, const int* comm,                           \
+                                truevec_context* const* ctx, const int* correction, int* stat) { \
+    return f::reduce_over<T, T>(f::Op::name, x, x, comm, correction, ctx, stat);                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

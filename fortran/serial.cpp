@@ -69,10 +69,10 @@ namespace f = truevec::fortran;
     return f::reduce_here<T, T>(f::Op::name, x, y, nullptr, ctx, stat); \
   }
 
-#define OF_SPREAD(name, S, T)                                              \
-  T truevec_f_##name##_##S(const CFI_cdesc_t* x, const int* correction,    \
-                           truevec_context* const* ctx, int* stat) {       \
-    return f::reduce_here<T, T>(f::Op::name, x, x, correction, ctx, stat); \
+#define OF_SPREAD(name, S, T)                                                 \
+  T truevec_f_##name##_##S(const CFI_cdesc_t* x, truevec_context* const* ctx, \
+                           const int* correction, int* stat) {                \
+    return f::reduce_here<T, T>(f::Op::name, x, x, correction, ctx, stat);    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -108,7 +108,7 @@ TRUEVEC_PORTABLE double erf(double x) {
   // From 4 on it rounds to 1. The polynomial interpolates erf(x) / x at the 28 Chebyshev nodes of
   // x^2 in [0, 16], and errs by less than 2^-56.
   const double near = clamp(x, -4, 4);
-  return near * polynomial(std::fma(near, near / 8, -1), 0x1.6a040781a499cp-2,
+  return near * polynomial(std::fma(near, near / 8, -1.0), 0x1.6a040781a499cp-2,
                            -0x1.69a0ccda3df49p-3, 0x1.0dabaf0613e8dp-3, -0x1.b92e95c193640p-4,
                            0x1.717efc78425c5p-4, -0x1.3215d8b744da7p-4, 0x1.ea97f14be2bbdp-5,
                            -0x1.76e8649c14dcap-5, 0x1.0ed52bfb795c8p-5, -0x1.7034f9aff117fp-6,

@@ -1,7 +1,8 @@
-// Times tv::mpi::sum beside a plain local sum and an MPI_Allreduce of one value.
+// Times sums over ranks beside MPI_Allreduce of plain values.
 
 #include <cmath>
 #include <iostream>
+#include <numeric>
 #include <optional>
 #include <random>
 
@@ -34,32 +35,45 @@ double time_on_all_ranks(const Call& call) {
   return over_ranks((MPI_Wtime() - start) / calls, MPI_DOUBLE, MPI_MAX);
 }
 
-/// Adds a row, and says whether both results were right.
-template <class T>
-bool measure(Context& context, Context* cub, std::size_t size, int rank, Table& table) {
-  // Multiples of 2^-23 in [-1, 1), so that integers give the true sum.
+/// Multiples of 2^-23 in [-1, 1), so that integers give their true sums.
+std::vector<std::int64_t> draw_units(std::size_t size, int rank) {
   std::mt19937 random(rank);
-  std::vector<T> values(size);
-  std::int64_t units = 0;
-  for (T& value : values) {
-    const auto count = static_cast<std::int64_t>(random() >> 8) - (1 << 23);
-    value = static_cast<T>(count) * 0x1p-23f;
-    units += count;
-  }
-  const T expected = static_cast<T>(over_ranks(units, MPI_INT64_T, MPI_SUM)) * 0x1p-23f;
-  const Buffer<T> x = upload(context, values);
-  context.synchronize();
+  std::vector<std::int64_t> units(size);
+  for (std::int64_t& count : units) count = static_cast<std::int64_t>(random() >> 8) - (1 << 23);
+  return units;
+}
 
-  T result = 0;
+template <class T>
+std::vector<T> values_of(const std::vector<std::int64_t>& units) {
+  std::vector<T> values(units.size());
+  std::ranges::transform(units, values.begin(),
+                         [](auto count) { return static_cast<T>(count) * 0x1p-23f; });
+  return values;
+}
+
+template <class T>
+void plain_all_reduce(const void* from, T* to, std::size_t size) {
+  MPI_Datatype type = std::is_integral_v<T>      ? MPI_INT64_T
+                      : std::is_same_v<T, float> ? MPI_FLOAT
+                                                 : MPI_DOUBLE;
+  MPI_Allreduce(from, to, static_cast<int>(size), type, MPI_SUM, MPI_COMM_WORLD);
+}
+
+template <class T>
+std::vector<T> true_sums(std::vector<std::int64_t> units) {
+  plain_all_reduce(MPI_IN_PLACE, units.data(), units.size());
+  return values_of<T>(units);
+}
+
+/// Both calls leave their sums in `results`. Adds a row, and says whether they were right.
+template <class T>
+bool compare(const char* work, std::size_t size, const Call& exact, const Call& plain,
+             std::vector<T>& results, const std::vector<T>& expected, Table& table) {
   const auto contender = [&](const char* name, double tolerance, const Call& run) {
+    const auto is_near = [=](T a, T b) { return std::abs(a - b) <= tolerance; };
     return Contender{
-        name, run, [&] { result = NAN; },
-        [&, tolerance] { return std::abs(result - expected) <= tolerance ? "" : "sum"; }};
-  };
-  const auto exact = [&] { result = mpi::sum(context, x, MPI_COMM_WORLD); };
-  const auto plain = [&] {
-    const T local = cub != nullptr ? sum(*cub, x) : NativeLoop<T>::sum(x.data(), size);
-    result = over_ranks(local, std::is_same_v<T, float> ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM);
+        name, run, [&] { std::ranges::fill(results, NAN); },
+        [&, is_near] { return std::ranges::equal(results, expected, is_near) ? "" : "sum"; }};
   };
   const std::vector<Timing> timings =
       race(time_on_all_ranks,
@@ -67,11 +81,66 @@ bool measure(Context& context, Context* cub, std::size_t size, int rank, Table& 
 
   const int right_here = timings[0].wrong.empty() && timings[1].wrong.empty() ? 1 : 0;
   const bool right = over_ranks(right_here, MPI_INT, MPI_MIN) != 0;
-  table.rows.push_back({name(detail::type_of<T>), size, timings[0].microseconds(),
+  table.rows.push_back({work, name(detail::type_of<T>), size, timings[0].microseconds(),
                         timings[1].microseconds(), timings[0].seconds / timings[1].seconds,
                         percent(std::max(timings[0].noise, timings[1].noise)),
                         right ? "ok" : "WRONG"});
   return right;
+}
+
+template <class T>
+bool measure_sum(Context& context, Context* cub, const std::vector<std::int64_t>& units,
+                 Table& table) {
+  const Buffer<T> x = upload(context, values_of<T>(units));
+  context.synchronize();
+  std::vector<T> result(1);
+  const auto plain = [&] {
+    const T local = cub != nullptr ? sum(*cub, x) : NativeLoop<T>::sum(x.data(), x.size());
+    plain_all_reduce(&local, result.data(), 1);
+  };
+  return compare(
+      "sum", x.size(), [&] { result[0] = mpi::sum(context, x, MPI_COMM_WORLD); }, plain, result,
+      true_sums<T>({std::reduce(units.begin(), units.end())}), table);
+}
+
+template <class T>
+bool measure_arrays(Context& context, const std::vector<std::int64_t>& units, Table& table) {
+  const std::vector<T> x = values_of<T>(units);
+  std::vector<T> sums(x.size());
+  return compare(
+      "all_reduce of an array", x.size(),
+      [&] { mpi::all_reduce(context, x, sums, MPI_COMM_WORLD); },
+      [&] { plain_all_reduce(x.data(), sums.data(), x.size()); }, sums, true_sums<T>(units), table);
+}
+
+/// The exchange and the roundings of 30 dots, and with `size` the dots of so many elements too.
+template <class T>
+bool measure_dots(Context& context, std::size_t size, int rank, Table& table) {
+  constexpr std::size_t dots = 30;
+  const std::size_t length = std::max<std::size_t>(size, 1);
+  const std::vector<std::int64_t> units = draw_units(dots * length, rank);
+  const std::vector<T> x = values_of<T>(units);
+  const std::vector<T> ones(length, 1);
+  std::vector<std::int64_t> totals(dots);
+  for (std::size_t i = 0; i < units.size(); ++i) totals[i / length] += units[i];
+
+  std::vector<T> results(dots);
+  std::vector<Accumulator<T>> sums(dots);
+  const auto exact = [&] {
+    for (std::size_t i = 0; i < dots; ++i) {
+      sums[i] = {};
+      size > 0 ? sums[i].add_products(context, View(&x[i * size], size), ones)
+               : sums[i].add_product(x[i], ones[0]);
+    }
+    mpi::all_reduce(sums, MPI_COMM_WORLD);
+    for (std::size_t i = 0; i < dots; ++i) results[i] = sums[i].value();
+  };
+  const auto plain = [&] {
+    for (std::size_t i = 0; i < dots; ++i)
+      results[i] = size > 0 ? NativeLoop<T>::dot(&x[i * size], ones.data(), size) : x[i];
+    plain_all_reduce(MPI_IN_PLACE, results.data(), dots);
+  };
+  return compare("30 dots", length, exact, plain, results, true_sums<T>(totals), table);
 }
 
 int run(const std::vector<std::string>& words) {
@@ -89,15 +158,24 @@ int run(const std::vector<std::string>& words) {
   if (context.memory() == Memory::device) cub.emplace("cub");
   Context* const peer = cub ? &*cub : nullptr;
 
-  Table table{"Sum over " + std::to_string(ranks) + " ranks on " + words[0],
-              std::string("Medians of the wall clock, on warm caches. The plain sum is ") +
-                  (cub ? "CUB's" : "an OpenMP SIMD loop") + ", then MPI_Allreduce of one value.",
-              {"type", "n per rank", "exact (us)", "plain (us)", "ratio", "noise (%)", "check"}};
+  Table table{
+      "Sum over " + std::to_string(ranks) + " ranks on " + words[0],
+      std::string("Medians of the wall clock, on warm caches. A plain sum is ") +
+          (cub ? "CUB's" : "an OpenMP SIMD loop") + ", then MPI_Allreduce.",
+      {"work", "type", "n per rank", "exact (us)", "plain (us)", "ratio", "noise (%)", "check"}};
   bool right = true;
-  for (const std::size_t size : parse_sizes({words.begin() + 1, words.end()})) {
-    right &= measure<float>(context, peer, size, rank, table);
-    right &= measure<double>(context, peer, size, rank, table);
-  }
+  const auto measure = [&]<class T>(T) {
+    if (!cub) right &= measure_dots<T>(context, 0, rank, table);
+    for (const std::size_t size : parse_sizes({words.begin() + 1, words.end()})) {
+      const std::vector<std::int64_t> units = draw_units(size, rank);
+      right &= measure_sum<T>(context, peer, units, table);
+      if (cub) continue;
+      right &= measure_dots<T>(context, size / 30, rank, table);
+      right &= measure_arrays<T>(context, units, table);
+    }
+  };
+  measure(float{});
+  measure(double{});
   if (rank == 0) std::cout << to_markdown(table);
   return right ? 0 : 1;
 }

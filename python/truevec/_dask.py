@@ -78,7 +78,13 @@ class Tree:
         self.request = request
         self.dtype = self.rehearse()
         rank = self.inputs[0].ndim
-        given = [0] if request.by_rows else range(rank) if request.axis is None else to_axes(request.axis)
+        given = (
+            [0]
+            if request.by_rows
+            else range(rank)
+            if request.axis is None
+            else to_axes(request.axis)
+        )
         self.axes = tuple(sorted(axis % rank for axis in given))
         self.keys: list[Any] = []
         self.rows = 1
@@ -116,11 +122,15 @@ class Tree:
             by = to_numpy(by, "by")
             by = by.astype(np.int64) if by.size == 0 else by
         elif groups is None:
-            raise ValueError("by is a Dask array, whose greatest key is not known yet; pass groups=")
+            raise ValueError(
+                "by is a Dask array, whose greatest key is not known yet; pass groups="
+            )
         if by.dtype.kind not in "biu":
             raise TypeError(f"by must hold integers, not {by.dtype}")
         if by.shape != x.shape[:1]:
-            raise ValueError(f"by has shape {by.shape} but x has shape {x.shape}; each row needs one key")
+            raise ValueError(
+                f"by has shape {by.shape} but x has shape {x.shape}; each row needs one key"
+            )
         named = 0 if isinstance(by, da.Array) or by.size == 0 else max(int(by.max()) + 1, 0)
         self.rows = named if groups is None else operator.index(groups)
         if self.rows < 0:
@@ -137,7 +147,9 @@ class Tree:
         self.request = self.request._replace(offsets=offsets.astype(np.int64))
 
     def shrunk(self, chunks: Chunks) -> Chunks:
-        return tuple((1,) * len(sizes) if axis in self.axes else sizes for axis, sizes in enumerate(chunks))
+        return tuple(
+            (1,) * len(sizes) if axis in self.axes else sizes for axis, sizes in enumerate(chunks)
+        )
 
     def grow(self, last: Any) -> Any:
         """A Dask array with every axis, whose chunks are what `last` makes of partial results."""
@@ -149,11 +161,24 @@ class Tree:
         meta = np.empty((0,) * x.ndim, self.dtype)
         parts = da.map_blocks(
             functools.partial(collect_chunk, request, [0, *itertools.accumulate(counts)], weight),
-            *self.inputs, *self.keys, chunks=self.shrunk(x.chunks), meta=meta, token=f"truevec-{request.name}-chunk",
+            *self.inputs,
+            *self.keys,
+            chunks=self.shrunk(x.chunks),
+            meta=meta,
+            token=f"truevec-{request.name}-chunk",
         )
         return da.reduction(
-            parts, merge, last, axis=self.axes, keepdims=True, dtype=self.dtype, combine=merge,
-            name=f"truevec-{request.name}", concatenate=False, output_size=self.rows, meta=meta,
+            parts,
+            merge,
+            last,
+            axis=self.axes,
+            keepdims=True,
+            dtype=self.dtype,
+            combine=merge,
+            name=f"truevec-{request.name}",
+            concatenate=False,
+            output_size=self.rows,
+            meta=meta,
         )
 
     def rows_are_axes(self) -> bool:

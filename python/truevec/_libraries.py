@@ -220,4 +220,6 @@ def library_of(kind: type) -> Library:
 
 def new_array(shape: Shape, dtype: str) -> Any:
     """For a result that has no input to be like. NumPy has bfloat16 from ml_dtypes."""
-    return np.empty(shape, importlib.import_module("ml_dtypes").bfloat16 if dtype == "bfloat16" else dtype)
+    return np.empty(
+        shape, importlib.import_module("ml_dtypes").bfloat16 if dtype == "bfloat16" else dtype
+    )

@@ -23,7 +23,14 @@ def split(column: Any, name: str) -> tuple[Any, Any]:
     """The numbers of a column with zeros for its nulls, and where those are."""
     from_pandas = hasattr(column, "isna")
     missing = np.asarray(column.isna() if from_pandas else column.is_null())
-    numbers = to_numpy(column.dropna() if from_pandas else column.drop_nulls() if hasattr(column, "drop_nulls") else column.drop_null(), name)
+    numbers = to_numpy(
+        column.dropna()
+        if from_pandas
+        else column.drop_nulls()
+        if hasattr(column, "drop_nulls")
+        else column.drop_null(),
+        name,
+    )
     if missing.all():
         numbers = numbers.astype(np.float64 if numbers.dtype == object else numbers.dtype)
     values = np.zeros(missing.shape + numbers.shape[1:], numbers.dtype)

@@ -21,7 +21,9 @@ def plain(x: Any, name: str, skip_nan: bool) -> Any:
 
 def run(request: Request, x: Any, y: Any) -> Any:
     if request.skip_nan and (has_nulls(x) or has_nulls(y)):
-        return reduce_present(request, *(a.array if isinstance(a, pd.Series) else plain(a, "x", True) for a in (x, y)))
+        return reduce_present(
+            request, *(a.array if isinstance(a, pd.Series) else plain(a, "x", True) for a in (x, y))
+        )
     return request.run(plain(x, "x", request.skip_nan), plain(y, "y", request.skip_nan))
 
 
@@ -43,7 +45,9 @@ def reduce_rows(request: Request, x: Any, y: Any, like: Any) -> Any:
     if request.by is not None:
         keys, labels, used = number_keys(like, request.by)
         request = request._replace(by=keys, groups=len(labels))
-        x, y, like = (a.drop(columns=used) if isinstance(a, pd.DataFrame) else a for a in (x, y, like))
+        x, y, like = (
+            a.drop(columns=used) if isinstance(a, pd.DataFrame) else a for a in (x, y, like)
+        )
     if isinstance(like, pd.Series):
         return pd.Series(run(request, x, y), labels, name=like.name)
     if y is not None or like.shape[1] == 0:

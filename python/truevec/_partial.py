@@ -107,6 +107,13 @@ def partial(
     With `squares`, also the sums of squares. Give pieces the same `groups`, so that they add.
     """
     request = Request(
-        "var" if squares else "mean", axis, keepdims, offsets, by, groups, skip_nan=skip_nan, backend=backend
+        "var" if squares else "mean",
+        axis,
+        keepdims,
+        offsets,
+        by,
+        groups,
+        skip_nan=skip_nan,
+        backend=backend,
     )
     return Partial(collect(request, x))

@@ -41,10 +41,16 @@ def chunks_of(x: Any) -> Any:
 def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     kinds = type(x), type(y)
     if any(map(is_xarray, kinds)):
-        if dim is not None or not request.gives_number or any(is_a(k, "xarray", "Dataset") for k in kinds):
+        if (
+            dim is not None
+            or not request.gives_number
+            or any(is_a(k, "xarray", "Dataset") for k in kinds)
+        ):
             return module("xarray").reduce(request, x, y, dim, route)
     elif dim is not None:
-        raise TypeError(f"dim= names dimensions of xarray, but x is a {type(x).__name__}; pass axis=")
+        raise TypeError(
+            f"dim= names dimensions of xarray, but x is a {type(x).__name__}; pass axis="
+        )
     elif any(map(is_pandas, kinds)) and not request.gives_number:
         return module("pandas").reduce(request, x, y)
 

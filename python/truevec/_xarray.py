@@ -29,13 +29,17 @@ class Groups:
         xr.align(x, by, join="exact", copy=False)
         self.dim = by.dims[0]
         self.name = "group" if by.name is None else by.name
-        self.keys, self.labels = pd.factorize(by.to_index() if self.dim == by.name else by.to_numpy(), sort=True)
+        self.keys, self.labels = pd.factorize(
+            by.to_index() if self.dim == by.name else by.to_numpy(), sort=True
+        )
         if dim is not None and to_names(dim, x) != [self.dim]:
             raise ValueError(f"by runs along {self.dim!r}, so dim= can name no other")
 
 
 def to_names(dim: Any, x: Any) -> list[Hashable]:
-    names = list(x.dims if dim is ... else [dim] if isinstance(dim, str) or not np.iterable(dim) else dim)
+    names = list(
+        x.dims if dim is ... else [dim] if isinstance(dim, str) or not np.iterable(dim) else dim
+    )
     for name in names:
         if name not in x.dims:
             raise ValueError(f"x has no dimension {name!r}; it has {tuple(x.dims)}")
@@ -50,7 +54,9 @@ def paired(x: Any, y: Any) -> tuple[Any, Any]:
     labelled, plain = (x, y) if isinstance(x, LABELLED) else (y, x)
     check_unlabelled(plain, "y" if plain is y else "x")
     if np.broadcast_shapes(labelled.shape, np.shape(plain)) != labelled.shape:
-        raise ValueError(f"the shape {np.shape(plain)} does not broadcast to the labelled {labelled.shape}")
+        raise ValueError(
+            f"the shape {np.shape(plain)} does not broadcast to the labelled {labelled.shape}"
+        )
     return x, y
 
 
@@ -58,7 +64,9 @@ def data_of(x: Any) -> Any:
     return x.data if isinstance(x, xr.DataArray) else x
 
 
-def reduce_array(request: Request, x: Any, y: Any, dims: list[Hashable], groups: Groups | None, run: Reduce) -> Any:
+def reduce_array(
+    request: Request, x: Any, y: Any, dims: list[Hashable], groups: Groups | None, run: Reduce
+) -> Any:
     if y is not None:
         x, y = paired(x, y)
     like = x if isinstance(x, xr.DataArray) else y
@@ -67,10 +75,15 @@ def reduce_array(request: Request, x: Any, y: Any, dims: list[Hashable], groups:
     if not request.by_rows:
         # With keepdims, even one result is an array of the right dtype.
         result = run(request._replace(axis=axes, keepdims=True), data_of(x), data_of(y))
-        kept = xr.DataArray(np.asarray(result) if like.ndim == 0 else result, coords, like.dims, like.name)
+        kept = xr.DataArray(
+            np.asarray(result) if like.ndim == 0 else result, coords, like.dims, like.name
+        )
         return kept if request.keepdims else kept.squeeze(dims)
 
-    inputs = [None if a is None else np.moveaxis(np.broadcast_to(data_of(a), like.shape), axes[0], 0) for a in (x, y)]
+    inputs = [
+        None if a is None else np.moveaxis(np.broadcast_to(data_of(a), like.shape), axes[0], 0)
+        for a in (x, y)
+    ]
     names = list(like.dims)
     request = request._replace(axis=None)
     if groups is not None:
@@ -88,7 +101,9 @@ def reduce(request: Request, x: Any, y: Any, dim: Any, run: Reduce) -> Any:
     is_dataset = isinstance(x, xr.Dataset)
     if isinstance(y, xr.Dataset) and not (is_dataset and set(x.data_vars) == set(y.data_vars)):
         raise ValueError("y is a Dataset, so x must be one with the same variables")
-    like = x if is_dataset or y is None else next(a for a in paired(x, y) if isinstance(a, LABELLED))
+    like = (
+        x if is_dataset or y is None else next(a for a in paired(x, y) if isinstance(a, LABELLED))
+    )
 
     if request.axis is not None:
         if dim is not None or is_dataset:

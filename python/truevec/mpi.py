@@ -21,7 +21,19 @@ from truevec._partial import Partial
 from truevec._request import Axis, Request
 
 __all__ = [
-    "all_reduce", "argmax", "argmin", "distance", "dot", "max", "mean", "min", "norm", "squared_distance", "std", "sum", "var",
+    "all_reduce",
+    "argmax",
+    "argmin",
+    "distance",
+    "dot",
+    "max",
+    "mean",
+    "min",
+    "norm",
+    "squared_distance",
+    "std",
+    "sum",
+    "var",
 ]
 
 
@@ -70,17 +82,22 @@ class _Ranks:
 
 
 def _reduce(name: str, x: Any, y: Any, comm: Any, axis: Axis, options: dict[str, Any]) -> Any:
-    if name in ("var", "stddev"):
-        options["correction"] = to_correction(options.pop("ddof", 0), options.get("correction"))
-    request = Request(name, axis, **options)
-    if request.by is not None and request.groups is None and request.out is None:
+    if (
+        options.get("by") is not None
+        and options.get("groups") is None
+        and options.get("out") is None
+    ):
         with _Ranks(comm) as ranks:
-            keys = request.by
-            groups = np.array([builtins.max(Request("max").run(keys) + 1, 0) if len(keys) else 0], np.int64)
+            keys = options["by"]
+            groups = np.array(
+                [builtins.max(Request("max").run(keys) + 1, 0) if len(keys) else 0], np.int64
+            )
             ranks.combine(groups, True)
-        request = request._replace(groups=groups[0])
+        options["groups"] = groups[0]
     with _Ranks(comm) as ranks:
-        return request.run(x, y, ranks)
+        if name in ("var", "stddev"):
+            options["correction"] = to_correction(options.pop("ddof", 0), options.get("correction"))
+        return Request(name, axis, **options).run(x, y, ranks)
 
 
 def _described(function: Callable[..., Any], name: str) -> Callable[..., Any]:

@@ -28,7 +28,7 @@ int main(int argc, char** argv) try {
         test::apply(context, op, x, ours);
 #pragma omp parallel for reduction(+ : wrong)
         for (std::int64_t i = 0; i < batch; ++i) {
-          if (test::same(ours[i], right[i]) || ++wrong > 100) continue;
+          if (test::has_bits(ours[i], test::bits_of(right[i])) || ++wrong > 100) continue;
           std::printf("%s: %s(%a) is %a, not %a\n", context.backend().c_str(), name.c_str(), x[i],
                       right[i], ours[i]);
         }

@@ -6,13 +6,11 @@
 #include <bit>
 #include <cmath>
 #include <optional>
-#include <span>
 
+#include "tests/support/typed.hpp"
 #include "truevec/truevec.hpp"
 
 namespace test {
-
-using truevec::detail::Op;
 
 inline constexpr std::array functions{Op::exp, Op::log, Op::tanh, Op::erf};
 
@@ -21,11 +19,6 @@ Wide from_libm(Op op, Wide x) {
   if (op == Op::exp) return std::exp(x);
   if (op == Op::log) return std::log(x);
   return op == Op::tanh ? std::tanh(x) : std::erf(x);
-}
-
-template <class T>
-auto bits_of(T value) {
-  return std::bit_cast<typename truevec::detail::Traits<T>::Bits>(value);
 }
 
 /// The `T` that the true value rounds to, if the C library is right to within 8 units in the last
@@ -50,13 +43,6 @@ T correctly_rounded(Op op, T x) {
   if (!result)
     throw std::runtime_error("the reference cannot settle " + std::to_string(bits_of(x)));
   return *result;
-}
-
-/// NaN payloads aside.
-template <class T>
-bool same(T a, T b) {
-  return bits_of(a) == bits_of(b) ||
-         (std::isnan(static_cast<double>(a)) && std::isnan(static_cast<double>(b)));
 }
 
 template <class X, class Out>

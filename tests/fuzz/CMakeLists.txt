@@ -2,11 +2,11 @@
 add_library(truevec_fuzz_driver OBJECT driver.cpp)
 truevec_target_defaults(truevec_fuzz_driver)
 
-foreach(reader npy text)
+foreach(reader npy sums text)
   set(fuzzer ${reader}_fuzzer)
   add_executable(${fuzzer} ${fuzzer}.cpp)
   truevec_target_defaults(${fuzzer})
-  target_link_libraries(${fuzzer} PRIVATE truevec_fuzz_driver truevec_io)
+  target_link_libraries(${fuzzer} PRIVATE truevec_fuzz_driver truevec_io truevec::core)
   set_target_properties(${fuzzer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${truevec_BINARY_DIR}/bin)
 
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${reader})

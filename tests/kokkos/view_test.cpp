@@ -33,6 +33,20 @@ struct Double {
   KOKKOS_INLINE_FUNCTION void operator()(int i) const { x(i) *= 2; }
 };
 
+struct Cancelling {
+  KOKKOS_INLINE_FUNCTION void operator()(int i, tv::Accumulator<double>& sum) const {
+    sum += i % 2 == 0 ? 1e300 : -1e300;
+    sum.add_product(static_cast<double>(i), 0.5);
+  }
+};
+
+TEST_F(KokkosView, AnAccumulatorIsTheResultOfParallelReduce) {
+  const tv::Context starts_kokkos{"kokkos"};
+  tv::Accumulator<double> sum;
+  Kokkos::parallel_reduce(100'000, Cancelling{}, sum);
+  EXPECT_EQ(sum.value(), 2'499'975'000);
+}
+
 TEST_F(KokkosView, CallsRunInOrderWithTheProgramsOwnKernels) {
   tv::Context context{"kokkos"};
   constexpr int size = 1'000'000;

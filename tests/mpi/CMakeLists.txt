@@ -4,7 +4,7 @@ if(NOT TARGET truevec::mpi)
   return()
 endif()
 
-add_executable(mpi_test errors_test.cpp main.cpp results_test.cpp)
+add_executable(mpi_test errors_test.cpp main.cpp many_test.cpp results_test.cpp)
 add_executable(conjugate_gradient
   ${truevec_SOURCE_DIR}/examples/conjugate_gradient/conjugate_gradient.cpp)
 foreach(program mpi_test conjugate_gradient)
@@ -23,6 +23,13 @@ foreach(ranks 1 2 3 7)
   add_test(NAME mpi_${ranks}_ranks
     COMMAND ${mpiexec} ${ranks} $<TARGET_FILE:mpi_test> --gtest_brief=1)
 endforeach()
+
+foreach(ranks 4 5 6)
+  add_test(NAME mpi_${ranks}_ranks
+    COMMAND ${mpiexec} ${ranks} $<TARGET_FILE:mpi_test> --gtest_brief=1 --gtest_filter=Many.*)
+endforeach()
+add_test(NAME mpi_two_hosts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/on_two_hosts.sh
+  ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:mpi_test> --gtest_brief=1 --gtest_filter=Many.*/cpu)
 
 set(exact_backends ${TRUEVEC_ENABLED_BACKENDS})
 list(REMOVE_ITEM exact_backends cub)

@@ -1,30 +1,13 @@
-#include <cstring>
 #include <limits>
 #include <vector>
 
 #include "tests/mpi/world.hpp"
-#include "tests/support/data.hpp"
+#include "tests/support/typed.hpp"
 
 namespace test {
 namespace {
 
 using Results = MixedRanks;
-
-template <class T>
-Bits bits_of(T value) {
-  Bits bits = 0;
-  std::memcpy(&bits, &value, sizeof value);
-  return bits;
-}
-
-template <class T>
-std::vector<T> elements(const std::vector<Bits>& all) {
-  std::vector<T> values(all.size());
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    std::memcpy(static_cast<void*>(&values[i]), &all[i], sizeof(T));
-  }
-  return values;
-}
 
 enum class Split { uneven, dealt_out, all_on_last };
 

@@ -12,6 +12,10 @@ namespace test::fast_math {
 std::array<float, 6> sums(truevec::Context& context, truevec::View<const float> x,
                           truevec::View<const float> y);
 
+/// The sum of the products, each rounded first, by `+=` and by transform_sum, in code with FMA.
+std::array<double, 2> rounded_products(truevec::Context& context, const double* x, const double* y,
+                                       std::size_t size);
+
 float widen(truevec::float16 value);
 truevec::float16 narrow(float value);
 

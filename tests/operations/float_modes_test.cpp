@@ -8,7 +8,9 @@
 #endif
 
 #include "tests/operations/fast_math_consumer.hpp"
+#include "tests/operations/own_loops.hpp"
 #include "tests/support/fixture.hpp"
+#include "tests/support/typed.hpp"
 
 namespace test {
 namespace {
@@ -57,6 +59,53 @@ auto in_mode(Mode mode, auto body) {
 }
 
 using FloatModes = BackendTest;
+
+template <class T>
+void check_own_loops(tv::Context& context) {
+  for (const Kind kind : telling_kinds) {
+    const Data data = make_data(kind, tv::detail::type_of<T>, 5001);
+    const Truth truth(data);
+    const auto x = elements<T>(data.x);
+    const auto y = elements<T>(data.y);
+    for (const auto loops : {own_sums<T, false>, own_sums<T, true>}) {
+      const auto check = [&](Mode mode) {
+        const OwnSums<T> sums =
+            in_mode(mode, [&] { return loops(context, x.data(), y.data(), x.size()); });
+        EXPECT_TRUE(has_bits(sums.added, truth[Op::sum].bits)) << data.name;
+        EXPECT_TRUE(has_bits(sums.products, truth[Op::dot].bits)) << data.name;
+        EXPECT_TRUE(has_bits(sums.by_threads, truth[Op::sum].bits)) << data.name;
+        EXPECT_TRUE(has_bits(sums.transformed, truth[Op::sum].bits)) << data.name;
+      };
+      check({});
+      std::ranges::for_each(modes, check);
+    }
+  }
+}
+
+TEST_P(FloatModes, SumsInTheUsersOwnLoopsAreExact) {
+  check_own_loops<float>(context());
+  check_own_loops<double>(context());
+}
+
+TEST_P(FloatModes, NoTermIsFusedIntoItsSum) {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("fma")) GTEST_SKIP() << "this processor has no FMA";
+#endif
+  // The second product rounds to 1, and would leave 2^-60 if it were fused.
+  const double x[] = {-1, 1 + 0x1p-30};
+  const double y[] = {1, 1 - 0x1p-30};
+  EXPECT_EQ(fast_math::rounded_products(context(), x, y, 2), (std::array{0.0, 0.0}));
+}
+
+TEST_P(FloatModes, EveryThreadComputesTermsInTheCallersMode) {
+  const ThreadCount threads(3);
+  const auto term = [](std::size_t) { return std::fegetround() == FE_UPWARD; };
+  std::fesetround(FE_UPWARD);
+  const std::int64_t upward = tv::transform_sum(context(), 100'000, term);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(upward, 100'000);
+  EXPECT_EQ(tv::transform_sum(context(), 100'000, term), 0);
+}
 
 /// Enough for several CPU threads.
 constexpr std::size_t sample_size = 140'001;

@@ -3,7 +3,7 @@ if(NOT TRUEVEC_INSTALL)
 endif()
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-foreach(suite Installed InstalledCuda Packages Leaks Subdirectory Fetched Shared)
+foreach(suite Installed Languages InstalledCuda Packages Leaks Subdirectory Fetched Shared)
   add_test(NAME packaging_${suite}
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/packaging_test.py -v ${suite})
   set_tests_properties(packaging_${suite} PROPERTIES

@@ -19,6 +19,7 @@ from consumer import ON_THIS_MACHINE, REQUIRE_GPU, ROOT, CommandFailed, build, c
 BUILD = Path(os.environ["TRUEVEC_BUILD_DIR"]).resolve()
 BACKENDS = consumer.backends_of(BUILD)
 REBUILT = {"TRUEVEC_BACKENDS": os.environ.get("TRUEVEC_EMBEDDED_BACKENDS", "cpu")}
+HAS_FORTRAN = (BUILD / "fortran").exists()
 HELLO = "examples/hello"
 # FindMPI runs and finds nothing, as on a machine without MPI. Disabling it would skip it.
 NO_MPI = {"MPI_CXX_COMPILER": "/bin/false"}
@@ -108,6 +109,52 @@ class Installed(WithInstall):
             self.build("examples/conjugate_gradient", **NO_MPI)
 
 
+class Languages(WithInstall):
+    C, FORTRAN = "tests/packaging/c_only", "tests/packaging/fortran_only"
+
+    def with_pkg_config(self, compiler, source, *flags):
+        folder = next(self.prefix.rglob("truevec.pc")).parent
+        # A shell would split the install's name at its space.
+        link = self.scratch / "plain"
+        if not link.exists():
+            link.symlink_to(self.prefix)
+        path = link / folder.relative_to(self.prefix)
+        plain = run("pkg-config", "--cflags", "--libs", "truevec", PKG_CONFIG_PATH=path).split()
+        command = (compiler, "-Wall", "-Werror", *flags, self.source / source, *plain)
+        self.assertEqual(run(*command, "-o", "program", cwd=self.scratch), "")
+        return run(self.scratch / "program")
+
+    def test_pkg_config_with_gcc(self):
+        output = self.with_pkg_config("gcc", f"{self.C}/main.c", "-std=c99", "-pedantic")
+        self.assertEqual(output, "sum 3\n")
+
+    def test_pkg_config_with_gxx(self):
+        self.assertIn("sum 3", self.with_pkg_config("g++", f"{HELLO}/hello.cpp"))
+
+    @unittest.skipUnless(HAS_FORTRAN, "the Fortran module is not built")
+    def test_pkg_config_with_gfortran(self):
+        self.assertEqual(self.with_pkg_config("gfortran", f"{self.FORTRAN}/main.f90"), "sum 3\n")
+
+    def test_project_in_c_alone(self):
+        self.assertEqual(run(self.build(self.C) / "program"), "sum 3\n")
+
+    @unittest.skipUnless(HAS_FORTRAN, "the Fortran module is not built")
+    def test_project_in_fortran_alone(self):
+        self.assertEqual(run(self.build(self.FORTRAN, **NO_MPI) / "program"), "sum 3\n")
+
+    @unittest.skipUnless(HAS_FORTRAN and consumer.has_mpi(BUILD), "it needs Fortran and MPI")
+    def test_one_energy_from_three_languages(self):
+        folder = self.build("examples/energy")
+        mpiexec = (ON_THIS_MACHINE, consumer.cache_of(BUILD)["MPIEXEC_EXECUTABLE"], "-n")
+        lines = {
+            run(*mpiexec, ranks, "env", f"OMP_NUM_THREADS={threads}", folder / f"energy_{language}")
+            for language in ("cpp", "c", "fortran")
+            for ranks, threads in ((1, 1), (1, 5), (3, 2))
+        }
+        # The sum of the same terms, by Python's fractions.
+        self.assertEqual(lines, {"energy 145693.613664, bits 4101C8ECE8C8B4DC\n"})
+
+
 @unittest.skipUnless("cuda" in BACKENDS or REQUIRE_GPU, "the cuda backend is not built")
 class InstalledCuda(WithInstall):
     def test_own_kernel(self):
@@ -118,6 +165,17 @@ class InstalledCuda(WithInstall):
             if REQUIRE_GPU or not re.search("CUDA driver|no CUDA-capable device", str(failure)):
                 raise
             self.skipTest("it was built, but there is no GPU to run it")
+
+    def test_transform_sum_compiles_from_the_install(self):
+        source = self.scratch / "terms.cu"
+        source.write_text(
+            "#include <truevec/cuda.cuh>\n"
+            "double f(truevec::Context& on) {\n"
+            "  return transform_sum(on, 9, [] __device__(std::size_t i) { return 0.5 * i; });\n"
+            "}\n"
+        )
+        flags = ("-std=c++20", "--extended-lambda", f"-I{self.prefix}/include")
+        self.assertEqual(run(os.environ["CUDACXX"], *flags, "-c", source, cwd=self.scratch), "")
 
     def test_cxx17_gets_one_error(self):
         self.check_asks_for_cxx20("truevec.hpp", os.environ["CUDACXX"], ".cu")
@@ -188,8 +246,11 @@ class Leaks(Case):
 
     def test_flags(self):
         before, after = self.compiled(self.alone), self.compiled(self.embedding)
-        include = f"-I{self.source}/core/include"
-        allowed = {"linked.cpp": {"-std=gnu++20", include}, "linked.cu": {"-std=c++20", include}}
+        folders = [self.source / "core", self.source / "c"]
+        if "cuda" in BACKENDS:
+            folders += [self.source / "backends/cuda", self.embedding / "truevec/backends"]
+        ours = {f"-I{folder}/include" for folder in folders}
+        allowed = {"linked.cpp": {"-std=gnu++20", *ours}, "linked.cu": {"-std=c++20", *ours}}
         for file, flags in before.items():
             difference = flags ^ after[self.embedding / file.name]
             self.assertEqual(difference, allowed.get(file.name, set()), file.name)
@@ -197,7 +258,7 @@ class Leaks(Case):
     def test_only_the_library_is_built(self):
         ours = [file for file in self.compiled(self.embedding) if self.source in file.parents]
         folders = {file.relative_to(self.source).parts[0] for file in ours}
-        self.assertEqual(folders, {"core", "backends"})
+        self.assertEqual(folders, {"core", "backends", "c"})
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", self.embedding, "-N"))
 
     def test_mpi_target_needs_mpi(self):
@@ -231,6 +292,7 @@ class Fetched(Case):
 class Shared(Case):
     def test_install_outlives_its_build(self):
         off = {"TRUEVEC_BUILD_TOOLS": "OFF", "TRUEVEC_BUILD_TESTS": "OFF"}
+        off["TRUEVEC_BUILD_FORTRAN"] = "OFF"
         folder = self.rebuild(".", self.source, BUILD_SHARED_LIBS="ON", **off)
         prefix = consumer.install_and_move(folder, self.scratch)
         shutil.rmtree(folder)

@@ -4,3 +4,5 @@ truevec_add_test(perf_test checks_test.cpp commands_test.cpp presentation_test.c
 target_link_libraries(perf_test PRIVATE truevec_perf_lib nlohmann_json::nlohmann_json)
 target_compile_options(perf_test PRIVATE -O0)
 add_dependencies(perf_test truevec_perf)
+
+add_test(NAME perf_terms COMMAND truevec_perf_terms 40000)

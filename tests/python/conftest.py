@@ -26,3 +26,11 @@ def cupy():
 @pytest.fixture(scope="session")
 def gpu():
     libraries.need_gpu()
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    """For PyTorch."""
+    if request.param == "cuda":
+        libraries.need_gpu()
+    return request.param

@@ -1,5 +1,6 @@
-"""What the accumulators in pickles/ hold. Each folder there was written by the version it is named
-for, by running this file with the dtypes as arguments, and must never be written again."""
+"""What the files in pickles/ hold. Each folder there was written by the version or in the format
+that it is named for, by running this file with the folder and the dtypes as arguments, and must
+never be written again."""
 
 import pickle
 import sys
@@ -35,15 +36,22 @@ def cases(dtype):
     return {name: (np.array(x, dtype), np.array(y, dtype)) for name, (x, y) in pairs.items()}
 
 
-def write(dtype):
+def partial_cases(dtype):
+    """A table whose columns begin as each x of `cases` does."""
+    return np.stack([np.resize(x, 4) for x, _ in cases(dtype).values()], axis=1)
+
+
+def write(folder, dtype):
     totals = {}
     for name, (x, y) in cases(dtype).items():
         totals[name] = truevec.Accumulator(dtype)
         totals[name].add_products(x, y)
-    with open(FOLDER / truevec.__version__ / f"{dtype}.pickle", "xb") as file:
+    with open(FOLDER / folder / f"{dtype}.pickle", "xb") as file:
         pickle.dump(totals, file)
+    with open(FOLDER / folder / f"{dtype}.sums", "xb") as file:
+        file.write(truevec.partial(partial_cases(dtype), 0, squares=True).to_bytes())
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[1:]:
-        write(argument)
+    for argument in sys.argv[2:]:
+        write(sys.argv[1], argument)

@@ -39,7 +39,7 @@ def test_a_pickle_names_its_format_and_not_the_package_version():
     assert truevec.__version__.encode() not in pickle.dumps(truevec.Accumulator())
     total = truevec.Accumulator("int64")
     total.add([-2])
-    assert total.__getstate__() == (1, "int64", struct.pack("<q", -2))
+    assert total.__getstate__().startswith(b"TVSM\2")
 
 
 def load(state):
@@ -59,7 +59,7 @@ def test_format_1_is_digits_in_base_2_to_the_32():
     assert load(float32_words(12, 1)).value() == 2**32
 
 
-@pytest.mark.parametrize("number", [0, 2, "9.9.9"])
+@pytest.mark.parametrize("number", [0, 3, "9.9.9"])
 def test_an_unknown_format_is_refused(number):
     with pytest.raises(ValueError, match=f"in format {number!r}"):
         load((number, "int64", bytes(8)))

@@ -1,0 +1,52 @@
+"""Exact sums for PyTorch.
+
+`exact()` makes an unchanged model give the same bits on any CPU or GPU. The functions here are the
+same sums one at a time: they take PyTorch's argument names, keep the input's dtype, and work with
+autograd, `torch.compile`, `vmap` and CUDA graphs. Their gradients are exact sums too.
+"""
+
+from truevec.torch._distributed import all_reduce, all_reduce_hook
+from truevec.torch._functions import (
+    amax,
+    amin,
+    argmax,
+    argmin,
+    cdist,
+    cumsum,
+    distance,
+    dot,
+    global_norm,
+    index_add,
+    matmul,
+    mean,
+    norm,
+    squared_distance,
+    std,
+    sum,
+    var,
+)
+from truevec.torch._mode import NotExactError, exact
+
+__all__ = [
+    "NotExactError",
+    "all_reduce",
+    "all_reduce_hook",
+    "amax",
+    "amin",
+    "argmax",
+    "argmin",
+    "cdist",
+    "cumsum",
+    "distance",
+    "dot",
+    "exact",
+    "global_norm",
+    "index_add",
+    "matmul",
+    "mean",
+    "norm",
+    "squared_distance",
+    "std",
+    "sum",
+    "var",
+]

@@ -1,0 +1,143 @@
+"""Softmax and the norms. Their own decompositions would take more passes over memory."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import truevec
+from truevec.torch import _functions, _kernels
+from truevec.torch._mode.pointwise import divide, exp, log, log1p, maximum, rsqrt
+from truevec.torch._mode.reductions import dot_along, reduce
+from truevec.torch._mode.table import COMPOSITES, replaces, require, wide
+
+
+def greatest(x: Tensor, dim: int) -> Any:
+    return reduce("max", x, dim, True) if x.numel() else 0
+
+
+def finished(y: Tensor, dtype: torch.dtype) -> Tensor:
+    return y.to(dtype).contiguous()
+
+
+@replaces("_softmax")
+def softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
+    z = wide(x)
+    powers = exp(z - greatest(z, dim))
+    return finished(
+        divide(powers, reduce("sum", powers, dim, True)), z.dtype if half_to_float else x.dtype
+    )
+
+
+@replaces("_safe_softmax")
+def safe_softmax(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tensor:
+    """A row that is all -inf gives zeros."""
+    z = wide(x.to(dtype or x.dtype))
+    top = torch.as_tensor(greatest(z, dim))
+    powers = exp(z - top.masked_fill(top == -math.inf, 0))
+    totals = reduce("sum", powers, dim, True)
+    return finished(divide(powers, totals.masked_fill(totals == 0, 1)), dtype or x.dtype)
+
+
+@replaces("_softmax_backward_data")
+def softmax_backward(grad: Tensor, y: Tensor, dim: int, dtype: torch.dtype) -> Tensor:
+    grad, y = wide(grad), wide(y)
+    return finished(truevec.subtract(grad, dot_along(grad, y, dim)).mul_(y), dtype)
+
+
+@replaces("_log_softmax")
+def log_softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
+    z = wide(x)
+    z = z - greatest(z, dim)
+    return finished(
+        z.sub_(log(reduce("sum", exp(z), dim, True))), z.dtype if half_to_float else x.dtype
+    )
+
+
+@replaces("_log_softmax_backward_data")
+def log_softmax_backward(grad: Tensor, y: Tensor, dim: int, dtype: torch.dtype) -> Tensor:
+    grad = wide(grad)
+    return finished(grad - exp(wide(y)).mul_(reduce("sum", grad, dim, True)), dtype)
+
+
+def last_axes(x: Tensor, shape: Sequence[int], *factors: Tensor | None) -> list[int]:
+    shapes = [x.shape[x.dim() - len(shape) :], *(f.shape for f in factors if f is not None)]
+    if not shape or any(tuple(other) != tuple(shape) for other in shapes):
+        raise RuntimeError(
+            f"normalized_shape is {list(shape)}, which the input, weight or bias does not end in"
+        )
+    return list(range(x.dim() - len(shape), x.dim()))
+
+
+@replaces("native_layer_norm")
+def layer_norm(
+    x: Tensor, shape: list[int], weight: Tensor | None, bias: Tensor | None, eps: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    z, axes = wide(x), last_axes(x, shape, weight, bias)
+    mean = reduce("mean", z, axes, True)
+    scale = rsqrt(_kernels.reduce("var", z, None, axes, True) + eps)
+    y = (z - mean).mul_(scale)
+    y = y if weight is None else y.mul_(wide(weight))
+    return finished(y if bias is None else y.add_(wide(bias)), x.dtype), mean, scale
+
+
+@replaces("native_layer_norm_backward")
+def layer_norm_backward(
+    grad: Tensor,
+    x: Tensor,
+    shape: list[int],
+    mean: Tensor,
+    scale: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    needed: list[bool],
+) -> tuple[Tensor | None, ...]:
+    grad, axes = wide(grad), last_axes(x, shape)
+    rows = list(range(axes[0]))
+    normal = (wide(x) - mean).mul_(scale)
+    results: list[Tensor | None] = [None] * 3
+    if needed[0]:
+        inner = grad if weight is None else grad * wide(weight)
+        along = divide(dot_along(inner, normal, axes), math.prod(shape))
+        centred = inner - reduce("mean", inner, axes, True)
+        results[0] = finished(centred.sub_(normal * along).mul_(scale), x.dtype)
+    if needed[1] and weight is not None:
+        results[1] = _kernels.reduce("dot", grad, normal, rows, False).to(weight.dtype)
+    if needed[2] and bias is not None:
+        results[2] = _kernels.reduce("sum", grad, None, rows, False).to(bias.dtype)
+    return tuple(results)
+
+
+@replaces("binary_cross_entropy")
+def binary_cross_entropy(
+    x: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = 1
+) -> Tensor:
+    """Its decomposition would let a probability outside [0, 1] pass."""
+    p, t = wide(x), wide(target)
+    require(x.shape == target.shape and ((p >= 0) & (p <= 1) & (t >= 0) & (t <= 1)).all())
+    loss = (t - 1) * maximum(log1p(-p), -100) - t * maximum(log(p), -100)
+    loss = loss if weight is None else loss * wide(weight)
+    return (reduce("mean" if reduction == 1 else "sum", loss) if reduction else loss).to(x.dtype)
+
+
+def rms_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    eps: float | None = None,
+) -> Tensor:
+    x = input.float() if input.element_size() < 4 and input.is_floating_point() else input
+    squares = (x * x).mean(last_axes(x, normalized_shape, weight), keepdim=True)
+    y = x * torch.rsqrt(squares + (torch.finfo(x.dtype).eps if eps is None else eps))
+    return (y if weight is None else y * weight).to(input.dtype)
+
+
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, *args: Any, **kwargs: Any) -> Tensor:
+    return _functions.cdist(x1, x2) if p == 2 else torch.ops.aten._cdist_forward(x1, x2, p, None)
+
+
+COMPOSITES.update(
+    {torch.rms_norm: rms_norm, torch.nn.functional.rms_norm: rms_norm, torch.cdist: cdist}
+)

@@ -1,0 +1,281 @@
+"""truevec.torch.exact(), operation by operation."""
+
+import numpy as np
+import pytest
+
+from libraries import need
+
+torch = need("torch")
+tt = need("truevec.torch")
+F = torch.nn.functional
+
+
+def ids(x, *shape, below=6):
+    return (torch.arange(int(np.prod(shape)), device=x.device) ** 2 // 3 % below).view(shape)
+
+
+def sparse(x, layout):
+    return (
+        torch.sparse_coo_tensor(
+            torch.stack([ids(x, 40), ids(x, 40).flip(0)]),
+            x.flatten()[:40],
+            (6, 6),
+            check_invariants=True,
+        )
+        .coalesce()
+        .to_sparse(layout=layout)
+    )
+
+
+def assigned(x, index, values):
+    x = x.clone()
+    x[index] = values
+    return x
+
+
+def attention(x, y, **options):
+    return F.scaled_dot_product_attention(*(t.view(1, 2, 3, 50) for t in (x, y, x + y)), **options)
+
+
+ACTIVATIONS = "relu relu6 gelu silu elu selu leaky_relu softplus mish hardtanh hardswish hardsigmoid logsigmoid glu tanh sigmoid normalize"
+# Each takes two tensors of 6 by 50.
+CASES = {name: lambda x, y, name=name: getattr(F, name)(x * y * 4) for name in ACTIVATIONS.split()}
+CASES |= {
+    name: lambda x, y, name=name: getattr(F, name)(x, y)
+    for name in ["mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "cosine_similarity"]
+}
+CASES |= {
+    "arithmetic": lambda x, y: (
+        torch.sub(x / 3, 2 / (y**2 + 1), alpha=0.3) + (1 - x) ** 3 - x.abs() ** 1.5
+    ),
+    "functions": lambda x, y: (
+        x.exp().log1p() + y.erf() * y.expm1() + (x * x + 1).log().sqrt() + (y * y + 1).rsqrt()
+    ),
+    "fused": lambda x, y: x.lerp(y, 0.7).addcmul(x, y, value=0.1).addcdiv(x, y * y + 1).lerp(x, y),
+    "limits": lambda x, y: x.clamp(-0.5, 0.3) + torch.maximum(x, y) * torch.min(x, y).clamp_min(0),
+    "in place": lambda x, y: (x * 1).div_(7).add_(y, alpha=0.3).tanh_(),
+    "gelu by tanh": lambda x, y: F.gelu(x * y, approximate="tanh"),
+    "prelu": lambda x, y: F.prelu(x, y[0]),
+    "reductions": lambda x, y: (
+        x.sum(0)
+        + y.mean() * x.var(0)
+        + y.std()
+        + x.norm(1)
+        + y.amax(0)
+        + x.min(0).values
+        + y.logsumexp(0)
+    ),
+    "cumsum": lambda x, y: x.cumsum(1) * y.cumsum(0),
+    "orderings": lambda x, y: x.sort(1).values[:, :3] * y.topk(3).values,
+    "linear": lambda x, y: F.linear(x.view(2, 3, 50), y, y[:, 0]),
+    "products": lambda x, y: (
+        torch.addmm(x[:, 0], x, y.T, alpha=2, beta=0.5)
+        + x @ y[0]
+        + x[0] @ y[1]
+        + torch.einsum("ik,jk", x, y)
+    ),
+    "batches": lambda x, y: torch.baddbmm(x[0, :3], x.view(2, 3, 50), y.view(2, 50, 3)),
+    "cdist": lambda x, y: torch.cdist(x, y),
+    "sparse COO": lambda x, y: torch.sparse.mm(sparse(x, torch.sparse_coo), y),
+    "sparse CSR": lambda x, y: torch.sparse.mm(sparse(x, torch.sparse_csr), y),
+    "sparse by @": lambda x, y: (
+        y.T @ sparse(x.detach(), torch.sparse_csr) + (sparse(x.detach(), torch.sparse_coo) @ x).T
+    ),
+    "embedding": lambda x, y: (
+        F.embedding(ids(x, 4, 9), x, padding_idx=1)
+        * F.embedding(ids(x, 9), y, scale_grad_by_freq=True)
+    ),
+    "layer norm": lambda x, y: F.layer_norm(x, (50,), y[0], y[1]) * F.layer_norm(y, (6, 50)),
+    "RMS norm": lambda x, y: F.rms_norm(x, (50,), y[0]) * torch.rms_norm(y, (50,), None, 1e-5),
+    "softmax": lambda x, y: x.softmax(0) * y.log_softmax(-1),
+    "attention": lambda x, y: (
+        attention(x, y, is_causal=True) + attention(y, x, attn_mask=ids(x, 3, 3) < 2)
+    ),
+    "cross entropy": lambda x, y: F.cross_entropy(
+        x * y, ids(x, 6), y[0].detach().abs(), ignore_index=1, label_smoothing=0.1
+    ),
+    "cross entropy of images": lambda x, y: F.cross_entropy(
+        (x + y).view(2, 6, 5, 5), ids(x, 2, 5, 5)
+    ),
+    "binary cross entropy": lambda x, y: (
+        F.binary_cross_entropy(x.sigmoid(), y.detach().sigmoid())
+        + F.binary_cross_entropy_with_logits(y, x.sigmoid())
+    ),
+    "KL divergence": lambda x, y: F.kl_div(x.log_softmax(1), y.softmax(1), reduction="batchmean"),
+    "index_add": lambda x, y: (
+        x.index_add(1, ids(x, 50), y, alpha=0.5) + x.index_select(1, ids(x, 50))
+    ),
+    "scatter_add": lambda x, y: (
+        x.scatter_add(0, ids(x, 6, 50), y)
+        + x.scatter_add(0, ids(x, 6, 1).expand(6, 50), y)
+        + y.gather(1, ids(x, 6, 50))
+    ),
+    "scatter_reduce": lambda x, y: sum(
+        x.scatter_reduce(1, ids(x, 6, 50), y, how, include_self=own)
+        for how in ("sum", "mean", "amax")
+        for own in (False, True)
+    ),
+    "indexing": lambda x, y: (
+        x[ids(x, 20) - 3][:6]
+        + y[ids(x, 6, 50), ids(x, 50)]
+        + x.index_put((ids(x, 6),), y, accumulate=True)
+    ),
+    "repeated writes": lambda x, y: (
+        assigned(x, ids(x, 6), y) + x.scatter(1, ids(x, 6, 50), y) + x.index_copy(1, ids(x, 50), y)
+    ),
+}
+
+
+def run(function, device, dtype=torch.float32):
+    """The result and the gradients."""
+    rng = np.random.default_rng(0)
+    inputs = [
+        torch.tensor(rng.normal(size=(6, 50))).to(device, dtype).requires_grad_() for _ in range(2)
+    ]
+    result = function(*inputs)
+    weights = torch.tensor(rng.normal(size=result.shape)).to(result)
+    return [t.detach().cpu() for t in (result, *torch.autograd.grad(result, inputs, weights))]
+
+
+def as_bytes(tensors):
+    return [tensor.contiguous().view(-1).view(torch.uint8).numpy().tobytes() for tensor in tensors]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_forward_and_backward_are_covered_and_close_to_pytorch(case):
+    with tt.exact(strict=True):
+        found = run(CASES[case], "cpu")
+    torch.testing.assert_close(found, run(CASES[case], "cpu"), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("case", CASES)
+def test_a_gpu_gives_the_bits_of_the_cpu(gpu, case, dtype):
+    with tt.exact(strict=True):
+        assert as_bytes(run(CASES[case], "cuda", dtype)) == as_bytes(run(CASES[case], "cpu", dtype))
+
+
+@pytest.mark.parametrize(
+    "case", ["linear", "softmax", "layer norm", "RMS norm", "attention", "gelu"]
+)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_inference_mode_gives_the_same_bits(case, dtype, device):
+    rng = np.random.default_rng(0)
+    with tt.exact(strict=True):
+        expected = run(CASES[case], device, dtype)[:1]
+        with torch.inference_mode():
+            found = CASES[case](
+                *(torch.tensor(rng.normal(size=(6, 50))).to(device, dtype) for _ in range(2))
+            )
+    assert found.dtype is dtype
+    assert as_bytes([found.cpu()]) == as_bytes(expected)
+
+
+def test_sums_are_exact(device):
+    x = torch.tensor([2.0**100, 3, -(2.0**100)], device=device)
+    zero, keys = torch.zeros(1, device=device), torch.zeros(3, dtype=torch.int64, device=device)
+    with tt.exact(strict=True):
+        sums = [
+            x.sum(),
+            x @ torch.ones_like(x),
+            x.cumsum(0)[2],
+            torch.sum(x, 0, out=zero.new_empty(0)),
+            zero.scatter_add(0, keys, x),
+            zero.index_put((keys,), x, accumulate=True),
+            torch.sparse_coo_tensor(keys[None], x, check_invariants=True).to_dense(),
+        ]
+    assert [total.item() for total in sums] == [3] * 7
+
+
+OPTIMISERS = {
+    "SGD": {"momentum": 0.9, "nesterov": True, "weight_decay": 0.1},
+    "Adam": {"amsgrad": True, "weight_decay": 0.1},
+    "AdamW": {},
+}
+
+
+def optimised(name, device, foreach):
+    rng = np.random.default_rng(0)
+    weights = [
+        torch.tensor(rng.normal(size=n), dtype=torch.float32, device=device, requires_grad=True)
+        for n in (300, (4, 5))
+    ]
+    optimiser = getattr(torch.optim, name)(weights, lr=0.03, foreach=foreach, **OPTIMISERS[name])
+    for _ in range(4):
+        optimiser.zero_grad()
+        sum((w**3).sum() for w in weights).backward()
+        torch.nn.utils.clip_grad_value_(weights, 5, foreach=foreach)
+        torch.nn.utils.clip_grad_norm_(weights, 7, foreach=foreach)
+        optimiser.step()
+    return [w.detach().cpu() for w in weights]
+
+
+@pytest.mark.parametrize("name", OPTIMISERS)
+def test_optimisers_give_one_result_in_both_forms(name, device):
+    with tt.exact(strict=True):
+        found = optimised(name, device, True)
+        assert as_bytes(found) == as_bytes(optimised(name, "cpu", False))
+    torch.testing.assert_close(found, optimised(name, "cpu", False))
+
+
+@pytest.mark.parametrize(
+    ("call", "name", "reason"),
+    [
+        (torch.sin, "aten.sin.default", "does not replace"),
+        (lambda x: x.double().exp(), "aten.exp.default", "float64"),
+        (lambda x: x**0.3, "aten.pow.Tensor_Scalar", "exponents"),
+        (lambda x: x.long().cos(), "aten.cos.default", "does not replace"),
+        (
+            lambda x: F.conv1d(x[None], x[None, None]),
+            "aten.convolution.default",
+            "does not replace",
+        ),
+        (lambda x: torch.randperm(3), "aten.randperm.default", "random numbers"),
+        (lambda x: torch._foreach_sin_([x]), "aten.sin_.default", "does not replace"),
+    ],
+)
+def test_what_is_not_covered_is_named(call, name, reason):
+    x = torch.ones(3)
+    with pytest.raises(tt.NotExactError, match=f"{name} .*{reason}"), tt.exact(strict=True):
+        call(x)
+    assert x.tolist() == [1, 1, 1]
+    with tt.exact() as mode:
+        call(x)
+    assert mode.unreplaced == {name}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: x.index_add(0, torch.tensor([0, 2]), x),
+        lambda x: x.index_add(0, torch.tensor([0, 1]), x[:, :1]),
+        lambda x: x.scatter_add(0, torch.tensor([[-1, 0, 0]]), x),
+        lambda x: x.index_put((torch.tensor([-3]),), x[0], accumulate=True),
+        lambda x: F.cross_entropy(x, torch.tensor([0, 3])),
+        lambda x: F.cross_entropy(x, torch.tensor([0, -1])),
+        lambda x: F.binary_cross_entropy(x * 2, x),
+        lambda x: F.embedding(torch.tensor([2]), x),
+        lambda x: F.layer_norm(x, (2,)),
+        lambda x: x @ x,
+        lambda x: x @ x.T.double(),
+        lambda x: x[0].dot(x[0, :1]),
+        lambda x: x.sum(2),
+        lambda x: x[:0].amax(0),
+        lambda x: x[0].div_(x),
+        lambda x: x.long().div_(2),
+    ],
+)
+def test_ordinary_errors_stay_errors(call):
+    with (
+        pytest.raises((IndexError, RuntimeError, TypeError, ValueError)) as failure,
+        tt.exact(strict=True),
+    ):
+        call(torch.ones(2, 3))
+    assert failure.type is not tt.NotExactError
+
+
+def test_leaving_restores_pytorch():
+    with tt.exact(strict=True), tt.exact(strict=True):
+        assert (torch.arange(5) // 2).sum() + torch.ones(2).mean() == 5
+    assert torch.backends.cuda.flash_sdp_enabled()
+    assert torch.zeros(()).sin() == 0
