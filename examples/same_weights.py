@@ -26,7 +26,8 @@ def draw(seed: int, shape: tuple[int, ...], below: int, device: str) -> torch.Te
 
 
 def gcn(device: str) -> Task:
-    labels, edges = draw(0, (500,), 4, device), draw(1, (2, 1500), 500, device)
+    labels, edges = torch.arange(500, device=device) // 125, draw(1, (2, 1500), 125, device)
+    edges += 125 * draw(3, (1500,), 4, device)  # Four communities.
     features = draw(2, (500, 16), 64, device) / 64 + torch.nn.functional.one_hot(labels, 16)
     model = GCN(16, 32, num_layers=2, out_channels=4)
     return model, lambda: torch.nn.functional.cross_entropy(model(features, edges), labels)

@@ -1,9 +1,13 @@
-! Exactly rounded sums for Fortran 2018. A program uses the module `truevec`, at the end of this file;
-! docs/c-and-fortran.md describes it.
+! Exactly rounded sums for Fortran 2018; docs/c-and-fortran.md describes them. The procedures are in
+! serial.cpp and over_ranks.cpp.
 
-module truevec_detail_types
-  use, intrinsic :: iso_c_binding
+module truevec
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, &
+                                         c_null_ptr, c_ptr, c_size_t
   implicit none
+  ! Not private by default, which would hide the OpenMP reduction too.
+  private :: c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
+  private :: truevec_f_add_f32, truevec_f_add_f64, truevec_f_add_product_f32, truevec_f_add_product_f64
 
   type, bind(C) :: truevec_context
     type(c_ptr) :: handle = c_null_ptr
@@ -12,33 +16,45 @@ module truevec_detail_types
   type, bind(C) :: truevec_accumulator
     integer(c_int64_t) :: state(138) = 0
   end type
-end module
 
-module truevec_detail_real32
-  use truevec_detail_types
-  implicit none
-  private
-  integer, parameter :: wp = c_float
-  character(*), parameter :: suffix = "_f32"
-  include "for_kind.inc"
-end module
+  ! truevec_sum and its siblings, which the build writes from reduction.f90.in.
+  include "reductions.inc"
 
-module truevec_detail_real64
-  use truevec_detail_types
-  implicit none
-  private
-  integer, parameter :: wp = c_double
-  character(*), parameter :: suffix = "_f64"
-  include "for_kind.inc"
-end module
+  interface truevec_accumulator_add
+    subroutine truevec_f_add_f32(sum, x, ctx, stat) bind(C)
+      import
+      type(truevec_accumulator), intent(inout) :: sum
+      real(c_float), intent(in) :: x(..)
+      type(truevec_context), intent(in), optional :: ctx
+      integer(c_int), intent(out), optional :: stat
+    end subroutine
 
-module truevec
-  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_int, c_ptr, c_size_t
-  use truevec_detail_types, only: truevec_accumulator, truevec_context
-  use truevec_detail_real32
-  use truevec_detail_real64
-  implicit none
-  private :: c_char, c_double, c_f_pointer, c_int, c_ptr, c_size_t
+    subroutine truevec_f_add_f64(sum, x, ctx, stat) bind(C)
+      import
+      type(truevec_accumulator), intent(inout) :: sum
+      real(c_double), intent(in) :: x(..)
+      type(truevec_context), intent(in), optional :: ctx
+      integer(c_int), intent(out), optional :: stat
+    end subroutine
+  end interface
+
+  interface truevec_accumulator_add_product
+    subroutine truevec_f_add_product_f32(sum, x, y, ctx, stat) bind(C)
+      import
+      type(truevec_accumulator), intent(inout) :: sum
+      real(c_float), intent(in) :: x(..), y(..)
+      type(truevec_context), intent(in), optional :: ctx
+      integer(c_int), intent(out), optional :: stat
+    end subroutine
+
+    subroutine truevec_f_add_product_f64(sum, x, y, ctx, stat) bind(C)
+      import
+      type(truevec_accumulator), intent(inout) :: sum
+      real(c_double), intent(in) :: x(..), y(..)
+      type(truevec_context), intent(in), optional :: ctx
+      integer(c_int), intent(out), optional :: stat
+    end subroutine
+  end interface
 
   interface
     subroutine truevec_context_create(backend, ctx, stat) bind(C, name="truevec_f_create")

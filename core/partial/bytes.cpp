@@ -129,7 +129,10 @@ std::pair<Type, AnyPartial> accumulation_from_bytes(std::span<const std::byte> b
     if (!is_finite(special))
       words[digits + WideSum<float>::flag_for(special) - WideSum<float>::digits] = 1;
   } else {
-    words[0] = reader.read_sum(0, 64).record.wrapped();
+    const Record record = reader.read_sum(0, 64).record;
+    words[0] = record.wrapped();
+    if ((words[0] < 0) != record.negative)
+      FormatReader::damaged("a sum is out of range for its terms");
   }
   reader.finish();
   return {header.type, words};

@@ -65,19 +65,24 @@ std::vector<T> true_sums(std::vector<std::int64_t> units) {
   return values_of<T>(units);
 }
 
-/// Both calls leave their sums in `results`. Adds a row, and says whether they were right.
+/// Both calls leave their sums in `results`, after `finish`. Adds a row, and says whether they were
+/// right.
 template <class T>
-bool compare(const char* work, std::size_t size, const Call& exact, const Call& plain,
-             std::vector<T>& results, const std::vector<T>& expected, Table& table) {
+bool compare(
+    const char* work, std::size_t size, const Call& exact, const Call& plain,
+    std::vector<T>& results, const std::vector<T>& expected, Table& table,
+    const Call& finish = [] {}) {
   const auto contender = [&](const char* name, double tolerance, const Call& run) {
     const auto is_near = [=](T a, T b) { return std::abs(a - b) <= tolerance; };
-    return Contender{
-        name, run, [&] { std::ranges::fill(results, NAN); },
-        [&, is_near] { return std::ranges::equal(results, expected, is_near) ? "" : "sum"; }};
+    return Contender{name, run, [&] { std::ranges::fill(results, NAN); },
+                     [&, is_near] {
+                       finish();
+                       return std::ranges::equal(results, expected, is_near) ? "" : "sum";
+                     }};
   };
-  const std::vector<Timing> timings =
-      race(time_on_all_ranks,
-           {contender("exact", 0, exact), contender("plain", 1e-3 * std::sqrt(size), plain)}, 0);
+  const std::vector<Timing> timings = race(
+      time_on_all_ranks,
+      {contender("exact", 0, exact), contender("plain", 1e-3 * std::sqrt(size + 1), plain)}, 0);
 
   const int right_here = timings[0].wrong.empty() && timings[1].wrong.empty() ? 1 : 0;
   const bool right = over_ranks(right_here, MPI_INT, MPI_MIN) != 0;
@@ -113,34 +118,50 @@ bool measure_arrays(Context& context, const std::vector<std::int64_t>& units, Ta
       [&] { plain_all_reduce(x.data(), sums.data(), x.size()); }, sums, true_sums<T>(units), table);
 }
 
-/// The exchange and the roundings of 30 dots, and with `size` the dots of so many elements too.
+constexpr std::size_t dots = 30;
+
+/// The all-reduce alone, of sums that are ready. They are rounded only to be checked.
+template <class T>
+bool measure_exchange(int rank, Table& table) {
+  const std::vector<std::int64_t> units = draw_units(dots, rank);
+  const std::vector<T> x = values_of<T>(units);
+  std::vector<Accumulator<T>> local(dots);
+  for (std::size_t i = 0; i < dots; ++i) local[i] += x[i];
+  std::vector<Accumulator<T>> sums;
+  std::vector<T> results(dots);
+  const auto round = [&] {
+    std::ranges::transform(sums, results.begin(), [](const auto& total) { return total.value(); });
+    sums.clear();
+  };
+  return compare(
+      "all_reduce of 30 sums", 0, [&] { mpi::all_reduce(sums = local, MPI_COMM_WORLD); },
+      [&] { plain_all_reduce(x.data(), results.data(), dots); }, results, true_sums<T>(units),
+      table, round);
+}
+
+/// With the work on each rank, and the roundings.
 template <class T>
 bool measure_dots(Context& context, std::size_t size, int rank, Table& table) {
-  constexpr std::size_t dots = 30;
-  const std::size_t length = std::max<std::size_t>(size, 1);
-  const std::vector<std::int64_t> units = draw_units(dots * length, rank);
+  const std::vector<std::int64_t> units = draw_units(dots * size, rank);
   const std::vector<T> x = values_of<T>(units);
-  const std::vector<T> ones(length, 1);
+  const std::vector<T> ones(size, 1);
   std::vector<std::int64_t> totals(dots);
-  for (std::size_t i = 0; i < units.size(); ++i) totals[i / length] += units[i];
+  for (std::size_t i = 0; i < units.size(); ++i) totals[i / size] += units[i];
 
   std::vector<T> results(dots);
-  std::vector<Accumulator<T>> sums(dots);
   const auto exact = [&] {
-    for (std::size_t i = 0; i < dots; ++i) {
-      sums[i] = {};
-      size > 0 ? sums[i].add_products(context, View(&x[i * size], size), ones)
-               : sums[i].add_product(x[i], ones[0]);
-    }
+    std::vector<Accumulator<T>> sums(dots);
+    for (std::size_t i = 0; i < dots; ++i)
+      sums[i].add_products(context, View(x.data() + i * size, size), ones);
     mpi::all_reduce(sums, MPI_COMM_WORLD);
     for (std::size_t i = 0; i < dots; ++i) results[i] = sums[i].value();
   };
   const auto plain = [&] {
     for (std::size_t i = 0; i < dots; ++i)
-      results[i] = size > 0 ? NativeLoop<T>::dot(&x[i * size], ones.data(), size) : x[i];
+      results[i] = NativeLoop<T>::dot(x.data() + i * size, ones.data(), size);
     plain_all_reduce(MPI_IN_PLACE, results.data(), dots);
   };
-  return compare("30 dots", length, exact, plain, results, true_sums<T>(totals), table);
+  return compare("30 dots", size, exact, plain, results, true_sums<T>(totals), table);
 }
 
 int run(const std::vector<std::string>& words) {
@@ -165,7 +186,7 @@ int run(const std::vector<std::string>& words) {
       {"work", "type", "n per rank", "exact (us)", "plain (us)", "ratio", "noise (%)", "check"}};
   bool right = true;
   const auto measure = [&]<class T>(T) {
-    if (!cub) right &= measure_dots<T>(context, 0, rank, table);
+    if (!cub) right &= measure_exchange<T>(rank, table);
     for (const std::size_t size : parse_sizes({words.begin() + 1, words.end()})) {
       const std::vector<std::int64_t> units = draw_units(size, rank);
       right &= measure_sum<T>(context, peer, units, table);

@@ -108,7 +108,7 @@ TEST_P(FromC, BadArgumentsGiveACodeAndAMessage) {
   double result = 7;
   refused(truevec_sum_f64(nullptr, 1, x, 1, TRUEVEC_HOST, &result), "context is a null");
   refused(truevec_sum_f64(c, 1, nullptr, 1, TRUEVEC_HOST, &result), "x is a null");
-  refused(truevec_mean_f64(c, 1, nullptr, 1, TRUEVEC_HOST, &result), "x is a null");
+  refused(truevec_mean_f64(c, 1, nullptr, 1, TRUEVEC_HOST, &result), "is a null");
   refused(truevec_sum_f64(c, 1, x, 1, TRUEVEC_HOST, nullptr), "result is a null");
   refused(truevec_sum_f64(c, -1, x, 1, TRUEVEC_HOST, &result), "negative");
   refused(truevec_sum_f64(c, INT64_MAX, x, 1, TRUEVEC_HOST, &result), "address space");

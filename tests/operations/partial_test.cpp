@@ -28,7 +28,7 @@ void check_pieces(tv::NdView<const T> whole, const auto& groups, bool skip_nan, 
     std::vector<R> expected(found.size());
     const tv::NdView<R> out(expected.data(), total.extents());
     tv::detail::reduce(cpu, op, whole, whole, raw_grouping(groups), out,
-                       {.skip_nan = skip_nan, .correction = correction});
+                       {.correction = correction, .skip_nan = skip_nan});
     for (std::size_t i = 0; i < found.size(); ++i)
       EXPECT_TRUE(has_bits(found[i], bits_of(expected[i]))) << name(op) << i;
   };

@@ -75,5 +75,5 @@ def test_refusals_name_the_cause(call, error, message):
 @pytest.mark.parametrize("dtype", ["uint64", "complex64", "datetime64[s]", "object"])
 def test_other_dtypes_are_refused(dtype):
     with pytest.raises(TypeError, match="truevec takes float32") as refusal:
-        truevec.sum(np.zeros(3, dtype))
+        truevec.var(np.zeros(3, dtype))
     assert f"x has dtype {dtype}" in str(refusal.value)

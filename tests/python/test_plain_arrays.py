@@ -225,8 +225,7 @@ def test_labels_must_agree_where_they_broadcast():
 def test_a_result_with_many_outputs_does_not_drop_labels():
     frame = optional("pandas").DataFrame({"a": [1.0, 3.0], "key": [1, 1]})
     for call in (
-        lambda: truevec.sum(frame, axis=0),
-        lambda: truevec.sum(frame.a, by=frame.key),
+        lambda: truevec.partial(frame, axis=0),
         lambda: truevec.cumsum(frame.a),
     ):
         with pytest.raises(TypeError, match=r"labels the result would lose; pass x.to_numpy\(\)"):

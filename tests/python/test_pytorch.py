@@ -55,7 +55,7 @@ def test_tensors_that_are_not_plain_memory_are_refused(torch):
     with pytest.raises(TypeError, match="masked"):
         truevec.sum(torch.masked.masked_tensor(torch.ones(2), torch.tensor([True, False])))
     with pytest.raises(TypeError, match="x has dtype complex64"):
-        truevec.sum(torch.ones(2, dtype=torch.complex64))
+        truevec.var(torch.ones(2, dtype=torch.complex64))
 
 
 def test_a_tensor_that_requires_gradients_is_plain_under_no_grad(torch, ones):

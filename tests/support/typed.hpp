@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/support/data.hpp"
+#include "truevec/truevec.hpp"
 
 namespace test {
 

@@ -120,7 +120,11 @@ class Partial {
   detail::RawPartial state_;
 };
 
-template <detail::Array X, class... Rest>
-Partial(Context&, X&&, Rest&&...) -> Partial<detail::ElementOf<X>>;
+template <detail::Array X>
+Partial(Context&, X&&, PartialOptions = {}) -> Partial<detail::ElementOf<X>>;
+template <detail::Array X, detail::Grouping Groups>
+Partial(Context&, X&&, Groups, PartialOptions = {}) -> Partial<detail::ElementOf<X>>;
+template <detail::Array X>
+Partial(Context&, X&&, Keys, std::size_t, PartialOptions = {}) -> Partial<detail::ElementOf<X>>;
 
 }  // namespace truevec

@@ -62,7 +62,7 @@ constexpr auto default_sum() {
   if constexpr (hidden) {
     return 0.0;
   } else {
-    return TermType<std::remove_cvref_t<std::invoke_result_t<const Function&, std::size_t>>>{};
+    return TermType<std::remove_cvref_t<std::invoke_result_t<Function&, std::size_t>>>{};
   }
 }
 

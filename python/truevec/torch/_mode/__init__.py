@@ -21,6 +21,12 @@ Arguments = tuple[Any, ...]
 Options = dict[str, Any]
 Handler = Callable[["exact", Any, Arguments, Options], Any]
 
+# The `_foreach_` operations whose operation on one tensor has another name.
+SINGLES = {
+    "norm": "linalg_vector_norm", "maximum": "clamp_min", "maximum_": "clamp_min_",
+    "minimum": "clamp_max", "minimum_": "clamp_max_",
+}
+
 
 class NotExactError(RuntimeError):
     """Under `exact(strict=True)`, an operation may give other bits on another device."""
@@ -152,9 +158,8 @@ def replaced(replacement: Any, in_place: bool, outs: list[str]) -> Handler:
     return handler
 
 
-def one_by_one(name: str) -> Handler:
+def one_by_one(name: str, single: Any) -> Handler:
     """A `_foreach_` operation, with the bits of its operation on each tensor."""
-    single = torch.ops.aten.linalg_vector_norm if name == "norm" else getattr(torch.ops.aten, name)
 
     def each(*args: Any, **kwargs: Any) -> list[Tensor] | None:
         count = next(len(argument) for argument in args if isinstance(argument, list | tuple))
@@ -198,6 +203,7 @@ def handler_of(func: Any) -> Handler:
         return replaced(REPLACEMENTS[bare], name != bare, outs)
     if bare in DECOMPOSED and func in decomposition_table:
         return through(decomposition_table[func])
-    if name.startswith("_foreach_") and hasattr(torch.ops.aten, name.removeprefix("_foreach_")):
-        return one_by_one(name.removeprefix("_foreach_"))
+    each = name.removeprefix("_foreach_")
+    if each != name and (single := getattr(torch.ops.aten, SINGLES.get(each, each), None)):
+        return one_by_one(each, single)
     return unknown

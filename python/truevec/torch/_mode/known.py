@@ -14,7 +14,7 @@ SAME_EVERYWHERE = frozenset(
     _efficientzerotensor
 
     _assert_async _assert_tensor_metadata _is_all_true _is_any_true all any bucketize count_nonzero eq
-    equal ge gt is_same_size isin isinf isnan isneginf isposinf le logical_and logical_not logical_or
+    equal ge gt is_pinned is_same_size isin isinf isnan isneginf isposinf le logical_and logical_not logical_or
     logical_xor lt ne nonzero record_stream searchsorted signbit
 
     ceil copysign floor nan_to_num neg sign trunc threshold threshold_backward

@@ -76,18 +76,17 @@ def coalesce(x: Tensor) -> Tensor:
         else (x._indices(), x._indices()[0])
     )
     values = truevec.sum(real(x._values()), by=keys, groups=indices.shape[1], dtype=x.dtype)
-    return torch.sparse_coo_tensor(
-        indices, values, x.shape, check_invariants=False, is_coalesced=True
+    return torch.sparse_coo_tensor(indices.contiguous(), values, x.shape, check_invariants=False, is_coalesced=True
     )
 
 
-def has_no_repeats(*args: Any, **kwargs: Any) -> bool:
-    return not any(isinstance(x, Tensor) and x.is_sparse and not x.is_coalesced() for x in args)
+def has_no_repeats(x: Tensor, *args: Any, **kwargs: Any) -> bool:
+    return not x.is_sparse or bool(x.is_coalesced())
 
 
-def after_coalescing(op: Any, *args: Any, **kwargs: Any) -> Tensor:
+def after_coalescing(op: Any, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """These operations only move values, once the repeated entries have been added."""
-    return op(*(x if has_no_repeats(x) else coalesce(x) for x in args), **kwargs)
+    return op(coalesce(x), *args, **kwargs)
 
 
 for name in "_to_dense", "_to_sparse", "_to_sparse_csr", "_to_sparse_csc", "sparse_mask":
