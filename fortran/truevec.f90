@@ -7,7 +7,6 @@ module truevec
   implicit none
   ! Not private by default, which would hide the OpenMP reduction too.
   private :: c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
-  private :: truevec_f_add_f32, truevec_f_add_f64, truevec_f_add_product_f32, truevec_f_add_product_f64
 
   type, bind(C) :: truevec_context
     type(c_ptr) :: handle = c_null_ptr
@@ -55,6 +54,9 @@ module truevec
       integer(c_int), intent(out), optional :: stat
     end subroutine
   end interface
+
+  private :: truevec_f_add_f32, truevec_f_add_f64
+  private :: truevec_f_add_product_f32, truevec_f_add_product_f64
 
   interface
     subroutine truevec_context_create(backend, ctx, stat) bind(C, name="truevec_f_create")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/host/simd.hpp"
 #include "core/ranks/agreement.hpp"
 #include "truevec/detail/accumulation.hpp"
 
@@ -44,13 +45,16 @@ template <class Range>
 void add_reals(const Ranks& ranks, std::span<State<Range>> states) {
   // The last word counts the sums that do not fit.
   std::vector<std::int64_t> words(states.size() * usual_digits + 1);
-  for (std::size_t i = 0; i < states.size(); ++i)
-    words.back() += to_usual(states[i], &words[i * usual_digits]) ? 0 : 1;
+  with_vectors(best_simd(), [&](auto /*width*/) {
+    for (std::size_t i = 0; i < states.size(); ++i)
+      words.back() += to_usual(states[i], &words[i * usual_digits]) ? 0 : 1;
+  });
   combine_in_batches(ranks, words, Combine::sum);
 
   if (words.back() == 0) {
     for (std::size_t i = 0; i < states.size(); ++i) {
-      states[i] = {};
+      // The other places hold zeros already, unless they hold a sign.
+      if (states[i].word[State<Range>::digits - 1] < 0) states[i] = {};
       std::copy_n(&words[i * usual_digits], usual_digits,
                   states[i].word + (usual_place - State<Range>::first_place));
     }
