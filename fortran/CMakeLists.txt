@@ -15,7 +15,7 @@ set_target_properties(truevec_fortran PROPERTIES
 target_include_directories(truevec_fortran INTERFACE $<BUILD_INTERFACE:${modules}>)
 # The second flag puts the OpenMP reduction in the module, and needs no library.
 target_compile_options(truevec_fortran PRIVATE
-  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-fopenmp-simd;-Wall;-Wno-surprising>")
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-fopenmp-simd;-Wall>")
 
 # The layout of descriptors is the Fortran compiler's. Its folder has other headers, which a
 # different C++ compiler must not see.

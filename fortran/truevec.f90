@@ -1,5 +1,5 @@
 ! Exactly rounded sums for Fortran 2018; docs/c-and-fortran.md describes them. The procedures are in
-! serial.cpp and over_ranks.cpp.
+! serial.cpp and over_ranks.cpp. Names that start with truevec_f_ are internal.
 
 module truevec
   use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, &
@@ -54,9 +54,6 @@ module truevec
       integer(c_int), intent(out), optional :: stat
     end subroutine
   end interface
-
-  private :: truevec_f_add_f32, truevec_f_add_f64
-  private :: truevec_f_add_product_f32, truevec_f_add_product_f64
 
   interface
     subroutine truevec_context_create(backend, ctx, stat) bind(C, name="truevec_f_create")

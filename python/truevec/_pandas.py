@@ -7,7 +7,8 @@ import pandas as pd
 
 from truevec._arguments import to_axes
 from truevec._labels import check_labels
-from truevec._nulls import as_nan, reduce as reduce_present
+from truevec._nulls import as_nan
+from truevec._nulls import reduce as reduce_present
 from truevec._plain import has_nulls, to_numpy
 from truevec._request import Request
 

@@ -23,8 +23,11 @@ Handler = Callable[["exact", Any, Arguments, Options], Any]
 
 # The `_foreach_` operations whose operation on one tensor has another name.
 SINGLES = {
-    "norm": "linalg_vector_norm", "maximum": "clamp_min", "maximum_": "clamp_min_",
-    "minimum": "clamp_max", "minimum_": "clamp_max_",
+    "norm": "linalg_vector_norm",
+    "maximum": "clamp_min",
+    "maximum_": "clamp_min_",
+    "minimum": "clamp_max",
+    "minimum_": "clamp_max_",
 }
 
 

@@ -76,7 +76,8 @@ def coalesce(x: Tensor) -> Tensor:
         else (x._indices(), x._indices()[0])
     )
     values = truevec.sum(real(x._values()), by=keys, groups=indices.shape[1], dtype=x.dtype)
-    return torch.sparse_coo_tensor(indices.contiguous(), values, x.shape, check_invariants=False, is_coalesced=True
+    return torch.sparse_coo_tensor(
+        indices.contiguous(), values, x.shape, check_invariants=False, is_coalesced=True
     )
 
 
