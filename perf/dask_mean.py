@@ -57,5 +57,6 @@ if __name__ == "__main__":
                 peak_bytes(lazy) >> 20 for lazy in (truevec.mean(made, axis), made.mean(axis))
             ]
             print(
-                f"| {dtype} | {axis} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} | {memory[0]} | {memory[1]} |"
+                f"| {dtype} | {axis} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} "
+                f"| {memory[0]} | {memory[1]} |"
             )

@@ -1,7 +1,8 @@
-"""Sends a reduction to the module that knows its inputs. Each is imported when it is first needed."""
+"""Sends a reduction to the module that knows its inputs. Each is imported when first needed."""
 
 import functools
 import importlib
+from collections.abc import Callable
 from typing import Any
 
 from truevec import _complex, _core, _nulls
@@ -22,10 +23,12 @@ def is_dask(kind: type) -> bool:
     return is_a(kind, "dask.array", "Array")
 
 
-@functools.lru_cache(maxsize=256)
-def is_direct(kind: type) -> bool:
-    """Whether the compiled module takes objects of this class as they are."""
+def needs_no_route(kind: type) -> bool:
     return not (is_xarray(kind) or is_pandas(kind) or is_dask(kind) or _nulls.may_have_nulls(kind))
+
+
+is_direct: Callable[..., bool] = functools.lru_cache(maxsize=256)(needs_no_route)
+"""Whether the compiled module takes objects of this class as they are."""
 
 
 def module(name: str) -> Any:

@@ -37,7 +37,8 @@ def attention(x, y, **options):
     return F.scaled_dot_product_attention(*(t.view(1, 2, 3, 50) for t in (x, y, x + y)), **options)
 
 
-ACTIVATIONS = "relu relu6 gelu silu elu selu leaky_relu softplus mish hardtanh hardswish hardsigmoid logsigmoid glu tanh sigmoid normalize"
+ACTIVATIONS = """relu relu6 gelu silu elu selu leaky_relu softplus mish hardtanh hardswish
+    hardsigmoid logsigmoid glu tanh sigmoid normalize"""
 # Each takes two tensors of 6 by 50.
 CASES = {name: lambda x, y, name=name: getattr(F, name)(x * y * 4) for name in ACTIVATIONS.split()}
 CASES |= {

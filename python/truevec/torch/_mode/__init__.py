@@ -74,13 +74,12 @@ class exact(TorchDispatchMode):
         self, func: Any, types: Any, args: Arguments = (), kwargs: Options | None = None
     ) -> Any:
         if any(kind is not Tensor for kind in types):
-            return (
-                NotImplemented  # The subclass runs, and its operations on plain tensors come here.
-            )
+            # The subclass runs, and its operations on plain tensors come here.
+            return NotImplemented
         return handler_of(func)(self, func, args, kwargs or {})
 
     def _within(self, function: Any, args: Arguments, kwargs: Options) -> Any:
-        """PyTorch has left the mode to call its handler. This runs a function of operations in it."""
+        """PyTorch has left the mode to call its handler. This runs a function in it again."""
         super().__enter__()
         try:
             return function(*args, **kwargs)
@@ -174,7 +173,7 @@ def one_by_one(name: str, single: Any) -> Handler:
         keywords = {"addcmul": (3, "value"), "addcdiv": (3, "value"), "norm": (2, "dtype")}
         count, keyword = keywords.get(name.removesuffix("_"), (len(args), ""))
         results = [
-            single(*row[:count], **kwargs, **{keyword: value for value in row[count:]})
+            single(*row[:count], **kwargs, **dict(zip([keyword], row[count:], strict=False)))
             for row in rows
         ]
         return None if name.endswith("_") else results

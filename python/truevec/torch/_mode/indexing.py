@@ -137,7 +137,7 @@ def embedding_backward(
     keys = indices.masked_fill(indices == padding, -1).reshape(-1)
     terms = real(grad).reshape(len(keys), grad.shape[-1])
     reduce = functools.partial(truevec.mean if by_frequency else truevec.sum, by=keys, groups=rows)
-    totals = reduce(terms, dtype=grad.dtype, check=False)
+    totals: Tensor = reduce(terms, dtype=grad.dtype, check=False)
     if by_frequency:
         totals[torch.bincount(keys + 1, minlength=rows + 1)[1:] == 0] = 0
     return totals

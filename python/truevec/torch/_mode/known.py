@@ -4,18 +4,19 @@
 SAME_EVERYWHERE = frozenset(
     """
     _local_scalar_dense _to_copy _unsafe_view _unsafe_index cat clone constant_pad_nd copy
-    diag_embed diagonal_backward diagonal_scatter embedding flip gather index index_fill index_select
-    lift_fresh_copy masked_fill masked_scatter masked_select repeat resize roll select_backward
-    select_scatter set slice_backward slice_scatter split_with_sizes_copy stack take tril triu
-    unsafe_split unsafe_split_with_sizes where as_strided detach squeeze t transpose unsqueeze
+    diag_embed diagonal_backward diagonal_scatter embedding flip gather index index_fill
+    index_select lift_fresh_copy masked_fill masked_scatter masked_select repeat resize roll
+    select_backward select_scatter set slice_backward slice_scatter split_with_sizes_copy stack take
+    tril triu unsafe_split unsafe_split_with_sizes where as_strided detach squeeze t transpose
+    unsqueeze
 
-    empty empty_like empty_permuted empty_strided eye fill full full_like new_empty new_empty_strided
-    new_full new_ones new_zeros ones ones_like scalar_tensor zero zeros zeros_like
+    empty empty_like empty_permuted empty_strided eye fill full full_like new_empty
+    new_empty_strided new_full new_ones new_zeros ones ones_like scalar_tensor zero zeros zeros_like
     _efficientzerotensor
 
-    _assert_async _assert_tensor_metadata _is_all_true _is_any_true all any bucketize count_nonzero eq
-    equal ge gt is_pinned is_same_size isin isinf isnan isneginf isposinf le logical_and logical_not logical_or
-    logical_xor lt ne nonzero record_stream searchsorted signbit
+    _assert_async _assert_tensor_metadata _is_all_true _is_any_true all any bucketize count_nonzero
+    eq equal ge gt is_pinned is_same_size isin isinf isnan isneginf isposinf le logical_and
+    logical_not logical_or logical_xor lt ne nonzero record_stream searchsorted signbit
 
     ceil copysign floor nan_to_num neg sign trunc threshold threshold_backward
 
@@ -32,13 +33,13 @@ SAME_EVERYWHERE = frozenset(
 DECOMPOSED = frozenset(
     """
     elu elu_backward gelu gelu_backward glu glu_backward hardsigmoid hardsigmoid_backward hardswish
-    hardswish_backward hardtanh hardtanh_backward leaky_relu leaky_relu_backward log_sigmoid_backward
-    log_sigmoid_forward mish mish_backward silu silu_backward softplus softplus_backward
-    _prelu_kernel _prelu_kernel_backward
+    hardswish_backward hardtanh hardtanh_backward leaky_relu leaky_relu_backward
+    log_sigmoid_backward log_sigmoid_forward mish mish_backward silu silu_backward softplus
+    softplus_backward _prelu_kernel _prelu_kernel_backward
 
-    binary_cross_entropy_backward binary_cross_entropy_with_logits huber_loss
-    huber_loss_backward mse_loss mse_loss_backward nll_loss2d_backward nll_loss2d_forward
-    nll_loss_backward nll_loss_forward smooth_l1_loss smooth_l1_loss_backward xlogy
+    binary_cross_entropy_backward binary_cross_entropy_with_logits huber_loss huber_loss_backward
+    mse_loss mse_loss_backward nll_loss2d_backward nll_loss2d_forward nll_loss_backward
+    nll_loss_forward smooth_l1_loss smooth_l1_loss_backward xlogy
 
     logsumexp trace
     """.split()  # noqa: SIM905
