@@ -13,7 +13,8 @@ import textwrap
 from dataclasses import dataclass
 
 CODE = {"cpp", "cuda", "sh", "python", "cmake"}
-NOT_CODE = {"text", "json", "csv", "tsv", "toml", "mermaid"}
+# C and Fortran are saved by file=, and built by a later sh block.
+NOT_CODE = {"c", "fortran", "text", "json", "csv", "tsv", "toml", "mermaid"}
 FENCE = re.compile(r"^[ ]*(`{3,}|~{3,})(.*)\n")
 MARKER = re.compile(r"gpu|manual|(file|from)=\S+")
 

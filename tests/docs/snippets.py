@@ -26,7 +26,8 @@ INCLUDE = re.compile(r"^#include.*$", re.MULTILINE)
 # The optional parts of a build, and how to tell that a block uses one.
 PARTS = {
     "mpi": r"truevec/mpi\.hpp|::mpi\b|MPI_|\bmpirun\b|conjugate_gradient",
-    "cuda": r"cuda_runtime|\bcuda[A-Z]\w+|<<<|\bnvcc\b|\bCUDA\)|own_kernel",
+    "cuda": r"cuda_runtime|cuda\.cuh|\bcuda[A-Z]\w+|<<<|\bnvcc\b|\bCUDA\)|own_kernel",
+    "fortran": r"\bgfortran\b",
     "kokkos": r"truevec/kokkos\.hpp|Kokkos::",
     "lab": r"\b(wb|gputk)\.h\b|truevec::lab",
 }
@@ -50,7 +51,10 @@ class Bench:
         self.parts = consumer.backends_of(build) | {"lab"}
         if consumer.has_mpi(build):
             self.parts.add("mpi")
+        if any(self.prefix.rglob("truevec.mod")):
+            self.parts.add("fortran")
         os.environ.update(consumer.toolkit_environment(build), CMAKE_PREFIX_PATH=str(self.prefix))
+        os.environ["PKG_CONFIG_PATH"] = str(next(self.prefix.rglob("truevec.pc")).parent)
         os.environ["PATH"] = f"{self.prefix}/bin:{python.parent}:{os.environ['PATH']}"
 
     def compile(self, text, language, is_program):
