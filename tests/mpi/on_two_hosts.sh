@@ -26,6 +26,7 @@ until [[ $(on_second hostname) == second ]]; do sleep 0.1; done
 
 hostname first
 ip link add first type veth peer name second netns "$SECOND_HOST"
+# shellcheck disable=SC2016 # The shell on each host expands it.
 connect='ip address add "$1"/24 dev "$0" && ip link set "$0" up && ip link set lo up'
 sh -c "$connect" first 192.0.2.1
 on_second sh -c "$connect" second 192.0.2.2

@@ -4,12 +4,8 @@
 #include <bit>
 #include <climits>
 #include <cmath>
-#include <cstdlib>
 #include <span>
-static int tune(const char* n, int d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}  // TUNE
+
 namespace truevec::detail::cuda {
 namespace {
 
@@ -139,10 +135,6 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   } else {
     size_across(teams, outputs, batches, facts.resident);
   }
-  if (job.lookup.is_used() && teams.along && tune("SB", -1) >= 0) {
-    teams.size_bits = tune("SB", 0);
-    teams.width = 128 >> teams.size_bits;
-  }  // TUNE
   teams.run_bits =
       teams.runs > 1 ? std::min(teams.size_bits, bits_for(batches_in_run)) : teams.size_bits;
   set_threads(teams);
@@ -161,9 +153,6 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
     teams.longest = teams.longest_kept = each * facts.batch << teams.size_bits;
     if (teams.seating == Seating::in_warps && teams.along)
       teams.longest_kept = std::max<std::int64_t>(teams.longest, 8 * facts.batch * warp);
-    if (job.lookup.is_used() && tune("SE", 0) > 0)
-      teams.longest = std::min<std::int64_t>(
-          teams.longest_kept, tune("SE", 0) * facts.batch << teams.size_bits);  // TUNE
   }
 
   if (teams.seating == Seating::wide_rows) {
@@ -174,7 +163,7 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   if (teams.seating == Seating::sparse_rows) {
     teams.threads = Teams::wide_threads;
     teams.blocks = divide_up(outputs * static_cast<int>(size_of(job.type)) / 16, teams.threads);
-    teams.longest_kept = tune("SL", 256);
+    teams.longest_kept = 256;
   }
   // Threads with less than a batch have too few loads in flight, so they fetch for the next wave.
   if (job.by == By::axes && job.outer.rank == 1 && teams.along && run.extent < facts.batch &&

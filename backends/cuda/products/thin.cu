@@ -1,15 +1,10 @@
 // A matrix times a few vectors, on either side. The matrix is read once, in packs, and in place.
 // One kernel bounds parts of each sum, and a second merges and rounds them.
 
-#include <cstdlib>
-
 #include "backends/cuda/packs.cuh"
 #include "backends/cuda/products/product_sum.cuh"
 #include "backends/cuda/products/products.cuh"
-static int tune(const char* n, int d) {
-  const char* v = std::getenv(n);
-  return v ? std::atoi(v) : d;
-}  // TUNE
+
 namespace truevec::detail::cuda {
 namespace {
 
@@ -157,9 +152,7 @@ std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiproce
   thin.blocks_across = static_cast<unsigned>(
       divide_up(matrix.lines, block_threads / team_size(along) * (along ? packs : size)));
   const std::int64_t blocks = thin.blocks_across * divide_up(few.extent, bundle_size(thin));
-  const std::int64_t wanted =
-      std::int64_t{multiprocessors} *
-      tune(bundle_size(thin) > 1 ? "TB" : "TA", bundle_size(thin) > 1 ? 4 : 32);
+  const std::int64_t wanted = std::int64_t{multiprocessors} * (bundle_size(thin) > 1 ? 4 : 32);
   const std::int64_t parts =
       std::min({wanted / blocks, thin.terms / least_terms, std::int64_t{64}});
   thin.part_terms =
