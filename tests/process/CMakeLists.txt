@@ -6,3 +6,6 @@ if(TRUEVEC_HAS_CUDA)
   # It watches the free memory of the whole GPU.
   set_tests_properties(process_test PROPERTIES RUN_SERIAL TRUE)
 endif()
+
+truevec_add_test(allocation_test allocation_test.cpp)
+target_link_libraries(allocation_test PRIVATE truevec_test_support)
