@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(truevec VERSION 1.0.0 LANGUAGES CXX
+project(truevec VERSION 1.1.0 LANGUAGES CXX
   DESCRIPTION "Vector operations at memory speed, with one answer everywhere")
 
 option(TRUEVEC_BUILD_TOOLS "Build the command line, the lab programs and truevec-perf"
