@@ -26,26 +26,33 @@ constexpr WideLayout wide_layout(Type type) {
 }
 
 /// A real number taken apart. If it is finite, it is significand * 2^exponent.
-struct RealBits {
-  std::int64_t significand;
-  int exponent;
-  bool negative;
-  bool finite;
-  /// Read only if it is not finite.
-  bool nan;
+template <Real T>
+class RealBits {
+ public:
+  TRUEVEC_PORTABLE explicit RealBits(T value) : bits_(bit_cast<typename Traits<T>::Bits>(value)) {}
 
-  template <Real T>
-  TRUEVEC_PORTABLE static RealBits of(T value) {
-    using Bits = typename Traits<T>::Bits;
-    constexpr int fraction = std::numeric_limits<T>::digits - 1;
-    constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
-    const std::uint64_t bits = bit_cast<Bits>(value);
-    const int field = static_cast<int>(bits >> fraction) & (2 * bias + 1);
-    const auto stored = static_cast<std::int64_t>(bits & ((std::uint64_t{1} << fraction) - 1));
-    return {stored | std::int64_t{field != 0} << fraction,
-            field + int{field == 0} - bias - fraction, bits >> (8 * sizeof(T) - 1) != 0,
-            field != 2 * bias + 1, stored != 0};
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t significand() const {
+    return stored() | std::int64_t{field() != 0} << fraction;
   }
+  [[nodiscard]] TRUEVEC_PORTABLE int exponent() const {
+    return field() + int{field() == 0} - bias - fraction;
+  }
+  [[nodiscard]] TRUEVEC_PORTABLE bool negative() const { return bits_ >> (8 * sizeof(T) - 1) != 0; }
+  [[nodiscard]] TRUEVEC_PORTABLE bool finite() const { return field() != 2 * bias + 1; }
+  [[nodiscard]] TRUEVEC_PORTABLE bool nan() const { return !finite() && stored() != 0; }
+
+ private:
+  static constexpr int fraction = std::numeric_limits<T>::digits - 1;
+  static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+
+  [[nodiscard]] TRUEVEC_PORTABLE int field() const {
+    return static_cast<int>(bits_ >> fraction) & (2 * bias + 1);
+  }
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t stored() const {
+    return static_cast<std::int64_t>(bits_ & ((std::uint64_t{1} << fraction) - 1));
+  }
+
+  std::uint64_t bits_;
 };
 
 /// The exact sum of terms in the range of `Range`, which is `float` or `double`, or their products.
@@ -58,10 +65,10 @@ struct RealAccumulation {
 
   template <Real T>
   TRUEVEC_PORTABLE void add(T value) {
-    const RealBits term = RealBits::of(value);
-    if (!term.finite) [[unlikely]]
-      return flag(term.nan, term.negative);
-    add_scaled(term.significand, term.exponent, term.negative);
+    const RealBits term(value);
+    if (!term.finite()) [[unlikely]]
+      return flag(term.nan(), term.negative());
+    add_scaled(term.significand(), term.exponent(), term.negative());
   }
 
   template <std::integral T>
@@ -74,20 +81,19 @@ struct RealAccumulation {
 
   template <Real A, Real B>
   TRUEVEC_PORTABLE void add_product(A first, B second) {
-    const RealBits a = RealBits::of(first);
-    const RealBits b = RealBits::of(second);
-    const bool negative = a.negative != b.negative;
-    if (!a.finite || !b.finite) [[unlikely]] {
-      const bool nan =
-          (a.finite ? a.significand == 0 : a.nan) || (b.finite ? b.significand == 0 : b.nan);
+    const RealBits a(first);
+    const RealBits b(second);
+    const bool negative = a.negative() != b.negative();
+    if (!a.finite() || !b.finite()) [[unlikely]] {
+      const bool nan = a.nan() || b.nan() || a.significand() == 0 || b.significand() == 0;
       return flag(nan, negative);
     }
-    const int exponent = a.exponent + b.exponent;
+    const int exponent = a.exponent() + b.exponent();
     if constexpr (std::numeric_limits<A>::digits + std::numeric_limits<B>::digits <= 53) {
-      add_scaled(a.significand * b.significand, exponent, negative);
+      add_scaled(a.significand() * b.significand(), exponent, negative);
     } else {
-      const auto product = static_cast<__uint128_t>(static_cast<std::uint64_t>(a.significand)) *
-                           static_cast<std::uint64_t>(b.significand);
+      const auto product = static_cast<__uint128_t>(static_cast<std::uint64_t>(a.significand())) *
+                           static_cast<std::uint64_t>(b.significand());
       add_scaled(static_cast<std::int64_t>(product & ((std::uint64_t{1} << 53) - 1)), exponent,
                  negative);
       add_scaled(static_cast<std::int64_t>(product >> 53), exponent + 53, negative);
@@ -124,20 +130,22 @@ struct RealAccumulation {
     word[digits + (nan ? 0 : negative ? 2 : 1)] = 1;
   }
 
-  /// For at most 53 bits. Each of the two words changes by at most 2^53, so it cannot overflow
-  /// before it is found past 2^61; and that takes at least 256 terms.
+  /// For at most 53 bits.
   TRUEVEC_PORTABLE void add_scaled(std::int64_t magnitude, int exponent, bool negative) {
     const std::int64_t sign = -std::int64_t{negative};
     const std::int64_t value = (magnitude ^ sign) - sign;
     const auto position = static_cast<unsigned>(exponent - 32 * first_place);
     std::int64_t* at = word + position / 32;
-    const std::int64_t low =
-        at[0] + static_cast<std::uint32_t>(static_cast<std::uint32_t>(value) << position % 32);
-    const std::int64_t high = at[1] + (value >> (32 - position % 32));
-    at[0] = low;
-    at[1] = high;
-    constexpr std::int64_t limit = std::int64_t{1} << 61;
-    if (((low + limit) | (high + limit)) >> 62 != 0) [[unlikely]]
+    add_to(at[0], static_cast<std::uint32_t>(static_cast<std::uint32_t>(value) << position % 32));
+    add_to(at[1], value >> (32 - position % 32));
+  }
+
+  /// A word changes by at most 2^53, so it cannot overflow before it is found past 2^61; and that
+  /// takes at least 256 terms. A test after each word also keeps compilers from storing two as one
+  /// vector, which would stall the next term if that starts a word away.
+  TRUEVEC_PORTABLE void add_to(std::int64_t& place, std::int64_t change) {
+    place += change;
+    if ((place + (std::int64_t{1} << 61)) >> 62 != 0) [[unlikely]]
       carry();
   }
 };
