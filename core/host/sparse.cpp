@@ -4,12 +4,15 @@
 #include "core/host/sparse.hpp"
 
 #include <atomic>
+#include <utility>
 
 #include "core/groups/exact_group.hpp"
 #include "core/host/two_words.hpp"
 
 namespace truevec::detail {
 namespace {
+
+constexpr std::int64_t rows_at_once = 256;
 
 template <class T, class Index>
 class SparseRows {
@@ -20,38 +23,67 @@ class SparseRows {
         columns_(static_cast<const Index*>(job.lookup.columns.data)),
         y_(static_cast<const T*>(job.y)) {}
 
+  /// Sums all the rows, and then rounds them together in a vector loop.
   void multiply(Slice rows) const {
     const Indices offsets = job_.indices;
     const bool onto = job_.ending.onto;
     const std::int64_t stride = job_.group_stride;
-    const double scale = job_.probe.bound_scale;
     T* out = static_cast<T*>(job_.out) + rows.first * stride;
+    Sums sums;
     std::int64_t begin = offsets[rows.first];
-    for (std::int64_t row = rows.first; row < rows.first + rows.count; ++row, out += stride) {
-      const std::int64_t end = offsets[row + 1];
-      const auto [lower, upper] = bound(begin, end, onto ? *out : 0, scale);
+    for (int row = 0; row < rows.count; ++row) {
+      const std::int64_t end = offsets[rows.first + row + 1];
+      add(std::exchange(begin, end), end, onto ? out[row * stride] : 0, sums, row);
+    }
+
+    // Zero stands for doubt, since the sign of a true one needs more than bounds.
+    T results[rows_at_once];
+    const double scale = job_.probe.bound_scale;
+#pragma omp simd
+    for (int row = 0; row < static_cast<int>(rows.count); ++row) {
+      const auto [lower, upper] = sums.bound(row, scale);
       const auto result = static_cast<T>(lower);
-      if (result == static_cast<T>(upper) && result != 0 && is_finite(upper - lower)) {
-        *out = result;
+      const bool agree = result == static_cast<T>(upper);
+      const bool finite = upper - lower < INFINITY;
+      results[row] = (int{agree} & int{finite}) != 0 ? result : 0;
+    }
+    for (int row = 0; row < rows.count; ++row, out += stride) {
+      if (results[row] != 0) {
+        *out = results[row];
       } else {
-        redo(begin, end, out);
+        redo(offsets[rows.first + row], offsets[rows.first + row + 1], out);
       }
-      begin = end;
     }
   }
 
  private:
   static constexpr bool narrow = std::is_same_v<T, float>;
 
-  /// Doubles that round to `T` as numbers on either side of the sum do. Let there be n terms with
-  /// the bias, whose magnitudes add up to m.
-  ///
-  /// Products of `float`s are exact, and their plain sum errs by n u m. For `double`s each product
-  /// and addition leaves an exact rest. Those come to at most (n + 1) u m, and their plain sum errs
-  /// by n u of that, or by 2^-1075 for each that underflows. The reach is twice the error, and has
-  /// n + 2 for n, which covers the second order and the rounding of the ends.
-  [[nodiscard]] Interval bound(std::int64_t begin, std::int64_t end, double bias,
-                               double scale) const {
+  struct Sums {
+    double high[rows_at_once];
+    double low[rows_at_once];
+    double magnitudes[rows_at_once];
+    double entries[rows_at_once];
+
+    /// Doubles that round to `T` as numbers on either side of the sum do. Let there be n terms with
+    /// the bias, whose magnitudes add up to m.
+    ///
+    /// Products of `float`s are exact, and their plain sum errs by n u m. For `double`s each
+    /// product and addition leaves an exact rest. Those come to at most (n + 1) u m, and their
+    /// plain sum errs by n u of that, or by 2^-1075 for each that underflows. The reach is twice
+    /// the error, and has n + 2 for n, which covers the second order and the rounding of the ends.
+    [[nodiscard]] Interval bound(int row, double scale) const {
+      const double n = entries[row] + 3;
+      if (narrow) {
+        const double reach = scale * 0x1p-52 * n * magnitudes[row];
+        return {high[row] - reach, high[row] + reach};
+      }
+      const double reach = scale * 0x1p-105 * n * n * magnitudes[row] + underflow_slack;
+      return {high[row] + (low[row] - reach), high[row] + (low[row] + reach)};
+    }
+  };
+
+  void add(std::int64_t begin, std::int64_t end, double bias, Sums& sums, int row) const {
     double high = bias;
     double low = 0;
     double magnitudes = std::fabs(bias);
@@ -64,13 +96,10 @@ class SparseRows {
       if (!narrow) low += sum.error + std::fma(a, b, -product);
       magnitudes += std::fabs(product);
     }
-    const auto n = static_cast<double>(end - begin + 3);
-    if (narrow) {
-      const double reach = scale * 0x1p-52 * n * magnitudes;
-      return {high - reach, high + reach};
-    }
-    const double reach = scale * 0x1p-105 * n * n * magnitudes + underflow_slack;
-    return {high + (low - reach), high + (low + reach)};
+    sums.high[row] = high;
+    if (!narrow) sums.low[row] = low;
+    sums.magnitudes[row] = magnitudes;
+    sums.entries[row] = static_cast<double>(end - begin);
   }
 
   void redo(std::int64_t begin, std::int64_t end, T* out) const {
@@ -101,7 +130,6 @@ class SparseRows {
 
 template <class T, class Index>
 void multiply(const GroupJob& job, const Threads& threads, Simd simd) {
-  constexpr std::int64_t rows_at_once = 256;
   std::atomic<std::int64_t> next = 0;
   threads.run(threads.pieces(job.groups + job.inner.size), [&](int /*piece*/) {
     with_vectors(simd, [&](auto /*width*/) {

@@ -188,7 +188,41 @@ NdArgument::Address NdArgument::width_modulo(std::int64_t period) const {
   return width;
 }
 
+namespace {
+
+/// Whether the indices are contiguous, from `least` to below `end`, and if asked never fall. This
+/// is a vector loop, which spares good ones the search for the first that is bad.
+bool are_plainly_good(const Indices& indices, std::int64_t count, std::int64_t least,
+                      std::int64_t end, bool rising) {
+  if (indices.stride != 1 || count == 0) return false;
+  bool good = false;
+  const auto survey = [&]<class Index>(const Index* index) {
+    with_vectors(best_simd(), [&](auto /*width*/) {
+      Index low = index[0];
+      Index high = index[0];
+      Index falls = 0;
+      for (std::int64_t i = 1; i < count; ++i) {
+        low = std::min(low, index[i]);
+        high = std::max(high, index[i]);
+        falls |= Index{index[i] < index[i - 1]};
+      }
+      good = low >= least && high < end && !(rising && falls != 0);
+    });
+  };
+  indices.wide ? survey(static_cast<const std::int64_t*>(indices.data))
+               : survey(static_cast<const std::int32_t*>(indices.data));
+  return good;
+}
+
+}  // namespace
+
 void check_indices(const GroupJob& job) {
+  if (job.by == By::keys
+          ? are_plainly_good(job.indices, job.inner.size, job.ending.onto ? 0 : INT64_MIN,
+                             job.groups, false)
+          : are_plainly_good(job.indices, job.groups + 1, 0, job.inner.size + 1, true)) {
+    return;
+  }
   const auto element = [&](const char* name, std::int64_t i) {
     return std::string(name) + "[" + std::to_string(i) + "] is " + std::to_string(job.indices[i]);
   };
@@ -214,16 +248,7 @@ void check_indices(const GroupJob& job) {
 
 void check_columns(const GroupJob& job) {
   const Lookup lookup = job.lookup;
-  if (lookup.columns.stride == 1 && lookup.rows <= INT32_MAX && !lookup.columns.wide) {
-    const auto* columns = static_cast<const std::uint32_t*>(lookup.columns.data);
-    std::uint32_t greatest = 0;
-    with_vectors(best_simd(), [&](auto /*width*/) {
-      std::uint32_t most = 0;
-      for (std::int64_t i = 0; i < job.inner.size; ++i) most = std::max(most, columns[i]);
-      greatest = most;
-    });
-    if (greatest < lookup.rows) return;
-  }
+  if (are_plainly_good(lookup.columns, job.inner.size, 0, lookup.rows, false)) return;
   for (std::int64_t i = 0; i < job.inner.size; ++i) {
     if (lookup.refuses(lookup.columns[i])) {
       refuse_index("columns[" + std::to_string(i) + "] is " + std::to_string(lookup.columns[i]) +
