@@ -183,8 +183,10 @@ class CudaBackend final : public Backend {
 
 std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
                                         const ContextOptions& options) {
-  return std::make_unique<CudaBackend>(kernels, choose_site(device, options.stream),
-                                       options.stream);
+  const Site site = choose_site(device, options.stream);
+  const Binding bound(site.home);
+  const OutsideCapture outside;
+  return std::make_unique<CudaBackend>(kernels, site, options.stream);
 }
 
 }  // namespace truevec::detail::cuda

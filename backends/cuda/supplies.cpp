@@ -7,18 +7,6 @@
 namespace truevec::detail::cuda {
 namespace {
 
-/// Lets this thread make calls that a graph capture would refuse, since they are not replayed.
-class OutsideCapture {
- public:
-  OutsideCapture() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode"); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { failed(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
 /// The pool keeps this fraction of the GPU's memory between calls, since mapping it again takes
 /// longer than most calls do.
 constexpr std::size_t kept_fraction = 16;

@@ -196,7 +196,7 @@ TEST_P(QueuedWork, ThatWritesPageableMemoryComesFirst) {
   }
 }
 
-class RelaxedCapture : public Caller {
+class StrictCapture : public Caller {
  protected:
   using Graph = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
 
@@ -206,7 +206,7 @@ class RelaxedCapture : public Caller {
     check(cudaMemset(device_memory(bytes).get(), 0xff, bytes));
     check(cudaDeviceSynchronize());
 
-    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     EXPECT_NO_THROW(work());
     cudaGraph_t graph = nullptr;
     check(cudaStreamEndCapture(stream, &graph));
@@ -226,7 +226,7 @@ class RelaxedCapture : public Caller {
   }
 };
 
-TEST_P(RelaxedCapture, AContextMadeInOneWorksWithoutTheGraph) {
+TEST_P(StrictCapture, AContextMadeInOneWorksWithoutTheGraph) {
   const Stream stream = make_stream();
   const DeviceMemory keeps_the_page = device_memory(8);
   std::optional<tv::Context> context;
@@ -240,7 +240,7 @@ TEST_P(RelaxedCapture, AContextMadeInOneWorksWithoutTheGraph) {
   EXPECT_EQ(tv::sum(*context, adding_up_to_one(*context)), 1);
 }
 
-TEST_P(RelaxedCapture, AContextMadeInOneCanBeCaptured) {
+TEST_P(StrictCapture, AContextMadeInOneCanBeCaptured) {
   const Stream stream = make_stream();
   tv::Context other(GetParam(), {.stream = stream.get()});
   const tv::Buffer<double> x = adding_up_to_one(other);
@@ -472,7 +472,7 @@ TEST_P(ReadOnlyMemory, IsWrittenByTheHostAlone) {
 
 // Kokkos has one GPU, and cannot start an instance in a capture.
 TEST_ON(QueuedWork, "cuda", "cub", "kokkos");
-TEST_ON(RelaxedCapture, "cuda", "cub");
+TEST_ON(StrictCapture, "cuda", "cub");
 TEST_ON(RefusedCapture, "kokkos");
 TEST_ON(CudaContexts, "cuda", "cub", "kokkos");
 TEST_ON(TwoGpus, "cuda", "cub");

@@ -4,15 +4,17 @@
 namespace truevec::detail::cuda {
 namespace {
 
-/// A block takes this many lines, with a team for each.
-constexpr int lines = 16;
-constexpr int team = 32;
+/// A block has a team of threads for each of its lines.
+constexpr int surveyors = 512;
+constexpr int largest_team = 32;
 
 template <class T>
-__global__ void __launch_bounds__(lines* team)
-    survey_lines(const __grid_constant__ Product product, Planes planes) {
+__global__ void __launch_bounds__(surveyors)
+    survey_lines(const __grid_constant__ Product product, Planes planes, int team) {
   constexpr int batch = 64 / sizeof(Compute<T>);
-  __shared__ LineSurvey surveys[team][lines + 1];
+  // A row for each member, with one more than the lines to spread them over the banks.
+  __shared__ LineSurvey surveys[surveyors + largest_team];
+  const int lines = surveyors / team;
   join_chain();
   if (blockIdx.x == 0 && threadIdx.x == 0) *planes.again = 0;
   const bool for_distances = product.job.ending.fold != Fold::products;
@@ -42,9 +44,9 @@ __global__ void __launch_bounds__(lines* team)
     }
 #pragma unroll 1
     for (int half = team / 2; half > 0; half /= 2) {
-      if (member >= half && member < 2 * half) surveys[member][slot] = survey;
+      if (member >= half && member < 2 * half) surveys[member * (lines + 1) + slot] = survey;
       __syncthreads();
-      if (member < half) survey.merge(surveys[member + half][slot]);
+      if (member < half) survey.merge(surveys[(member + half) * (lines + 1) + slot]);
     }
     if (member == 0 && terms > 0)
       planes.facts[product.first_line(number, side) + line] = survey.facts();
@@ -135,12 +137,21 @@ __global__ void __launch_bounds__(cutters)
 }  // namespace
 
 void launch_survey(const Launch& launch, const Product& product, const Planes& planes) {
+  // Merging costs a team as much as a batch does. So it halves while it has no batch for each
+  // member, or down to a 32-byte sector while the lines fill the GPU twice over.
+  const std::int64_t all_lines = product.first_line(product.batches, 0);
+  int team = largest_team;
+  while ((team > 4 && product.terms <= 8 * team) ||
+         (team > 8 && all_lines * team >= std::int64_t{launch.multiprocessors} * 8192)) {
+    team /= 2;
+  }
+  const int lines = surveyors / team;
   const std::int64_t tasks = product.batches * (divide_up(product.factor[0].lines, lines) +
                                                 divide_up(product.factor[1].lines, lines));
   visit_type(product.job.type, [&]<class T>(T) {
     if constexpr (Real<T>) {
-      launch_chained(launch, survey_lines<T>,
-                     {std::min<std::int64_t>(tasks, 1 << 20), lines * team}, product, planes);
+      launch_chained(launch, survey_lines<T>, {std::min<std::int64_t>(tasks, 1 << 20), surveyors},
+                     product, planes, team);
     }
   });
 }

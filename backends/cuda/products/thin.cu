@@ -146,13 +146,16 @@ std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiproce
     return std::nullopt;
   }
 
-  // Parts fill the GPU, while a thread has enough steps to repay its merging.
+  // Parts fill the GPU, while a thread has enough steps to repay its merging. The blocks for each
+  // multiprocessor are the best of 2 to 64 on an H200.
   const std::int64_t step_terms = team_size(along) * (along ? size : packs);
   const std::int64_t least_terms = step_terms * (asked == Probe::Tiles::thin ? 1 : 8);
   thin.blocks_across = static_cast<unsigned>(
       divide_up(matrix.lines, block_threads / team_size(along) * (along ? packs : size)));
   const std::int64_t blocks = thin.blocks_across * divide_up(few.extent, bundle_size(thin));
-  const std::int64_t wanted = std::int64_t{multiprocessors} * (bundle_size(thin) > 1 ? 4 : 32);
+  const std::int64_t wanted = std::int64_t{multiprocessors} * (bundle_size(thin) > 1 ? 4
+                                                               : along               ? 64
+                                                                                     : 16);
   const std::int64_t parts =
       std::min({wanted / blocks, thin.terms / least_terms, std::int64_t{64}});
   thin.part_terms =

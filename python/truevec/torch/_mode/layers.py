@@ -14,8 +14,14 @@ from truevec.torch._mode.reductions import dot_along, reduce
 from truevec.torch._mode.table import COMPOSITES, replaces, require, wide
 
 
-def greatest(x: Tensor, dim: int) -> Any:
-    return reduce("max", x, dim, True) if x.numel() else 0
+def greatest(x: Tensor, dim: int) -> Tensor:
+    return reduce("max", x, dim, True) if x.numel() else x.new_zeros(())
+
+
+def less(x: Tensor, y: Tensor) -> Tensor:
+    """Where `y` broadcasts, this is quicker on a GPU than PyTorch's subtraction."""
+    difference: Tensor = truevec.subtract(x, y)
+    return difference
 
 
 def finished(y: Tensor, dtype: torch.dtype) -> Tensor:
@@ -25,7 +31,7 @@ def finished(y: Tensor, dtype: torch.dtype) -> Tensor:
 @replaces("_softmax")
 def softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
     z = wide(x)
-    powers = exp(z - greatest(z, dim))
+    powers = exp(less(z, greatest(z, dim)))
     return finished(
         divide(powers, reduce("sum", powers, dim, True)), z.dtype if half_to_float else x.dtype
     )
@@ -35,8 +41,8 @@ def softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
 def safe_softmax(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tensor:
     """A row that is all -inf gives zeros."""
     z = wide(x.to(dtype or x.dtype))
-    top = torch.as_tensor(greatest(z, dim))
-    powers = exp(z - top.masked_fill(top == -math.inf, 0))
+    top = greatest(z, dim)
+    powers = exp(less(z, top.masked_fill(top == -math.inf, 0)))
     totals = reduce("sum", powers, dim, True)
     return finished(divide(powers, totals.masked_fill(totals == 0, 1)), dtype or x.dtype)
 
@@ -44,13 +50,13 @@ def safe_softmax(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tenso
 @replaces("_softmax_backward_data")
 def softmax_backward(grad: Tensor, y: Tensor, dim: int, dtype: torch.dtype) -> Tensor:
     grad, y = wide(grad), wide(y)
-    return finished(truevec.subtract(grad, dot_along(grad, y, dim)).mul_(y), dtype)
+    return finished(less(grad, dot_along(grad, y, dim)).mul_(y), dtype)
 
 
 @replaces("_log_softmax")
 def log_softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
     z = wide(x)
-    z = z - greatest(z, dim)
+    z = less(z, greatest(z, dim))
     return finished(
         z.sub_(log(reduce("sum", exp(z), dim, True))), z.dtype if half_to_float else x.dtype
     )
