@@ -17,6 +17,18 @@ inline CUcontext current_context() {
   return context;
 }
 
+/// Lets this thread make calls that a graph capture would refuse, since they are not replayed.
+class OutsideCapture {
+ public:
+  OutsideCapture() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode"); }
+  OutsideCapture(const OutsideCapture&) = delete;
+  OutsideCapture& operator=(const OutsideCapture&) = delete;
+  ~OutsideCapture() { failed(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 /// When it dies, the thread has the context that it had before, or again none.
 class Binding {
  public:

@@ -36,6 +36,7 @@ bool is_green(CUcontext context) {
       find_in_driver<PFN_cuStreamGetGreenCtx_v12040>("cuStreamGetGreenCtx", 12040);
   if (green_context_of == nullptr) return false;
   const Binding bound(context);
+  const OutsideCapture outside;
   CUgreenCtx green = nullptr;
   return green_context_of(make_stream(context).get(), &green) == CUDA_SUCCESS && green != nullptr;
 }
@@ -67,6 +68,7 @@ Site choose_site(std::optional<int> device, std::optional<void*> stream) {
     }
     const Site site = site_on(used, owner != nullptr ? owner : current_context());
     const Binding bound(site.home);
+    const OutsideCapture outside;
     check_kernels_run();
     return site;
   } catch (const Error& error) {

@@ -10,18 +10,6 @@
 
 namespace truevec::detail::cuda {
 
-/// Lets this thread make calls that a graph capture would refuse, since they are not replayed.
-class OutsideCapture {
- public:
-  OutsideCapture() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode"); }
-  OutsideCapture(const OutsideCapture&) = delete;
-  OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { failed(cudaThreadExchangeStreamCaptureMode(&mode_)); }
-
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
-
 /// Each part is made on first use, in a way that a graph capture allows.
 class Supplies {
  public:
