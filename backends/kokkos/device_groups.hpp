@@ -132,12 +132,9 @@ void queue_groups(const Space& space, const GroupJob& job, bool* report) {
   bool* doubts = static_cast<bool*>(flags.get());
   first.queue(space, job, lists.members(), doubts);
   if (!can_doubt) return;
-  // NOLINTBEGIN(misc-redundant-expression): the two differ in a template argument.
-  const Pass second = needs_double_range(job.type, job.ending)
-                          ? Pass::template of<SecondSum<double>>(job)
-                          : Pass::template of<SecondSum<float>>(job);
-  // NOLINTEND(misc-redundant-expression)
-  second.queue(space, job, lists.members(), doubts);
+  visit_range(job.type, job.ending, [&]<class Range>(Range) {
+    Pass::template of<SecondSum<Range>>(job).queue(space, job, lists.members(), doubts);
+  });
 }
 
 }  // namespace truevec::detail::kokkos

@@ -100,13 +100,9 @@ void queue_scan_with(const Space& space, const ScanJob& job) {
 
 template <class Space>
 void queue_scan(const Space& space, const ScanJob& job) {
-  if (!is_real(job.type)) {
-    queue_scan_with<IntegerPrefix>(space, job);
-  } else if (needs_double_range(job.type, job.ending)) {
-    queue_scan_with<RealPrefix<double>>(space, job);
-  } else {
-    queue_scan_with<RealPrefix<float>>(space, job);
-  }
+  if (!is_real(job.type)) return queue_scan_with<IntegerPrefix>(space, job);
+  visit_range(job.type, job.ending,
+              [&]<class Range>(Range) { queue_scan_with<RealPrefix<Range>>(space, job); });
 }
 
 }  // namespace truevec::detail::kokkos

@@ -119,10 +119,7 @@ class RealPrefix {
 
     const Leading number = Dividend(wide_.word, top, State::first_place).leading();
     if (negative) wide_.carry(-1);
-    return visit_real(ending.type, [&](auto element) -> std::uint64_t {
-      using Result = decltype(element);
-      return round_to_nearest<Result>(number) | (negative ? Format<Result>::sign : 0);
-    });
+    return nearest_bits(ending.type, number, negative);
   }
 
   /// Of the finite terms. It is exact unless `uses_wide_`.

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/exact/estimate.hpp"
+#include "core/exact/rounding.hpp"
 #include "core/partial/cell.hpp"
 #include "truevec/grouping.hpp"
 
@@ -21,6 +22,14 @@ TRUEVEC_PORTABLE auto visit_real(Type type, const Visitor& visitor) {
   return visitor(bfloat16{});
 }
 static_assert(std::ranges::count(element_types, true, &ElementFacts::real) == 4);
+
+/// The bits of the real of this type that is nearest to a number.
+TRUEVEC_PORTABLE std::uint64_t nearest_bits(Type type, Leading magnitude, bool negative) {
+  return visit_real(type, [&](auto element) -> std::uint64_t {
+    using Result = decltype(element);
+    return round_to_nearest<Result>(magnitude) | (negative ? Format<Result>::sign : 0);
+  });
+}
 
 struct Ending {
   Fold fold;

@@ -20,9 +20,10 @@ TRUEVEC_PORTABLE Split load_any(Type type, const void* data, std::int64_t at) {
           0};
 }
 
-/// Whether a group needs `ExactGroup<double>`, and not the narrower `ExactGroup<float>`.
-constexpr bool needs_double_range(Type type, const Ending& ending) {
-  return facts(type).sum != Type::f32 || (ending.onto && ending.type == Type::f64);
+/// Returns `visitor(Range{})` for the range that an exact sum of such terms needs.
+auto visit_range(Type type, const Ending& ending, const auto& visitor) {
+  const bool wide = facts(type).sum != Type::f32 || (ending.onto && ending.type == Type::f64);
+  return wide ? visitor(double{}) : visitor(float{});
 }
 
 /// The unrounded sums of a group's terms, in the range of `Range`, which is `float` or `double`. It
@@ -164,10 +165,7 @@ struct ExactGroup {
     }
     Leading number = dividend.leading();
     if (ending.takes_root()) number = square_root(number);
-    return visit_real(ending.type, [&](auto element) -> std::uint64_t {
-      using Result = decltype(element);
-      return round_to_nearest<Result>(number) | (negative && !spread ? Format<Result>::sign : 0);
-    });
+    return nearest_bits(ending.type, number, negative && !spread);
   }
 
   /// The last word that is not zero, or -1.

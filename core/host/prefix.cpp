@@ -49,9 +49,7 @@ Remainder::Step Remainder::settle(double high, double low, double term, Type res
   if (top < 0) return {};
 
   const Leading number = Dividend(wide_.word, top, Wide::first_place).leading();
-  const std::uint64_t bits = visit_real(result, [&]<class Result>(Result) -> std::uint64_t {
-    return round_to_nearest<Result>(number) | (negative ? Format<Result>::sign : 0);
-  });
+  const std::uint64_t bits = nearest_bits(result, number, negative);
   const bool fits = number.exponent + 128 < Format<double>::max_exponent;
   const TwoWords words = fits ? take_leading(top, negative ? -1 : 1) : unknown;
   for (int i = 0; negative && i <= top; ++i) wide_.word[i] = -wide_.word[i];

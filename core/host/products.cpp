@@ -63,7 +63,8 @@ class Tiler {
       doubts = settle_all(slicing);
       levels = slicing.next_levels(doubts, rows.count * columns.count);
     }
-    if (doubts > 0) needs_double_range(product_.job.type, ending_) ? redo<double>() : redo<float>();
+    if (doubts > 0)
+      visit_range(product_.job.type, ending_, [&]<class Range>(Range) { redo<Range>(); });
   }
 
  private:

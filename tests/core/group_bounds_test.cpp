@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "core/exact/running_sum.hpp"
 #include "core/groups/exact_group.hpp"
 #include "tests/groups/support/choices.hpp"
 #include "tests/support/big_numbers.hpp"
@@ -120,6 +121,49 @@ TEST(GroupBounds, ADividendKeepsEnoughDigitsForTheLargestDivisors) {
   }
 }
 
+/// Terms that cancel earlier ones, or lie at the edges of digits and of roundings.
+template <class Range>
+void check_running_sums() {
+  const Format& range = format(tv::detail::type_of<Range>);
+  using Sum = tv::detail::RunningSum<Range>;
+  for (Bits seed = 0; seed < 1500; ++seed) {
+    Random random(seed);
+    std::array<std::int32_t, Sum::digits> room{};
+    Sum sum(room.data(), 1, [](int) { return 0; });
+    Integer total = 0;
+    std::vector<double> terms{0};
+    const int top = random.one_in(4) ? range.highest : random.between(range.lowest, range.highest);
+    const auto draw = [&] {
+      const int exponent =
+          std::max(top - random.pick(std::array{0, 1, 24, 32, 53, 64, 96, 200}), range.lowest);
+      if (random.coin()) return std::ldexp(random.coin() ? 1.0 : -1.0, exponent);
+      return decode(tv::detail::type_of<Range>, random.real(range, exponent - 40, exponent));
+    };
+    for (int i = 0; i < 24; ++i) {
+      terms.push_back(random.one_in(3) ? -random.pick(terms) : draw());
+      add_value(sum, terms.back());
+      total += exactly(terms.back());
+      if (i == 20) {
+        const Sum before = sum;
+        sum = Sum(room.data(), 1, [&](int at) { return std::int64_t{before.digit(at)} << 30; });
+        total <<= 30;
+      }
+      ASSERT_EQ(sum.is_zero(), total == 0) << "seed " << seed;
+      if (total == 0) continue;
+      for (const Type type : {Type::f16, Type::f32, Type::f64}) {
+        ASSERT_EQ(nearest_bits(type, sum.leading(), sum.is_negative()),
+                  round_to(format(type), abs(total), -1074) | (total < 0 ? format(type).sign() : 0))
+            << "seed " << seed;
+      }
+    }
+  }
+}
+
+TEST(GroupBounds, ARunningSumRoundsAfterEveryTerm) {
+  check_running_sums<float>();
+  check_running_sums<double>();
+}
+
 /// The first pass as a GPU makes it: three threads take batches of four in turn, and merge.
 std::optional<Bits> first_pass(const Formula& formula, const Data& terms) {
   const Ending ending = ending_of(formula);
@@ -163,8 +207,8 @@ Bits second_pass(const Formula& formula, const Data& terms, const auto& stretch)
     exact.finish(ending, &out, 0);
     return out;
   };
-  return needs_double_range(formula.type, ending) ? with(ExactGroup<double>{})
-                                                  : with(ExactGroup<float>{});
+  return visit_range(formula.type, ending,
+                     [&]<class Range>(Range) { return with(ExactGroup<Range>{}); });
 }
 
 Bits truth(const Formula& formula, const Data& terms) {

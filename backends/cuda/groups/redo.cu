@@ -96,10 +96,6 @@ __global__ void __launch_bounds__(warp_size)
   doubts.close();
 }
 
-void with_range(const GroupJob& job, const auto& work) {
-  needs_double_range(job.type, job.ending) ? work(double{}) : work(float{});
-}
-
 }  // namespace
 
 Redo::Redo(const Launch& launch, Arena& arena, const GroupJob& job) : launch_(launch), job_(job) {
@@ -111,7 +107,7 @@ Redo::Redo(const Launch& launch, Arena& arena, const GroupJob& job) : launch_(la
   const std::int64_t outputs = any_group ? job.outputs() : std::min(job.outputs(), terms);
   doubts_ = Backlog(arena, &Counters::of(launch)->doubts,
                     {outputs, job.inner.size, terms, small_terms, least_chunk});
-  with_range(job, [&]<class Range>(Range) {
+  visit_range(job.type, job.ending, [&]<class Range>(Range) {
     states_ = arena.take<std::int64_t>(doubts_.slots() * ExactGroup<Range>::words(job.ending.fold));
   });
 }
@@ -119,7 +115,7 @@ Redo::Redo(const Launch& launch, Arena& arena, const GroupJob& job) : launch_(la
 void Redo::launch(const Members& members) const {
   const std::int64_t tasks =
       divide_up(job_.outer.size * job_.inner.size + job_.outputs(), 4 * small_terms);
-  with_range(job_, [&]<class Range>(Range) {
+  visit_range(job_.type, job_.ending, [&]<class Range>(Range) {
     launch_chained(launch_, redo<Range>, exact_grid<Range>(launch_, job_.ending.fold, tasks),
                    doubts_, members, states_, job_);
   });

@@ -1,24 +1,61 @@
-// Lines are cut into parts, one for each lane. In three stages it sums each part exactly, adds
-// those up along each line, and walks each part again, rounding where a result is marked. The
-// stages share one launch, which nearly always has nothing to do. Tasks are taken by ticket, so one
-// that waits for an earlier stage waits only for blocks that have started.
+// Lines are cut into parts, one for each thread. It sums each part exactly, adds those up within
+// runs of parts and then over the runs, and walks each part again, rounding where a result is
+// marked. The stages share one launch, which nearly always has nothing to do. Tasks are taken by
+// ticket, so one that waits for an earlier stage waits only for blocks that have started.
 
 #include "backends/cuda/exact_lanes.cuh"
 #include "backends/cuda/scan/scan.cuh"
+#include "core/exact/running_sum.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
 
-/// A part keeps a wide sum, of up to 1.1 kB.
-constexpr std::int64_t least_part = 1024;
-constexpr std::int64_t most_parts = 32768;
+constexpr int threads = 128;
+/// A part keeps a sum of up to 600 bytes.
+constexpr std::int64_t least_part = 256;
+constexpr int run = 256;
+constexpr int most_parts = run * run;
 
+/// The sums of the parts, digit by digit. Those of different lines are neighbours.
+struct States {
+  std::int64_t* words;
+  /// Of all lines in one part.
+  std::int64_t width;
+
+  __device__ std::int64_t* at(int part, std::int64_t word) const {
+    return words + part * width + word;
+  }
+
+  /// Turns one word of the parts `first`, `first + step` and so on into its running sum.
+  __device__ void add_up(std::int64_t word, int first, int step, int end) const {
+    constexpr int together = 16;
+    std::int64_t sum = 0;
+    for (; first < end; first += together * step) {
+      std::int64_t own[together];
+#pragma unroll
+      for (int i = 0; i < together; ++i)
+        own[i] = first + i * step < end ? __ldcg(at(first + i * step, word)) : 0;
+#pragma unroll
+      for (int i = 0; i < together; ++i) {
+        if (first + i * step < end) *at(first + i * step, word) = sum += own[i];
+      }
+    }
+  }
+
+  /// Once they are added up, the last part of a run holds all before it too.
+  __device__ std::int64_t before(int part, std::int64_t word) const {
+    return (part % run > 0 ? __ldcg(at(part - 1, word)) : 0) +
+           (part >= run ? __ldcg(at(part / run * run - 1, word)) : 0);
+  }
+};
+
+/// No result is marked after a term that is not finite.
 template <class Range>
-__device__ void walk_part(ExactGroup<Range>& exact, const ScanJob& job, Offsets at,
-                          std::int64_t left, bool rounds) {
+__device__ void walk_part(RunningSum<Range>& sum, const ScanJob& job, Offsets at, std::int64_t left,
+                          bool rounds) {
   constexpr int batch = 8;
   const std::uint64_t mark = doubt_mark >> (64 - 8 * job.ending.size);
-  for (unsigned turn = 1; left > 0; left -= batch, ++turn) {
+  for (; left > 0; left -= batch) {
     std::int64_t x_at[batch];
     std::int64_t out_at[batch];
 #pragma unroll
@@ -31,77 +68,75 @@ __device__ void walk_part(ExactGroup<Range>& exact, const ScanJob& job, Offsets 
     AnyBatch<batch> results(job.ending.type, job.out, out_at, rounds ? count : 0);
 #pragma unroll 1
     for (; count > 0; --count, at = at + job.line.stride) {
-      exact.add(job.ending, x.pop(), 0);
+      if (const double term = x.pop().rounded; is_finite(term)) add_value(sum, term);
       if (results.pop_bits() != mark) continue;
-      // Finishing leaves the magnitude.
-      exact.carry(Fold::values);
-      const bool negative = exact.sum.word[WideSum<Range>::digits - 1] < 0;
-      exact.finish(job.ending, job.out, at.out);
-      if (negative) exact.sum.carry(-1);
+      job.ending.store(
+          job.out, at.out,
+          sum.is_zero() ? 0 : nearest_bits(job.ending.type, sum.leading(), sum.is_negative()));
     }
-    if (turn % (1 << 24) == 0) exact.carry(Fold::values);
   }
 }
 
+enum Stage { summing, within_runs, over_runs, rounding, stages };
+
 template <class Range>
-__global__ void __launch_bounds__(warp_size)
-    redo_scan(const __grid_constant__ ScanJob job, std::int64_t parts, std::int64_t* states,
+__global__ void __launch_bounds__(threads, 4)
+    redo_scan(const __grid_constant__ ScanJob job, int parts, std::int64_t* words,
               ScanCounters* counters) {
+  constexpr int digits = RunningSum<Range>::digits;
+  __shared__ std::int32_t room[digits][threads];
+  __shared__ std::int64_t ticket;
   join_chain();
   if (counters->any_doubt == 0) return;
-  constexpr int words = ExactGroup<Range>::words(Fold::values);
-  ExactGroup<Range>& exact = exact_group_of<Range>(threadIdx.x, Fold::values);
   const std::int64_t lines = job.outer.size;
   const std::int64_t length = divide_up(job.line.extent, parts);
-  const std::int64_t walks = divide_up(lines * parts, warp_size);
-  const std::int64_t adding = parts > 1 ? walks : 0;
-  const std::int64_t rounding = parts > 1 ? adding + divide_up(lines * words, warp_size) : 0;
+  const States states{words, lines * digits};
+  // Nothing follows the last part, so it needs no sum.
+  const int summed = parts - 1;
+  const auto items_in = [&](int stage) {
+    return stage == summing       ? lines * summed
+           : stage == within_runs ? states.width * divide_up(summed, run)
+           : stage == over_runs   ? (summed > run ? states.width : 0)
+                                  : lines * parts;
+  };
 
-  for (;;) {
-    std::int64_t task = 0;
+  int stage = summing;
+  for (std::int64_t first_task = 0;;) {
+    if (threadIdx.x == 0) ticket = static_cast<std::int64_t>(atomicAdd(&counters->tickets, 1));
+    __syncthreads();
+    const std::int64_t task = ticket;
+    for (; stage < stages && task >= first_task + divide_up(items_in(stage), threads); ++stage)
+      first_task += divide_up(items_in(stage), threads);
+    if (stage == stages) break;
     if (threadIdx.x == 0) {
-      task = static_cast<std::int64_t>(atomicAdd(&counters->tickets, 1));
-      const std::uint64_t needed = task >= rounding ? rounding : task >= adding ? adding : 0;
-      while (*static_cast<volatile unsigned long long*>(&counters->finished) < needed)
+      while (*static_cast<volatile unsigned long long*>(&counters->finished) <
+             static_cast<std::uint64_t>(first_task))
         __nanosleep(1000);
       __threadfence();
     }
     __syncthreads();
-    task = __shfl_sync(all_lanes, task, 0);
-    if (task >= rounding + walks) break;
 
-    const bool rounds = task >= rounding;
-    const std::int64_t item = (task - (rounds           ? rounding
-                                       : task >= adding ? adding
-                                                        : 0)) *
-                                  warp_size +
-                              threadIdx.x;
-    if (!rounds && task >= adding) {
-      constexpr int together = 16;
-      std::int64_t sum = 0;
-      for (std::int64_t first = 0; first < parts && item < lines * words; first += together) {
-        std::int64_t own[together];
-#pragma unroll
-        for (int i = 0; i < together; ++i)
-          own[i] = first + i < parts ? __ldcg(states + (first + i) * lines * words + item) : 0;
-#pragma unroll
-        for (int i = 0; i < together; sum += own[i++]) {
-          if (first + i < parts) states[(first + i) * lines * words + item] = sum;
-        }
-      }
-    } else if (item < lines * parts) {
-      const std::int64_t first = item / lines * length;
-      std::int64_t* state = states + item * words;
-      for (int i = 0; i < words; ++i) exact.data()[i] = rounds && parts > 1 ? __ldcg(state + i) : 0;
-      walk_part(exact, job, job.outer.at(item % lines) + job.line.stride * first,
-                ::min(length, job.line.extent - first), rounds);
-      if (!rounds) {
-        exact.carry(Fold::values);
-        for (int i = 0; i < words; ++i) state[i] = exact.data()[i];
+    if (const std::int64_t item = (task - first_task) * threads + threadIdx.x;
+        item < items_in(stage)) {
+      if (stage == within_runs) {
+        const int first = static_cast<int>(item / states.width) * run;
+        states.add_up(item % states.width, first, 1, ::min(first + run, summed));
+      } else if (stage == over_runs) {
+        states.add_up(item, run - 1, run, summed);
+      } else {
+        const auto part = static_cast<int>(item / lines);
+        const std::int64_t line = item % lines;
+        RunningSum<Range> sum(room[0] + threadIdx.x, threads, [&](int i) {
+          return stage == rounding ? states.before(part, line * digits + i) : 0;
+        });
+        walk_part(sum, job, job.outer.at(line) + job.line.stride * (part * length),
+                  ::min(length, job.line.extent - part * length), stage == rounding);
+        for (int i = 0; i < digits && stage == summing; ++i)
+          *states.at(part, line * digits + i) = sum.digit(i);
       }
     }
     __syncthreads();
-    if (threadIdx.x == 0 && !rounds) {
+    if (threadIdx.x == 0 && stage != rounding) {
       __threadfence();
       atomicAdd(&counters->finished, 1);
     }
@@ -109,29 +144,23 @@ __global__ void __launch_bounds__(warp_size)
   if (arrives_last(&counters->readers_done, gridDim.x) && threadIdx.x == 0) *counters = {};
 }
 
-void with_range(const ScanJob& job, const auto& work) {
-  needs_double_range(job.type, job.ending) ? work(double{}) : work(float{});
-}
-
 }  // namespace
 
 ScanRedo::ScanRedo(const Launch& launch, Arena& arena, const ScanJob& job)
     : launch_(launch),
       job_(job),
-      parts_(std::max<std::int64_t>(
-          std::min(job.line.extent / least_part, most_parts / job.outer.size), 1)) {
-  with_range(job, [&]<class Range>(Range) {
-    states_ = arena.take<std::int64_t>(
-        parts_ > 1 ? parts_ * job.outer.size * ExactGroup<Range>::words(Fold::values) : 0);
+      parts_(static_cast<int>(std::max<std::int64_t>(
+          std::min(job.line.extent / least_part, most_parts / job.outer.size), 1))) {
+  visit_range(job.type, job.ending, [&]<class Range>(Range) {
+    states_ = arena.take<std::int64_t>((parts_ - 1) * job.outer.size * RunningSum<Range>::digits);
   });
 }
 
 void ScanRedo::launch(ScanCounters* counters) const {
-  with_range(job_, [&]<class Range>(Range) {
-    launch_chained(
-        launch_, redo_scan<Range>,
-        exact_grid<Range>(launch_, Fold::values, divide_up(parts_ * job_.outer.size, warp_size)),
-        job_, parts_, states_, counters);
+  const std::int64_t blocks = std::min<std::int64_t>(divide_up(parts_ * job_.outer.size, threads),
+                                                     4 * launch_.multiprocessors);
+  visit_range(job_.type, job_.ending, [&]<class Range>(Range) {
+    launch_chained(launch_, redo_scan<Range>, {blocks, threads}, job_, parts_, states_, counters);
   });
 }
 

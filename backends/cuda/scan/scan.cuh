@@ -117,7 +117,7 @@ class ScanRedo {
  private:
   const Launch& launch_;
   const ScanJob& job_;
-  std::int64_t parts_;
+  int parts_;
   std::int64_t* states_;
 };
 

@@ -172,9 +172,9 @@ class WideSums final : public TileState {
 }  // namespace
 
 std::unique_ptr<TileState> wide_sums(const GroupJob& job, int slots, Simd simd) {
-  if (needs_double_range(job.type, job.ending))
-    return std::make_unique<WideSums<double>>(job, slots, simd);
-  return std::make_unique<WideSums<float>>(job, slots, simd);
+  return visit_range(job.type, job.ending, [&]<class Range>(Range) -> std::unique_ptr<TileState> {
+    return std::make_unique<WideSums<Range>>(job, slots, simd);
+  });
 }
 
 }  // namespace truevec::detail
