@@ -17,16 +17,18 @@ inline CUcontext current_context() {
   return context;
 }
 
-/// Lets this thread make calls that a graph capture would refuse, since they are not replayed.
+/// Lets this thread make calls that a graph capture would refuse, since they are not replayed. It
+/// needs no context, and starts none.
 class OutsideCapture {
  public:
-  OutsideCapture() { check(cudaThreadExchangeStreamCaptureMode(&mode_), "relax the capture mode"); }
+  OutsideCapture() { check(driver().exchange_capture_mode(&mode_), "relax the capture mode"); }
   OutsideCapture(const OutsideCapture&) = delete;
   OutsideCapture& operator=(const OutsideCapture&) = delete;
-  ~OutsideCapture() { failed(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+  ~OutsideCapture() { driver_.exchange_capture_mode(&mode_); }
 
  private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  const Driver& driver_ = driver();
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 /// When it dies, the thread has the context that it had before, or again none.

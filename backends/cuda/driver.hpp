@@ -42,6 +42,8 @@ struct Driver {
   PFN_cuDevicePrimaryCtxRetain_v7000 retain_primary =
       need<decltype(retain_primary)>("cuDevicePrimaryCtxRetain");
   PFN_cuStreamGetCtx_v9020 stream_context = need<decltype(stream_context)>("cuStreamGetCtx");
+  PFN_cuThreadExchangeStreamCaptureMode_v10010 exchange_capture_mode =
+      need<decltype(exchange_capture_mode)>("cuThreadExchangeStreamCaptureMode");
   PFN_cuPointerGetAttribute_v4000 pointer_attribute =
       need<decltype(pointer_attribute)>("cuPointerGetAttribute");
   PFN_cuPointerGetAttributes_v7000 pointer_attributes =

@@ -184,7 +184,6 @@ class CudaBackend final : public Backend {
 std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
                                         const ContextOptions& options) {
   const Site site = choose_site(device, options.stream);
-  const Binding bound(site.home);
   const OutsideCapture outside;
   return std::make_unique<CudaBackend>(kernels, site, options.stream);
 }

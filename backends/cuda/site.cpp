@@ -36,7 +36,6 @@ bool is_green(CUcontext context) {
       find_in_driver<PFN_cuStreamGetGreenCtx_v12040>("cuStreamGetGreenCtx", 12040);
   if (green_context_of == nullptr) return false;
   const Binding bound(context);
-  const OutsideCapture outside;
   CUgreenCtx green = nullptr;
   return green_context_of(make_stream(context).get(), &green) == CUDA_SUCCESS && green != nullptr;
 }
@@ -60,6 +59,7 @@ CUcontext Site::for_default_stream() const {
 Site choose_site(std::optional<int> device, std::optional<void*> stream) {
   try {
     const int chosen = choose_device(device);
+    const OutsideCapture outside;
     CUcontext owner = context_of(static_cast<cudaStream_t>(stream.value_or(nullptr)));
     const int used = device_of(owner).value_or(chosen);
     if (device && used != chosen) {
@@ -68,7 +68,6 @@ Site choose_site(std::optional<int> device, std::optional<void*> stream) {
     }
     const Site site = site_on(used, owner != nullptr ? owner : current_context());
     const Binding bound(site.home);
-    const OutsideCapture outside;
     check_kernels_run();
     return site;
   } catch (const Error& error) {

@@ -196,17 +196,20 @@ TEST_P(QueuedWork, ThatWritesPageableMemoryComesFirst) {
   }
 }
 
-class StrictCapture : public Caller {
+class Capture : public Caller {
  protected:
   using Graph = std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)>;
 
-  static Graph capture(cudaStream_t stream, const std::function<void()>& work) {
+  static constexpr std::array modes{cudaStreamCaptureModeGlobal, cudaStreamCaptureModeRelaxed};
+
+  static Graph capture(cudaStream_t stream, cudaStreamCaptureMode mode,
+                       const std::function<void()>& work) {
     // CUDA is likely to give the next small allocation what this one leaves behind.
     constexpr std::size_t bytes = 1 << 19;
     check(cudaMemset(device_memory(bytes).get(), 0xff, bytes));
     check(cudaDeviceSynchronize());
 
-    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    check(cudaStreamBeginCapture(stream, mode));
     EXPECT_NO_THROW(work());
     cudaGraph_t graph = nullptr;
     check(cudaStreamEndCapture(stream, &graph));
@@ -226,39 +229,43 @@ class StrictCapture : public Caller {
   }
 };
 
-TEST_P(StrictCapture, AContextMadeInOneWorksWithoutTheGraph) {
+TEST_P(Capture, AContextMadeInOneWorksWithoutTheGraph) {
   const Stream stream = make_stream();
   const DeviceMemory keeps_the_page = device_memory(8);
-  std::optional<tv::Context> context;
-  const Graph graph = capture(stream.get(), [&] {
-    context.emplace(GetParam(), tv::ContextOptions{.stream = stream.get()});
-  });
-  ASSERT_TRUE(context.has_value());
-  std::size_t nodes = 0;
-  check(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
-  ASSERT_EQ(nodes, 0U) << "part of the context's set-up runs only when the graph does";
-  EXPECT_EQ(tv::sum(*context, adding_up_to_one(*context)), 1);
+  for (const cudaStreamCaptureMode mode : modes) {
+    std::optional<tv::Context> context;
+    const Graph graph = capture(stream.get(), mode, [&] {
+      context.emplace(GetParam(), tv::ContextOptions{.stream = stream.get()});
+    });
+    ASSERT_TRUE(context.has_value());
+    std::size_t nodes = 0;
+    check(cudaGraphGetNodes(graph.get(), nullptr, &nodes));
+    ASSERT_EQ(nodes, 0U) << "part of the context's set-up runs only when the graph does";
+    EXPECT_EQ(tv::sum(*context, adding_up_to_one(*context)), 1);
+  }
 }
 
-TEST_P(StrictCapture, AContextMadeInOneCanBeCaptured) {
+TEST_P(Capture, AContextMadeInOneCanBeCaptured) {
   const Stream stream = make_stream();
   tv::Context other(GetParam(), {.stream = stream.get()});
   const tv::Buffer<double> x = adding_up_to_one(other);
   tv::Buffer<double> total(other, 1);
-  std::optional<tv::Context> context;
-  const Graph graph = capture(stream.get(), [&] {
-    context.emplace(GetParam(), tv::ContextOptions{.stream = stream.get()});
-    tv::sum(*context, x, total);
-  });
-  ASSERT_TRUE(context.has_value());
-  cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph.get(), 0));
-  const Finally destroy([&] { check(cudaGraphExecDestroy(executable)); });
-  for (int replay = 0; replay < 3; ++replay) {
-    tv::fill(other, 7, total);
-    check(cudaGraphLaunch(executable, stream.get()));
-    EXPECT_EQ(tv::max(other, total), 1);
-    EXPECT_EQ(tv::sum(*context, x), 1);
+  for (const cudaStreamCaptureMode mode : modes) {
+    std::optional<tv::Context> context;
+    const Graph graph = capture(stream.get(), mode, [&] {
+      context.emplace(GetParam(), tv::ContextOptions{.stream = stream.get()});
+      tv::sum(*context, x, total);
+    });
+    ASSERT_TRUE(context.has_value());
+    cudaGraphExec_t executable = nullptr;
+    check(cudaGraphInstantiate(&executable, graph.get(), 0));
+    const Finally destroy([&] { check(cudaGraphExecDestroy(executable)); });
+    for (int replay = 0; replay < 3; ++replay) {
+      tv::fill(other, 7, total);
+      check(cudaGraphLaunch(executable, stream.get()));
+      EXPECT_EQ(tv::max(other, total), 1);
+      EXPECT_EQ(tv::sum(*context, x), 1);
+    }
   }
 }
 
@@ -472,7 +479,7 @@ TEST_P(ReadOnlyMemory, IsWrittenByTheHostAlone) {
 
 // Kokkos has one GPU, and cannot start an instance in a capture.
 TEST_ON(QueuedWork, "cuda", "cub", "kokkos");
-TEST_ON(StrictCapture, "cuda", "cub");
+TEST_ON(Capture, "cuda", "cub");
 TEST_ON(RefusedCapture, "kokkos");
 TEST_ON(CudaContexts, "cuda", "cub", "kokkos");
 TEST_ON(TwoGpus, "cuda", "cub");

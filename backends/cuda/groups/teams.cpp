@@ -11,6 +11,8 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int usual_threads = 256;
+/// That one thread takes. The best of 32 to 1,024 on a power-law graph, on an H200.
+constexpr int longest_sparse_row = 256;
 
 int bits_for(std::int64_t count) {
   return std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1));
@@ -163,7 +165,7 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   if (teams.seating == Seating::sparse_rows) {
     teams.threads = Teams::wide_threads;
     teams.blocks = divide_up(outputs * static_cast<int>(size_of(job.type)) / 16, teams.threads);
-    teams.longest_kept = 256;
+    teams.longest_kept = longest_sparse_row;
   }
   // Threads with less than a batch have too few loads in flight, so they fetch for the next wave.
   if (job.by == By::axes && job.outer.rank == 1 && teams.along && run.extent < facts.batch &&

@@ -107,6 +107,12 @@ int bundle_size(const ThinProduct& thin) {
   return thin.job.type == Type::f32 && thin.vectors.lines > 1 ? 4 : 1;
 }
 
+/// The blocks for each multiprocessor: the best of 2 to 64 on an H200.
+int wanted_blocks(const ThinProduct& thin) {
+  if (bundle_size(thin) > 1) return 4;
+  return thin.matrix.term_stride == 1 ? 64 : 16;
+}
+
 }  // namespace
 
 std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiprocessors) {
@@ -146,16 +152,13 @@ std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiproce
     return std::nullopt;
   }
 
-  // Parts fill the GPU, while a thread has enough steps to repay its merging. The blocks for each
-  // multiprocessor are the best of 2 to 64 on an H200.
+  // Parts fill the GPU, while a thread has enough steps to repay its merging.
   const std::int64_t step_terms = team_size(along) * (along ? size : packs);
   const std::int64_t least_terms = step_terms * (asked == Probe::Tiles::thin ? 1 : 8);
   thin.blocks_across = static_cast<unsigned>(
       divide_up(matrix.lines, block_threads / team_size(along) * (along ? packs : size)));
   const std::int64_t blocks = thin.blocks_across * divide_up(few.extent, bundle_size(thin));
-  const std::int64_t wanted = std::int64_t{multiprocessors} * (bundle_size(thin) > 1 ? 4
-                                                               : along               ? 64
-                                                                                     : 16);
+  const std::int64_t wanted = std::int64_t{multiprocessors} * wanted_blocks(thin);
   const std::int64_t parts =
       std::min({wanted / blocks, thin.terms / least_terms, std::int64_t{64}});
   thin.part_terms =

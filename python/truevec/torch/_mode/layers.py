@@ -18,12 +18,6 @@ def greatest(x: Tensor, dim: int) -> Tensor:
     return reduce("max", x, dim, True) if x.numel() else x.new_zeros(())
 
 
-def less(x: Tensor, y: Tensor) -> Tensor:
-    """Where `y` broadcasts, this is quicker on a GPU than PyTorch's subtraction."""
-    difference: Tensor = truevec.subtract(x, y)
-    return difference
-
-
 def finished(y: Tensor, dtype: torch.dtype) -> Tensor:
     return y.to(dtype).contiguous()
 
@@ -31,7 +25,7 @@ def finished(y: Tensor, dtype: torch.dtype) -> Tensor:
 @replaces("_softmax")
 def softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
     z = wide(x)
-    powers = exp(less(z, greatest(z, dim)))
+    powers = exp(truevec.subtract(z, greatest(z, dim)))
     return finished(
         divide(powers, reduce("sum", powers, dim, True)), z.dtype if half_to_float else x.dtype
     )
@@ -42,7 +36,7 @@ def safe_softmax(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tenso
     """A row that is all -inf gives zeros."""
     z = wide(x.to(dtype or x.dtype))
     top = greatest(z, dim)
-    powers = exp(less(z, top.masked_fill(top == -math.inf, 0)))
+    powers = exp(truevec.subtract(z, top.masked_fill(top == -math.inf, 0)))
     totals = reduce("sum", powers, dim, True)
     return finished(divide(powers, totals.masked_fill(totals == 0, 1)), dtype or x.dtype)
 
@@ -50,13 +44,13 @@ def safe_softmax(x: Tensor, dim: int, dtype: torch.dtype | None = None) -> Tenso
 @replaces("_softmax_backward_data")
 def softmax_backward(grad: Tensor, y: Tensor, dim: int, dtype: torch.dtype) -> Tensor:
     grad, y = wide(grad), wide(y)
-    return finished(less(grad, dot_along(grad, y, dim)).mul_(y), dtype)
+    return finished(truevec.subtract(grad, dot_along(grad, y, dim)).mul_(y), dtype)
 
 
 @replaces("_log_softmax")
 def log_softmax(x: Tensor, dim: int, half_to_float: bool) -> Tensor:
     z = wide(x)
-    z = less(z, greatest(z, dim))
+    z = truevec.subtract(z, greatest(z, dim))
     return finished(
         z.sub_(log(reduce("sum", exp(z), dim, True))), z.dtype if half_to_float else x.dtype
     )
