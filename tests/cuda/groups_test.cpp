@@ -159,6 +159,68 @@ TEST_P(Groups, ScratchWithAHundredMillionGroups) {
   expect("index_add", 16, 9 * rows + 44 * groups, [&] { tv::index_add(ctx, keys, x, out); });
 }
 
+/// Takes all the GPU's memory that comes in pieces of a mebibyte or more.
+std::vector<tv::Buffer<float>> take_all_memory(tv::Context& context) {
+  std::vector<tv::Buffer<float>> taken;
+  for (std::size_t size = std::size_t{1} << 36; size >= 1 << 18;) {
+    try {
+      taken.emplace_back(context, size);
+    } catch (const tv::Error&) {
+      size /= 2;
+    }
+  }
+  return taken;
+}
+
+TEST_P(Groups, ACallThatFindsNoScratchWritesNothing) {
+  constexpr std::int64_t side = 4096;
+  tv::Buffer<double> x(context(), side * side);
+  tv::Buffer<double> out(context(), side * side);
+  tv::Buffer<int> zeros(context(), side * side);
+  tv::Buffer<int> steps(context(), side * side + 1);
+  tv::fill(context(), 1, x);
+  tv::fill(context(), 0, zeros);
+  tv::fill(context(), 1, steps);
+  tv::fill(context(), 0, tv::View<int>(steps.data(), 1, 1, context().memory()));
+  tv::cumsum(context(), steps, steps);
+  const tv::NdView table(x.view(), {side, side});
+  const tv::NdView result(out.view(), {side, side});
+  const tv::Csr column{steps, zeros, x, side * side};
+
+  // Each with the greatest element that it leaves.
+  const auto calls = std::to_array<std::pair<std::function<void(tv::Context&)>, double>>({
+      {[&](auto& ctx) {
+         tv::sum(ctx, tv::NdView(x.view(), {side * side, 1}), tv::Axes{1}, out);
+       },
+       1},
+      {[&](auto& ctx) { tv::mean(ctx, x, tv::Segments{steps}, out); }, 1},
+      {[&](auto& ctx) { tv::sum(ctx, x, tv::Keys{zeros}, out); }, side * side},
+      {[&](auto& ctx) { tv::dot(ctx, x, x, tv::Keys{zeros}, out); }, side * side},
+      {[&](auto& ctx) { tv::index_add(ctx, zeros, x, out); }, side * side - 7},
+      {[&](auto& ctx) { tv::cumsum(ctx, x, out); }, side * side},
+      {[&](auto& ctx) { tv::cumsum(ctx, table, tv::Axes{0}, result); }, side},
+      {[&](auto& ctx) { tv::matmul(ctx, table, table, result); }, side},
+      {[&](auto& ctx) { tv::matmul(ctx, column, x, out); }, 1},
+      {[&](auto& ctx) { tv::cdist(ctx, table, table, result); }, 0},
+  });
+  for (const auto& [call, greatest] : calls) {
+    SCOPED_TRACE(testing::Message() << "the call that leaves " << greatest);
+    // Loading kernels takes memory too. A new context has no scratch left from earlier calls.
+    call(context());
+    tv::fill(context(), -7, out);
+    context().synchronize();
+    tv::Context fresh(GetParam());
+    {
+      const auto taken = take_all_memory(context());
+      EXPECT_TRUE(fails_with(tv::ErrorCode::out_of_memory, [&, &call = call] { call(fresh); }));
+    }
+    EXPECT_EQ(tv::min(fresh, out), -7);
+    EXPECT_EQ(tv::max(fresh, out), -7);
+    call(fresh);
+    EXPECT_EQ(tv::max(fresh, out), greatest);
+  }
+}
+
 std::vector<std::string> exact_cuda_backend_names() {
   std::vector<std::string> names = cuda_backend_names();
   const std::vector<std::string> exact = exact_backend_names();

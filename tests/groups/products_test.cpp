@@ -114,6 +114,30 @@ class Products : public GroupsTest {
   }
 };
 
+/// Every kernel, with few launches: the test to run under a race checker.
+TEST_P(Products, Smoke) {
+  for (const Type type : {Type::f32, Type::f64}) {
+    for (const int kind : {0, 3}) {
+      const Entries entries = entries_of(kind, 1, type);
+      Multiplication product{Op::dot, type, type, 40, 32, 36, entries, entries};
+      expect_right(product, kind);
+      product.m = 2;
+      product.probe.tiles = Tiles::thin;
+      for (const unsigned turned : {0, 2}) {
+        product.turned = turned;
+        EXPECT_EQ(wrong_outputs(context(), product), 0U);
+      }
+      product.probe = {};
+      product.offsets = {0, 3, 300};
+      for (int i = 0; i < 300; ++i) product.columns.push_back(i % 32);
+      for (const std::int64_t n : {1, 8}) {
+        product.n = n;
+        EXPECT_EQ(wrong_outputs(context(), product), 0U);
+      }
+    }
+  }
+}
+
 TEST_P(Products, EveryKindOfData) {
   for (Bits seed = 0; seed < 270 && !HasFailure(); ++seed) {
     Random random(~seed);
