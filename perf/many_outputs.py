@@ -72,7 +72,7 @@ def main() -> int:
     )
     add = parser.add_argument
     known = "; ".join(f"{name}, for all of: {', '.join(groups)}" for name, groups in SETS.items())
-    add("groups", nargs="+", choices=[*SETS, *GROUPS], metavar="GROUP", help=known)
+    add("groups", nargs="+", choices=[*SETS, *GROUPS], metavar="GROUP", help=f"{known}; between")
     add("--only", type=re.compile, default="", metavar="REGEX", help="rows whose name matches")
     add("--dtype", choices=["float32", "float64"], help="[both]")
     add("--misses", action="store_true", help="print only what is not met, briefly")

@@ -12,6 +12,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 import argparse
 import importlib
+import itertools
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -26,6 +27,7 @@ from torch import Tensor
 import truevec
 from speed import wall_clock
 from speed.gpu_clock import GpuClock
+from speed.targets import CLIFF
 
 Factors = tuple[Tensor, Tensor]
 
@@ -71,7 +73,7 @@ def sparse(kind: str, rows: int, n: int, **where: Any) -> Factors:
     return a, torch.randn((rows, n) if n else (rows,), **where)
 
 
-def rows_for(device: str, dtype: torch.dtype) -> Iterator[Row]:
+def rows_for(device: str, dtype: torch.dtype, between: bool) -> Iterator[Row]:
     where, single = {"device": device, "dtype": dtype}, dtype == torch.float32
 
     def product(m: int, k: int, n: int, limit: float, data: str = "normal") -> Row:
@@ -83,6 +85,15 @@ def rows_for(device: str, dtype: torch.dtype) -> Iterator[Row]:
         name = f"sparse {kind} {rows} x {n or 1}"
         return Row(name, partial(sparse, kind, rows, n, **where), limit)
 
+    if between:
+        sides = (3, 12, 50, 130, 700, 3001, 70_000)
+        for m, k, n in itertools.product(sides, sides[1:-1], sides):
+            if m >= n and 2**23 < m * k * n < 2**35 and m * n < 2**28:
+                yield product(m, k, n, CLIFF if single else 8 * CLIFF)
+        yield from (product(side, 20_000, side, CLIFF) for side in sides[1:4] if single)
+        for kind, n in itertools.product(("stencil", "graph"), (2, 5, 12, 33, 200)):
+            yield by_rows(kind, 2**17, n, CLIFF)
+        return
     if device == "cpu":
         yield from [product(1024, 1024, 1024, 3.5)] if single else []
         yield from (by_rows(kind, 2**18, 0, 2) for kind in ("stencil", "graph"))
@@ -139,12 +150,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cuda", "cpu"])
     parser.add_argument("--only", type=re.compile, default="", help="rows whose name matches")
+    parser.add_argument("--between", action="store_true", help="shapes between the named ones")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "Sparse")
     torch.backends.cuda.matmul.allow_tf32 = False
     race = GpuClock().race if options.device == "cuda" else wall_clock.race
     for dtype in (torch.float32, torch.float64):
-        for row in rows_for(options.device, dtype):
+        for row in rows_for(options.device, dtype, options.between):
             name = f"{row.name} {str(dtype).removeprefix('torch.')}"
             if not options.only.search(name):
                 continue

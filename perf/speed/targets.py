@@ -10,6 +10,8 @@ SIZE = 2**27
 WIDTHS = (4, 32, 128, 1024, 16384, 2**22)
 MIDDLE: tuple[Shape, int] = ((512, 512, 512), 1)
 WHOLE: tuple[Shape, None] = ((SIZE,), None)
+# Between the named sizes, a greater ratio counts as a cliff.
+CLIFF = 3.0
 REDUCTIONS = ("sum", "mean", "norm", "min", "argmax")
 
 
@@ -107,6 +109,22 @@ def cumsum(dtype: str) -> Targets:
         yield Work("cumsum", shape, axis), {"torch": 1.0}
 
 
+def between(dtype: str) -> Targets:
+    """Widths, lengths and group counts between the named ones, where a cliff could hide."""
+    size = 2**25
+    for count in sorted({round(2.3**power) for power in range(1, 20)}):
+        for shape, axis in either_axis((count,), size):
+            for op in ("sum", "var", "argmax", "cumsum"):
+                yield Work(op, shape, axis), {"limit": CLIFF}
+        for mix in ("equal", "random"):
+            work = Work("sum", (size // count * count,), segments=mix, groups=size // count)
+            yield work, {"limit": CLIFF}
+        for kind in ("uniform", "Zipf"):
+            yield Work("sum", (size,), keys=kind, groups=count), {"atomics|cub": CLIFF}
+            if count < 2**19:
+                yield Work("index_add", (2**19, 48), keys=kind, groups=count), {"index_add_": CLIFF}
+
+
 def cpu_axes(dtype: str) -> Targets:
     for shape, axis in either_axis(WIDTHS[:-1], 2**22):
         for op, limit in (("sum", 1.5), ("mean", 1.5), ("var", 0.7), ("cumsum", 1.5)):
@@ -135,5 +153,5 @@ def cpu_keys(dtype: str) -> Targets:
 GPU_GROUPS = (elementwise, axes, variance, data, small, odd, worst, segments, keys, rows, cumsum)
 CPU_GROUPS = (cpu_axes, cpu_whole, cpu_keys)
 GROUPS: dict[str, Callable[[str], Targets]] = {
-    group.__name__: group for group in GPU_GROUPS + CPU_GROUPS
+    group.__name__: group for group in (*GPU_GROUPS, between, *CPU_GROUPS)
 }
