@@ -31,7 +31,7 @@ class RunningSum {
       : room_(room), stride_(stride) {
     std::int64_t carried = 0;
     TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < digits; ++i) carried = set(i, carried + start(i));
+    for (int i = 0; i < digits; ++i) carried = change(i, 0, carried + start(i));
   }
 
   TRUEVEC_PORTABLE void add(const Digits<3>& term) {
@@ -39,10 +39,10 @@ class RunningSum {
     std::int64_t carried = 0;
     TRUEVEC_UNROLL
     for (const std::int64_t units : term.digit) {
-      carried = set(at, carried + digit(at) + (term.negative ? -units : units));
+      carried = change(at, digit(at), carried + (term.negative ? -units : units));
       ++at;
     }
-    for (; carried != 0; ++at) carried = set(at, carried + digit(at));
+    for (; carried != 0; ++at) carried = change(at, digit(at), carried);
   }
 
   [[nodiscard]] TRUEVEC_PORTABLE std::int32_t digit(int i) const { return room_[i * stride_]; }
@@ -78,12 +78,13 @@ class RunningSum {
 #endif
   }
 
-  /// Returns what is carried to the next digit.
-  TRUEVEC_PORTABLE std::int64_t set(int i, std::int64_t units) {
-    const auto kept = static_cast<std::int32_t>(units);
+  /// Adds to digit `i`, which is `old`, and returns what is carried to the next.
+  TRUEVEC_PORTABLE std::int64_t change(int i, std::int32_t old, std::int64_t units) {
+    const auto kept = static_cast<std::int32_t>(old + units);
     room_[i * stride_] = kept;
-    used_ = kept != 0 ? used_ | Mask{1} << i : used_ & ~(Mask{1} << i);
-    return (units - kept) >> 32;
+    // nvcc 13.0 turns `~(Mask{1} << i)` into a rotation of 128 bits, which it gets wrong.
+    used_ ^= Mask{(old == 0) != (kept == 0)} << i;
+    return (old + units - kept) >> 32;
   }
 
   std::int32_t* room_;
