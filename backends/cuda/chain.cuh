@@ -27,9 +27,23 @@ struct Grid {
   std::size_t shared_bytes = 0;
 };
 
+/// The most shared memory that a block may ask for, besides a kilobyte of variables.
+inline int shared_limit() {
+  int device = 0;
+  int bytes = 0;
+  check(cudaGetDevice(&device), "get the current CUDA device");
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+        "read the size of shared memory");
+  return bytes - 1024;
+}
+
 template <class... Parameters>
 void launch_chained(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
                     const std::type_identity_t<Parameters>&... arguments) {
+  if (grid.shared_bytes > 48 << 10) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit()),
+          "give a kernel its shared memory");
+  }
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;

@@ -119,7 +119,7 @@ TEST_P(Products, Smoke) {
   for (const Type type : {Type::f32, Type::f64}) {
     for (const int kind : {0, 3}) {
       const Entries entries = entries_of(kind, 1, type);
-      Multiplication product{Op::dot, type, type, 40, 32, 36, entries, entries};
+      Multiplication product{Op::dot, type, type, 40, kind == 0 ? 32 : 256, 36, entries, entries};
       expect_right(product, kind);
       product.m = 2;
       product.probe.tiles = Tiles::thin;
@@ -153,6 +153,14 @@ TEST_P(Products, WholeTilesInDoubt) {
   for (Bits seed = 0; seed < 4 * Bits{entry_kinds} && !HasFailure(); ++seed) {
     expect_right(drawn(seed, on_device() ? 100 : 30, 32, on_device() ? 120 : 30), seed);
   }
+}
+
+TEST_P(Products, LongLinesThatBlocksShare) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend shares a tile";
+  for (Bits seed = 0; seed < 2 * Bits{entry_kinds} && !HasFailure(); ++seed) {
+    expect_right(drawn(seed, 70, 256 + 37 * static_cast<std::int64_t>(seed), 14), seed);
+  }
+  expect_right(drawn(0, 3, 70'001, 4), 0);
 }
 
 TEST_P(Products, TileEdges) {

@@ -15,8 +15,12 @@
 namespace truevec::detail::cuda {
 namespace {
 
-/// Fewer make so few tiles that teams, which fill the GPU, are quicker.
-constexpr std::int64_t least_tiled_outputs = 16384;
+/// Teams are quicker for fewer outputs, unless they have many terms in all. Lines of more than 2^17
+/// terms leave tiles so much doubt that teams win again.
+std::int64_t least_tiled_outputs(std::int64_t terms) {
+  return terms > 2048 && terms <= 1 << 17 ? (1 << 25) / terms : 16384;
+}
+
 /// In one batch. With fewer, the planes would be mostly padding.
 constexpr std::int64_t least_tiled_batch = 1024;
 
@@ -88,7 +92,7 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
   if (const std::optional<ThinProduct> thin = as_thin_product(job, launch.multiprocessors))
     return launch_tiled(launch, kernel, *thin);
   if (const std::optional<Product> product =
-          as_product(job, least_tiled_outputs, least_tiled_batch))
+          as_product(job, least_tiled_outputs(job.inner.size), least_tiled_batch))
     return launch_tiled(launch, kernel, *product);
   Arena arena(*launch.supplies, launch.stream);
   TeamJob first{};

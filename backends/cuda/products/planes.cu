@@ -1,3 +1,4 @@
+#include "backends/cuda/block_merge.cuh"
 #include "backends/cuda/cursor.cuh"
 #include "backends/cuda/products/planes.cuh"
 
@@ -6,10 +7,10 @@ namespace {
 
 /// A block has a team of threads for each of its lines.
 constexpr int surveyors = 512;
-constexpr int largest_team = 32;
+constexpr int largest_team = 128;
 
 template <class T>
-__global__ void __launch_bounds__(surveyors)
+__global__ void __launch_bounds__(surveyors, 2)
     survey_lines(const __grid_constant__ Product product, Planes planes, int team) {
   constexpr int batch = 64 / sizeof(Compute<T>);
   // A row for each member, with one more than the lines to spread them over the banks.
@@ -69,7 +70,8 @@ __global__ void __launch_bounds__(cutters)
   __shared__ double tops[2 * cutters];
   join_chain();
   if (second && *planes.again == 0) return;
-  const Slicing slicing(planes.levels, product.terms, chunk_terms(planes.levels), 1);
+  for_each_item(planes.joint_size, [&](std::int64_t i) { planes.joint[i] = 0; });
+  const Slicing slicing = planes.slicing(product);
   const std::int64_t runs = divide_up(planes.steps, bricks_at_once);
   const std::int64_t strips = planes.strips[0] + planes.strips[1];
   for (std::int64_t task = blockIdx.x; task < product.batches * strips * runs; task += gridDim.x) {
@@ -138,10 +140,12 @@ __global__ void __launch_bounds__(cutters)
 
 void launch_survey(const Launch& launch, const Product& product, const Planes& planes) {
   // Merging costs a team as much as a batch does. So it halves while it has no batch for each
-  // member, or down to a 32-byte sector while the lines fill the GPU twice over.
+  // member, to a warp while the lines fill the GPU, and to a 32-byte sector while they fill it
+  // twice over.
   const std::int64_t all_lines = product.first_line(product.batches, 0);
   int team = largest_team;
   while ((team > 4 && product.terms <= 8 * team) ||
+         (team > warp_size && all_lines * team > std::int64_t{launch.multiprocessors} * 1024) ||
          (team > 8 && all_lines * team >= std::int64_t{launch.multiprocessors} * 8192)) {
     team /= 2;
   }

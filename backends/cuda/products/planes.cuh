@@ -10,10 +10,6 @@
 
 namespace truevec::detail::cuda {
 
-/// After this many terms a tile's sums go from registers to shared memory. That keeps the error
-/// bound, and so the doubt, from growing with the length of the lines. Slices leave little doubt.
-__host__ __device__ constexpr int chunk_terms(int levels) { return levels == 1 ? 256 : 1024; }
-
 /// 16 terms of 32 lines. Lane 4 g + t of a warp reads it in pairs, 32 pairs at a time.
 struct alignas(16) Brick {
   static constexpr int lines = 32;
@@ -43,11 +39,21 @@ struct Planes {
     return bricks[side] + ((batch * strips[side] + strip) * count(levels, side) + plane) * steps;
   }
 
+  __device__ Slicing slicing(const Product& product) const {
+    return {levels, product.terms, chunk_steps * Brick::terms, product.job.probe.bound_scale};
+  }
+
   Brick* bricks[2];
   /// In each batch.
   std::int64_t strips[2];
   int steps;
   int levels;
+  /// After this many steps a tile's sums go from registers to shared memory. That keeps the error
+  /// bound, and so the doubt, from growing with the length of the lines.
+  int chunk_steps;
+  /// Where blocks that share a tile add up their sums. Cutting clears them.
+  double* joint;
+  std::int64_t joint_size;
   /// In the order of `Product::first_line`.
   LineFacts* facts;
   /// Whether any tile wants a second round, with more levels.

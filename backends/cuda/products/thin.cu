@@ -1,6 +1,7 @@
 // A matrix times a few vectors, on either side. The matrix is read once, in packs, and in place.
 // One kernel bounds parts of each sum, and a second merges and rounds them.
 
+#include "backends/cuda/kernels.hpp"
 #include "backends/cuda/packs.cuh"
 #include "backends/cuda/products/product_sum.cuh"
 #include "backends/cuda/products/products.cuh"
@@ -168,8 +169,9 @@ std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiproce
   return pays || asked == Probe::Tiles::thin ? std::optional(thin) : std::nullopt;
 }
 
-void launch_product(const Launch& launch, Arena& arena, const ThinProduct& thin,
+void launch_product(const Launch& launch, Arena& arena, const ThinProduct& given,
                     const Backlog& left) {
+  ThinProduct thin = given;
   const auto run = [&]<class T>(T) {
     constexpr int most = ProductSum<T>::narrow ? 4 : 1;
     const int bundle = bundle_size(thin);
@@ -178,6 +180,18 @@ void launch_product(const Launch& launch, Arena& arena, const ThinProduct& thin,
                             : (bundle > 1 ? sum_parts<T, false, most> : sum_parts<T, false, 1>);
     const std::int64_t outputs = thin.job.outer.size;
     auto* parts = arena.take<ProductSum<T>>(outputs * thin.parts);
+    // The lanes of a warp take neighbouring terms, which must then be neighbours in the vectors
+    // too.
+    if (Factor& vectors = thin.vectors;
+        thin.matrix.term_stride == 1 && !vectors.runs_along() && vectors.lines > 1) {
+      const Walk walk{2,
+                      vectors.lines * thin.terms,
+                      {{thin.terms, {vectors.term_stride, 0, 1}},
+                       {vectors.lines, {vectors.line_stride, 0, thin.terms}}}};
+      T* copy = arena.take<T>(walk.size);
+      launch_map_nd(launch, {Op::copy, thin.job.type, vectors.data, nullptr, copy, {}, {}, walk});
+      vectors = {copy, vectors.lines, thin.terms, 1};
+    }
     const std::int64_t blocks = divide_up(thin.vectors.lines, bundle) * thin.blocks_across;
     launch_chained(launch, kernel, {blocks * thin.parts, block_threads}, thin, parts);
     launch_chained(launch, finish_parts<T>, grid_for(launch, outputs, 64), thin, parts, left);

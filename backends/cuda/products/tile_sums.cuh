@@ -2,20 +2,14 @@
 
 // The plain sums of one tile of a product, in `double`.
 
-#include "backends/cuda/async_copy.cuh"
-#include "backends/cuda/block_merge.cuh"
-#include "backends/cuda/products/planes.cuh"
+#include "backends/cuda/products/feed.cuh"
 
 namespace truevec::detail::cuda {
 
 /// A square tile has twice as many threads as its side. A warp takes half the rows and 32 columns.
 template <int Side>
 struct TileMemory {
-  using Step = Brick[2][Side / Brick::lines];
-
-  /// The others are on their way while one is used. A large tile has room for two.
-  static constexpr int stages = Side == 64 ? 3 : 2;
-  Step steps[stages];
+  Stages<Side> stages;
   /// The padding keeps two rows in different banks.
   alignas(16) double sums[Side][Side + 8];
   LineFacts facts[2][Side];
@@ -28,7 +22,7 @@ class WarpSums {
  public:
   static constexpr int bands = Side / 32;
 
-  using Step = typename TileMemory<Side>::Step;
+  using Step = typename Stages<Side>::Step;
 
   /// Before the first step is added.
   __device__ void start(const Step& first) {
@@ -39,26 +33,28 @@ class WarpSums {
     }
   }
 
-  /// Adds a step's products. `turn()` waits for the next step, and gives this one's memory away.
-  /// It comes before the last band, whose operands are in registers by then, so that the tensor
-  /// cores have work while the next step's are loaded.
-  template <class Turn>
-  __device__ void add(const Step& step, const Step& next, const Turn& turn) {
+  /// Adds a step's products. Its memory is given back before the last band, whose operands are in
+  /// registers by then, so that the tensor cores have work while the next step's are loaded.
+  __device__ void add(Feed<Side, Tensor>& feed) {
+    const Step& step = feed.step(0);
     if constexpr (Tensor) {
+      const Step& next = feed.step(1);
 #pragma unroll
       for (int band = 0; band < bands; ++band) {
         const bool last = band == bands - 1;
-        if (last) turn();
+        if (last) feed.await_next();
         load_x(x_[(band + 1) % 2], last ? next : step, (band + 1) % bands);
 #pragma unroll
         for (int j = 0; j < 4; ++j) {
           multiply_add(sums_[band][j], x_[band % 2], y_[j]);
+          if (j == 0 && band == bands - 2) feed.release();
+          if (j == 0 && last) feed.advance();
           if (last) load_y(next, j);
         }
       }
     } else {
-      const double* xs = step[0][0].element;
-      const double* ys = step[1][0].element;
+      const double* xs = step[0].element;
+      const double* ys = step[Side / Brick::lines].element;
 #pragma unroll 4
       for (int term = 0; term < Brick::terms; ++term) {
         for_each_pair([&](double* pair, int i, int j) {
@@ -67,7 +63,9 @@ class WarpSums {
           pair[1] = fma(x, ys[Brick::index(1, j + 1, term)], pair[1]);
         });
       }
-      turn();
+      feed.release();
+      feed.await_next();
+      feed.advance();
     }
   }
 
@@ -98,13 +96,13 @@ class WarpSums {
   }
 
   __device__ static void load_x(double (&to)[8], const Step& step, int band) {
-    load_pairs(
-        to, step[0][0].element + Brick::index(0, first_row(), 0) + Brick::index(0, 16 * band, 0));
+    load_pairs(to,
+               step[0].element + Brick::index(0, first_row(), 0) + Brick::index(0, 16 * band, 0));
   }
 
   __device__ void load_y(const Step& step, int j) {
-    load_pairs(y_[j],
-               step[1][0].element + Brick::index(1, first_column(), 0) + Brick::index(1, 8 * j, 0));
+    load_pairs(y_[j], step[Side / Brick::lines].element + Brick::index(1, first_column(), 0) +
+                          Brick::index(1, 8 * j, 0));
   }
 
   template <int Count>
@@ -143,60 +141,33 @@ struct TilePlace {
   /// Its first row and column, and how many of each it has.
   std::int64_t first[2];
   int lines[2];
+  /// The steps that this block takes of them.
+  int first_step;
+  int steps;
 };
-
-/// Starts 64 threads on copying a brick.
-__device__ inline void start_brick(Brick& to, const Brick& from) {
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const int at = 2 * (threadIdx.x % 64 + 64 * i);
-    start_copy(to.element + at, from.element + at);
-  }
-}
 
 /// Leaves the sums of one level in `memory.sums`. Every thread must call it.
 template <int Side, bool Tensor>
-__device__ void sum_level(TileMemory<Side>& memory, const Planes& planes, const TilePlace& place,
-                          const Slicing& slicing, int level) {
-  constexpr int stages = TileMemory<Side>::stages;
-  const int chunk_steps = chunk_terms(planes.levels) / Brick::terms;
-  const int own = threadIdx.x / 64;
+__device__ void sum_level(TileMemory<Side>& memory, Feed<Side, Tensor>& feed, const Planes& planes,
+                          const TilePlace& place, const Slicing& slicing, int level) {
+  constexpr int strips = Side / Brick::lines;
+  const int side = feed.warp() / strips;
+  // Past the edge of a factor, any strip will do.
+  const std::int64_t strip =
+      ::min((side == 0 ? place.first[0] : place.first[1]) / Brick::lines + feed.warp() % strips,
+            planes.strips[side] - 1);
   WarpSums<Side, Tensor> sums;
 #pragma unroll 1
   for (int number = 0; number <= level; ++number) {
-    const Brick* sources[2];
-#pragma unroll
-    for (int side = 0; side < 2; ++side) {
-      // Past the edge of a factor, any strip will do.
-      const std::int64_t strip =
-          ::min(place.first[side] / Brick::lines + own, planes.strips[side] - 1);
-      sources[side] = planes.of(side, place.batch, strip, slicing.piece(level, number, side));
-    }
-    const auto fetch = [&](int step) {
-      if (step < planes.steps) {
-#pragma unroll
-        for (int side = 0; side < 2; ++side)
-          start_brick(memory.steps[step % stages][side][own], sources[side][step]);
-      }
-      close_copies();
-    };
-    __syncthreads();
-#pragma unroll
-    for (int step = 0; step < stages; ++step) fetch(step);
-    finish_copies<stages - 1>();
-    __syncthreads();
-    sums.start(memory.steps[0]);
+    feed.start(
+        planes.of(side, place.batch, strip, slicing.piece(level, number, side)) + place.first_step,
+        place.steps);
+    sums.start(feed.step(0));
 #pragma unroll 1
-    for (int chunk = 0; chunk < planes.steps; chunk += chunk_steps) {
-      const int end = ::min(chunk + chunk_steps, planes.steps);
+    for (int chunk = 0; chunk < place.steps; chunk += planes.chunk_steps) {
 #pragma unroll 1
-      for (int step = chunk; step < end; ++step) {
-        sums.add(memory.steps[step % stages], memory.steps[(step + 1) % stages], [&] {
-          finish_copies<stages - 2>();
-          __syncthreads();
-          fetch(step + stages);
-        });
-      }
+      for (int left = ::min(planes.chunk_steps, place.steps - chunk); left > 0; --left)
+        sums.add(feed);
       sums.flush(memory.sums, number > 0 || chunk > 0);
     }
   }

@@ -2,6 +2,7 @@
 // write the outputs that their bounds settle. Tiles with much doubt get a second round, with more
 // levels.
 
+#include "backends/cuda/groups/counters.cuh"
 #include "backends/cuda/products/products.cuh"
 #include "backends/cuda/products/tile_sums.cuh"
 
@@ -39,32 +40,34 @@ struct Outputs {
   std::uint64_t open;
 };
 
-template <int Side>
+/// `ending` is the job's, with as much of it constant as can be: branches would keep the outputs of
+/// a batch from overlapping.
+template <int Batch, int Side>
 __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& memory,
-                              const Product& product, const Slicing& slicing) {
-  constexpr int batch = 4;
-  const Ending& ending = product.job.ending;
+                              const Product& product, const Slicing& slicing,
+                              const Ending& ending) {
   const LineFacts b = memory.facts[1][outputs.column()];
   auto* out = static_cast<float*>(product.job.out);
 #pragma unroll 1
-  for (int first = 0; first < outputs.count; first += batch) {
+  for (int first = 0; first < outputs.count; first += Batch) {
     const auto open = static_cast<unsigned>(outputs.open >> first);
-    float old[batch];
+    float values[Batch];
 #pragma unroll
-    for (int i = 0; i < batch; ++i)
-      old[i] = ending.onto && (open >> i & 1) != 0 ? out[outputs.at(product, first + i)] : 0;
+    for (int i = 0; i < Batch; ++i)
+      values[i] = ending.onto && (open >> i & 1) != 0 ? out[outputs.at(product, first + i)] : 0;
     unsigned settled = 0;
 #pragma unroll
-    for (int i = 0; i < batch; ++i) {
+    for (int i = 0; i < Batch; ++i) {
       const int row = outputs.row(first + i);
       const LineFacts& a = memory.facts[0][row];
-      float result = 0;
-      if (settle_quickly(ending, a, b, memory.sums[row][outputs.column()], slicing.slack(a, b),
-                         old[i], result) &&
-          (open >> i & 1) != 0) {
-        out[outputs.at(product, first + i)] = result;
-        settled |= 1U << i;
-      }
+      settled |= unsigned{settle_quickly(ending, a, b, memory.sums[row][outputs.column()],
+                                         slicing.slack(a, b), values[i], values[i])}
+                 << i;
+    }
+    settled &= open;
+#pragma unroll
+    for (int i = 0; i < Batch; ++i) {
+      if ((settled >> i & 1) != 0) out[outputs.at(product, first + i)] = values[i];
     }
     outputs.open ^= std::uint64_t{settled} << first;
   }
@@ -73,6 +76,10 @@ __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& me
 struct Round {
   Planes planes;
   bool is_second;
+  /// The blocks that share a tile, each with so many steps, and how many of them have arrived.
+  int parts;
+  int part_steps;
+  unsigned* arrived;
   /// For each output of each block, the sum of its earlier levels.
   Estimate* carried;
   /// For each thread of each tile, the outputs that the first round leaves to the second.
@@ -85,8 +92,14 @@ __device__ void settle_level(Outputs<Side>& outputs, const TileMemory<Side>& mem
                              const Product& product, const Slicing& slicing, int level,
                              Estimate* carried) {
   const GroupJob& job = product.job;
-  if (slicing.levels == 1 && job.ending.type == Type::f32)
-    settle_floats(outputs, memory, product, slicing);
+  if (slicing.levels == 1 && job.ending.type == Type::f32) {
+    if (Ending plain = job.ending; plain.fold == Fold::products) {
+      plain.finish = Finish::value;
+      settle_floats<8>(outputs, memory, product, slicing, plain);
+    } else {
+      settle_floats<4>(outputs, memory, product, slicing, job.ending);
+    }
+  }
   // The next output's sum is on its way while this one is settled.
   const auto earlier = [&](std::uint64_t open) {
     return level > 0 && open != 0 ? carried[(__ffsll(open) - 1) * 2 * Side] : Estimate{};
@@ -114,14 +127,17 @@ __global__ void __launch_bounds__(2 * Side)
   join_chain();
   const Planes& planes = round.planes;
   if (round.is_second && *planes.again == 0) return;
-  const Slicing slicing(planes.levels, product.terms, chunk_terms(planes.levels),
-                        product.job.probe.bound_scale);
+  const Slicing slicing = planes.slicing(product);
+  Feed<Side, Tensor> feed(memory.stages);
   const std::int64_t m = product.factor[0].lines;
   const std::int64_t n = product.factor[1].lines;
   const std::int64_t across = divide_up(n, Side);
   const std::int64_t down = divide_up(m, Side);
 
-  for (std::int64_t tile = blockIdx.x; tile < product.batches * down * across; tile += gridDim.x) {
+  for (std::int64_t task = blockIdx.x; task < product.batches * down * across * round.parts;
+       task += gridDim.x) {
+    const std::int64_t tile = quotient(task, round.parts);
+    const int first_step = static_cast<int>(task - tile * round.parts) * round.part_steps;
     const std::int64_t band = quotient(tile, across);
     const std::int64_t batch = quotient(band, down);
     const std::int64_t row = (band - batch * down) * Side;
@@ -129,7 +145,9 @@ __global__ void __launch_bounds__(2 * Side)
     const TilePlace place{batch,
                           {row, column},
                           {static_cast<int>(::min(m - row, std::int64_t{Side})),
-                           static_cast<int>(::min(n - column, std::int64_t{Side}))}};
+                           static_cast<int>(::min(n - column, std::int64_t{Side}))},
+                          first_step,
+                          ::min(round.part_steps, planes.steps - first_step)};
     Outputs<Side> outputs(product, place);
     std::uint64_t& kept = round.open[tile * 2 * Side + threadIdx.x];
     if (round.is_second) outputs.open = kept;
@@ -142,9 +160,28 @@ __global__ void __launch_bounds__(2 * Side)
             ? planes.facts[product.first_line(batch, side) + (side == 0 ? row : column) + line]
             : LineFacts{};
 
+    const auto for_each_joint = [&](int level, const auto& visit) {
+      double* joint = planes.joint + (tile * planes.levels + level) * Side * Side + threadIdx.x;
+#pragma unroll 8
+      for (int i = 0; i < outputs.count; ++i)
+        visit(joint + i * 2 * Side, memory.sums[outputs.row(i)][outputs.column()]);
+    };
+    const bool shared_tile = Side < 128 && round.parts > 1;
+    if (shared_tile) {
+#pragma unroll 1
+      for (int level = 0; level < planes.levels; ++level) {
+        sum_level(memory, feed, planes, place, slicing, level);
+        for_each_joint(level, [](double* joint, double own) { atomicAdd(joint, own); });
+      }
+      if (!arrives_last(round.arrived + tile, round.parts)) continue;
+    }
 #pragma unroll 1
     for (int level = 0; level < planes.levels; ++level) {
-      sum_level<Side, Tensor>(memory, planes, place, slicing, level);
+      if (shared_tile) {
+        for_each_joint(level, [](const double* joint, double& own) { own = __ldcg(joint); });
+      } else {
+        sum_level(memory, feed, planes, place, slicing, level);
+      }
       settle_level(outputs, memory, product, slicing, level,
                    round.carried + std::int64_t{blockIdx.x} * Side * Side + threadIdx.x);
     }
@@ -179,7 +216,7 @@ struct TileKernel {
 };
 
 /// For the same outputs, small tiles take about a third longer than large ones.
-TileKernel choose_kernel(const Launch& launch, const Product& product, int shared_limit) {
+TileKernel choose_kernel(const Launch& launch, const Product& product) {
   const TileKernel small = TileKernel::of<64, true>();
   const TileKernel large = TileKernel::of<128, true>();
   const Probe::Tiles asked = product.job.probe.tiles;
@@ -191,32 +228,43 @@ TileKernel choose_kernel(const Launch& launch, const Product& product, int share
     return divide_up(kernel.tiles(product), launch.multiprocessors);
   };
   const bool pays = 3 * waves(large) < waves(small) && asked != Probe::Tiles::small;
-  return (pays || asked == Probe::Tiles::large) && large.shared_bytes < shared_limit ? large
-                                                                                     : small;
+  return (pays || asked == Probe::Tiles::large) && large.shared_bytes <= shared_limit() ? large
+                                                                                        : small;
+}
+
+/// Sets the chunks and the parts of a round, for about `parts` blocks to a tile. A part is whole
+/// chunks, so that sharing changes only the order of a sum. Slices leave little doubt, and so may
+/// have longer ones.
+void divide_steps(Round& round, int parts) {
+  Planes& planes = round.planes;
+  const int longest = (planes.levels == 1 ? 256 : 1024) / Brick::terms;
+  const auto chunks = static_cast<int>(divide_up(planes.steps, parts * longest));
+  planes.chunk_steps = static_cast<int>(divide_up(planes.steps, parts * chunks));
+  round.part_steps = chunks * planes.chunk_steps;
+  round.parts = static_cast<int>(divide_up(planes.steps, round.part_steps));
 }
 
 }  // namespace
 
 void launch_product(const Launch& launch, Arena& arena, const Product& product,
                     const Backlog& left) {
-  int device = 0;
-  int shared_limit = 0;
-  check(cudaGetDevice(&device), "get the current CUDA device");
-  check(cudaDeviceGetAttribute(&shared_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-        "read the size of shared memory");
-  const TileKernel chosen = choose_kernel(launch, product, shared_limit);
-  check(cudaFuncSetAttribute(chosen.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             chosen.shared_bytes),
-        "give a kernel its shared memory");
+  const TileKernel chosen = choose_kernel(launch, product);
   // The GPU keeps a kilobyte of shared memory for each block.
-  const int resident = (shared_limit + 1024) / (chosen.shared_bytes + 1040);
+  const std::int64_t resident =
+      launch.multiprocessors * ((shared_limit() + 2048) / (chosen.shared_bytes + 1040));
   const std::int64_t tiles = chosen.tiles(product);
-  const Grid grid{std::min<std::int64_t>(tiles, launch.multiprocessors * resident), 2 * chosen.side,
+  // Few tiles are shared out to fill the GPU. Joining a part takes as long as some steps do.
+  const auto parts = static_cast<int>(
+      chosen.side < 128 ? std::max<std::int64_t>(std::min(resident / tiles, product.terms / 128), 1)
+                        : 1);
+  const Grid grid{std::min(tiles * parts, resident), 2 * chosen.side,
                   static_cast<std::size_t>(chosen.shared_bytes)};
+  const std::int64_t joint_outputs = parts > 1 ? tiles * chosen.side * chosen.side : 0;
 
   const int levels = Slicing::first_levels(product.job.type, product.job.ending);
-  const int most_levels = Slicing(levels, product.terms, chunk_terms(levels), 1).next_levels(1, 1);
-  Planes planes{};
+  const int most_levels = Slicing(levels, product.terms, 1, 1).next_levels(1, 1);
+  Round round{};
+  Planes& planes = round.planes;
   planes.steps = static_cast<int>(divide_up(product.terms, Brick::terms));
   for (const int side : {0, 1}) {
     planes.strips[side] = divide_up(product.factor[side].lines, Brick::lines);
@@ -225,14 +273,20 @@ void launch_product(const Launch& launch, Arena& arena, const Product& product,
   }
   planes.facts = arena.take<LineFacts>(product.first_line(product.batches, 0));
   planes.again = arena.take<unsigned>(1);
-  auto* carried = arena.take<Estimate>(grid.blocks * chosen.side * chosen.side);
-  auto* open = arena.take<std::uint64_t>(tiles * grid.threads);
+  planes.joint = arena.take<double>(joint_outputs * most_levels);
+  round.arrived = Counters::of(launch)->arrived;
+  round.carried = arena.take<Estimate>(grid.blocks * chosen.side * chosen.side);
+  round.open = arena.take<std::uint64_t>(tiles * grid.threads);
+  round.left = left;
 
   launch_survey(launch, product, planes);
   for (const bool second : {false, true}) {
+    round.is_second = second;
     planes.levels = second ? most_levels : levels;
+    planes.joint_size = joint_outputs * planes.levels;
+    divide_steps(round, parts);
     launch_cutting(launch, product, planes, second);
-    launch_chained(launch, chosen.kernel, grid, product, {planes, second, carried, open, left});
+    launch_chained(launch, chosen.kernel, grid, product, round);
   }
 }
 
