@@ -162,6 +162,16 @@ TEST_P(Shapes, MillionsOfKeys) {
                   {Mix::varied}));
 }
 
+// With so many rows, a GPU keeps a larger table of sums in each block.
+TEST_P(Shapes, ThousandsOfKeys) {
+  if (!has_time()) GTEST_SKIP() << "it is meant for a GPU; TRUEVEC_SOAK=1 runs it";
+  constexpr std::int64_t rows = 4'200'001;
+  check(reduction({Op::sum}, {rows}, make_groups(random_, By::keys, Skew::uniform, rows, 3000),
+                  {Mix::some_hard}));
+  check(reduction({Op::mean, Type::f64, Type::f64, true}, {rows},
+                  make_groups(random_, By::keys, Skew::zipf, rows, 20'000), {Mix::varied}));
+}
+
 TEST_P(Shapes, LargeHostArrays) {
   if (!on_device()) GTEST_SKIP() << "on this backend every test uses host arrays";
   const Numbers shape{30'001, 70};
@@ -195,6 +205,7 @@ TEST_P(Shapes, PrefixesAlongAnAxis) {
     }
     sweep_prefixes({3, length, 5}, 1);
   }
+  sweep_prefixes({300'001, 2}, 0);
 }
 
 TEST_P(Shapes, Elementwise) {

@@ -12,10 +12,12 @@
 namespace truevec::detail::cuda {
 namespace {
 
-constexpr int threads = 512;
-constexpr int blocks_at_once = 3;
+/// Of a multiprocessor. The more of them share a table, the longer they queue for a hot key.
+constexpr int resident_threads = 1536;
+constexpr int usual_slot_bits = 11;
 constexpr int batch = 4;
-constexpr int slots = 2048;
+/// A head, a tail, a count and an owner.
+constexpr int slot_bytes = 24;
 constexpr unsigned none = ~0U;
 
 /// The sums of all groups. Floats seldom need more than the heads, so each word has its own array.
@@ -31,7 +33,8 @@ struct Sums {
 };
 
 struct Plan {
-  /// A block has 2^`copy_bits` slots for a key, to spread its threads over.
+  /// A block has 2^`slot_bits` slots, and 2^`copy_bits` for a key, to spread its threads over.
+  int slot_bits;
   int copy_bits;
   /// The rows are read once for each range of this many keys, whose sums stay in the L2 cache.
   unsigned keys_at_once;
@@ -79,12 +82,14 @@ __global__ void clear_sums(Sums sums, std::int64_t groups, KeyLists::Tally* tall
 /// The first key to reach a slot of shared memory keeps it. Hot keys come early, and so are
 /// combined in the block; the rest go straight to global memory.
 template <class T, class Key>
-__global__ void __launch_bounds__(threads, blocks_at_once)
+__global__ void __launch_bounds__(resident_threads / 2, 2)
     scatter(Sums sums, Plan plan, int* fault, const __grid_constant__ GroupJob job) {
-  __shared__ double heads[slots];
-  __shared__ double tails[slots];
-  __shared__ unsigned counts[slots];
-  __shared__ unsigned owners[slots];
+  extern __shared__ double heads[];
+  const int threads = blockDim.x;
+  const int slots = 1 << plan.slot_bits;
+  double* tails = heads + slots;
+  auto* counts = reinterpret_cast<unsigned*>(tails + slots);
+  unsigned* owners = counts + slots;
   join_chain();
   const auto* keys = static_cast<const Key*>(job.indices.data);
   const auto* values = static_cast<const Bits<T>*>(job.x);
@@ -123,7 +128,8 @@ __global__ void __launch_bounds__(threads, blocks_at_once)
         if (job.ending.skip_nan && !is_number(bit_cast<T>(bits[k]))) continue;
         const double term = double{widen(bit_cast<T>(bits[k]))} + 0.0;
         const auto key = static_cast<unsigned>(given[k]);
-        const unsigned slot = ((key + key / (slots - 1)) << plan.copy_bits | copy) % slots;
+        const unsigned slot =
+            ((key + (key >> plan.slot_bits)) << plan.copy_bits | copy) & (slots - 1);
         unsigned owner = *static_cast<volatile unsigned*>(owners + slot);
         if (owner == none) owner = atomicCAS(owners + slot, none, key);
         if (owner == key || owner == none) {
@@ -173,12 +179,20 @@ Plan make_plan(const GroupJob& job, bool counts) {
   constexpr std::int64_t most_passes = 8;
   const int bytes = (job.type == Type::f64 ? 16 : 8) + (counts ? 4 : 0);
   const std::int64_t passes = std::min(divide_up(job.groups * bytes, cache_bytes), most_passes);
+  // Keys that miss their slot, and are too few to spread over the L2 cache, queue up there. So up
+  // to 2^15 of them get a larger table, though it takes more rows to repay emptying it.
+  int slot_bits = usual_slot_bits;
+  while (job.groups <= 1 << 15 && job.groups > 1 << slot_bits &&
+         job.inner.size >> slot_bits > 1024 && slot_bytes << (slot_bits + 1) <= shared_limit()) {
+    ++slot_bits;
+  }
   // At the end every block adds each of its slots to the same few lines of global memory, so a few
   // keys get no more copies than they need.
   const int for_few = std::bit_width(static_cast<std::uint64_t>(256 / job.groups)) - 1;
-  const int room = std::bit_width(static_cast<std::uint64_t>(slots / job.groups)) - 1;
+  const int room = std::bit_width(static_cast<std::uint64_t>((1 << slot_bits) / job.groups)) - 1;
   constexpr int for_hot = 2;
-  return {std::max(for_few, room >= 0 ? std::min(room, for_hot) : for_hot),
+  const bool crowded = room < 0 && slot_bits == usual_slot_bits;
+  return {slot_bits, crowded ? for_hot : std::max(for_few, std::clamp(room, 0, for_hot)),
           static_cast<unsigned>(divide_up(job.groups, passes))};
 }
 
@@ -199,14 +213,18 @@ void launch_scatter(const Launch& launch, const GroupJob& job) {
                   counts ? arena.take<unsigned>(job.groups) : nullptr};
 
   const Grid groups = grid_for(launch, job.groups, 256);
+  const Plan plan = make_plan(job, counts);
+  const int bytes = slot_bytes << plan.slot_bits;
+  const int resident = std::clamp(shared_limit() / bytes, 1, 3);
+  const int threads = resident_threads / std::max(resident, 2);
   const Grid rows{std::min<std::int64_t>(divide_up(job.inner.size, 2 * threads * batch),
-                                         launch.multiprocessors * blocks_at_once),
-                  threads};
+                                         launch.multiprocessors * resident),
+                  threads, static_cast<std::size_t>(bytes)};
   launch_chained(launch, clear_sums, groups, sums, job.groups, lists.tally());
   visit_type(job.type, [&]<class T>(T) {
     if constexpr (Real<T>) {
       launch_chained(launch, job.indices.wide ? scatter<T, std::int64_t> : scatter<T, std::int32_t>,
-                     rows, sums, make_plan(job, counts), lists.members().fault, job);
+                     rows, sums, plan, lists.members().fault, job);
       launch_chained(launch, settle<T>, groups, sums, lists.members().counts, lists.tally(), job);
     }
   });

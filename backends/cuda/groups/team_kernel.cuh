@@ -150,6 +150,20 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
   if (backlog.used) work.long_groups.close();
 }
 
+/// The segments of a warp follow each other. Asking for the first 4 kB of them at once spares each
+/// thread a wait for every edge and batch of its own.
+template <GroupReducer R>
+__device__ void fetch_segments(const GroupJob& job, const Terms& terms) {
+  using T = typename R::Element;
+  const std::int64_t begin = __shfl_sync(all_lanes, terms.begin, 0);
+  const std::int64_t end = __shfl_sync(all_lanes, terms.begin + terms.count, warp_size - 1);
+#pragma unroll
+  for (int turn = 0; turn < 4; ++turn) {
+    const std::int64_t at = begin + (turn * warp_size + threadIdx.x % warp_size) * (32 / sizeof(T));
+    if (at < end) asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const T*>(job.x) + at));
+  }
+}
+
 /// Where outputs have few terms, what is done for each output decides the time, so this does a
 /// quarter of what `reduce_in_blocks` does. A group that is too long for its team is then taken by
 /// the whole warp.
@@ -173,6 +187,7 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
     Terms terms{};
     if (active) terms = work.members.of(job, output);
     if (own && job.by != By::axes) {
+      if (teams.loads == Loads::packs && job.outer.size == 1) fetch_segments<R>(job, terms);
       const bool too_long = terms.count > teams.longest;
       const bool left = terms.count > teams.longest_kept;
       if (left && member == 0) work.leave_long(output, terms);

@@ -10,6 +10,9 @@ namespace {
 constexpr int threads = 128;
 /// Shorter parts would keep more states than elements.
 constexpr std::int64_t least_part = 64;
+/// One block adds up the parts of a line, and with more it would take longer than walking them.
+constexpr std::int64_t most_parts = 16384;
+constexpr int most_scanners = 1024;
 
 template <class Wide>
 struct Parts {
@@ -67,32 +70,35 @@ __global__ void __launch_bounds__(threads, 8)
   });
 }
 
-/// A warp for each line, and a run of its parts for each lane.
+/// A block for each line, and a run of its parts for each thread.
 template <class Wide>
-__global__ void scan_parts(Parts<Wide> parts, std::int64_t lines) {
+__global__ void __launch_bounds__(most_scanners) scan_parts(Parts<Wide> parts) {
+  __shared__ Running<Wide> of_warp[most_scanners / warp_size];
   join_chain();
-  const std::int64_t run = divide_up(parts.count, warp_size);
-  for_each_item(lines * warp_size, [&](std::int64_t item) {
-    const int lane = threadIdx.x % warp_size;
-    Running<Wide>* sums = parts.sums + item / warp_size * parts.count;
-    const std::int64_t end = ::min((lane + 1) * run, parts.count);
-    Running<Wide> sum{};
+  const int lane = threadIdx.x % warp_size;
+  const int warp = threadIdx.x / warp_size;
+  Running<Wide>* sums = parts.sums + blockIdx.x * parts.count;
+  const std::int64_t run = divide_up(parts.count, blockDim.x);
+  const std::int64_t end = ::min((threadIdx.x + 1) * run, parts.count);
+  Running<Wide> sum{};
 #pragma unroll 4
-    for (std::int64_t part = lane * run; part < end; ++part) sum.merge(sums[part]);
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const Running<Wide> below = from_below(sum, distance);
-      if (lane >= distance) sum.merge(below);
-    }
-    sum = from_below(sum, 1);
-    if (lane == 0) sum = {};
+  for (std::int64_t part = threadIdx.x * run; part < end; ++part) sum.merge(sums[part]);
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const Running<Wide> below = from_below(sum, distance);
+    if (lane >= distance) sum.merge(below);
+  }
+  if (lane == warp_size - 1) of_warp[warp] = sum;
+  sum = from_below(sum, 1);
+  if (lane == 0) sum = {};
+  __syncthreads();
+  for (int other = 0; other < warp; ++other) sum.merge(of_warp[other]);
 #pragma unroll 4
-    for (std::int64_t part = lane * run; part < end; ++part) {
-      const Running<Wide> own = sums[part];
-      sum.tidy();
-      sums[part] = sum;
-      sum.merge(own);
-    }
-  });
+  for (std::int64_t part = threadIdx.x * run; part < end; ++part) {
+    const Running<Wide> own = sums[part];
+    sum.tidy();
+    sums[part] = sum;
+    sum.merge(own);
+  }
 }
 
 }  // namespace
@@ -102,7 +108,7 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
   const std::int64_t lines = job.outer.size;
   // Parts read the input twice, which a quarter of the GPU's threads would not make up for.
   const std::int64_t resident = launch.multiprocessors * 1024;
-  const std::int64_t wanted = lines < resident / 4 ? resident / lines : 1;
+  const std::int64_t wanted = lines < resident / 4 ? std::min(resident / lines, most_parts) : 1;
   const std::int64_t length = std::max(divide_up(job.line.extent, wanted), least_part);
   const std::int64_t count = divide_up(job.line.extent, length);
   const Grid grid{std::min<std::int64_t>(divide_up(lines * count, threads), INT_MAX), threads};
@@ -114,8 +120,9 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
       parts.sums = arena.take<Running<Wide>>(lines * count);
       launch_chained(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
                      grid, job, parts, counters);
-      launch_chained(launch, scan_parts<Wide>, grid_for(launch, lines * warp_size, threads), parts,
-                     lines);
+      const std::int64_t warps =
+          std::min<std::int64_t>(divide_up(count, 4 * warp_size), most_scanners / warp_size);
+      launch_chained(launch, scan_parts<Wide>, {lines, static_cast<int>(warps) * warp_size}, parts);
     }
     launch_chained(launch, plain ? walk_parts<Wide, true, true> : walk_parts<Wide, true, false>,
                    grid, job, parts, counters);
