@@ -55,7 +55,7 @@ struct TeamKernel {
   using Kernel = void (*)(TeamJob);
 
   /// By Seating. Null for what the reducer lacks.
-  Kernel kernels[4];
+  Kernel kernels[5];
   TeamFacts facts;
   std::size_t state_size;
   bool can_doubt;

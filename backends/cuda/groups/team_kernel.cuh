@@ -3,6 +3,7 @@
 // The first pass of every reduction with many outputs.
 
 #include "backends/cuda/block_merge.cuh"
+#include "backends/cuda/groups/few_terms.cuh"
 #include "backends/cuda/groups/sparse_rows.cuh"
 #include "backends/cuda/groups/team_loads.cuh"
 #include "backends/cuda/groups/wide_rows.cuh"
@@ -226,10 +227,14 @@ TeamKernel team_kernel(const GroupJob& job, int multiprocessors) {
     const Ending usual = as_usual<R>(job.ending);
     kernel = {{reduce_in_blocks<R>, reduce_in_warps<R>},
               {Batch<R>::terms, resident_blocks<R> * Teams::most_threads * multiprocessors,
-               usual.type == job.ending.type && usual.form == job.ending.form, false, false},
+               usual.type == job.ending.type && usual.form == job.ending.form, false, false, false},
               sizeof(R),
               R::can_doubt};
     using E = typename R::Element;
+    if constexpr (std::is_floating_point_v<E> && R::inputs == 1) {
+      kernel.kernels[static_cast<int>(Seating::few_terms)] = reduce_few_terms<R>;
+      kernel.facts.takes_few_terms = kernel.facts.takes_warps;
+    }
     if constexpr (Real<E> && std::is_same_v<R, GroupSumOf<Values, E>>) {
       kernel.kernels[static_cast<int>(Seating::wide_rows)] = reduce_wide_rows<E>;
       kernel.facts.takes_wide_rows = kernel.facts.takes_warps;

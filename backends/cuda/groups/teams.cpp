@@ -113,6 +113,10 @@ Seating choose_seating(const GroupJob& job, const Teams& teams, TeamFacts facts)
       job.inner.size / job.groups <= 8) {
     return Seating::wide_rows;
   }
+  if (facts.takes_few_terms && job.by == By::axes && job.outer.rank == 1 && job.inner.rank == 1 &&
+      job.inner.size <= Teams::few_terms) {
+    return Seating::few_terms;
+  }
   const bool in_warps = facts.takes_warps && teams.parts == 1 && job.inner.rank == 1 &&
                         job.inner.size / job.groups < 1 << 24 && teams.tiles <= INT_MAX &&
                         teams.threads == teams.width << teams.size_bits &&
@@ -157,6 +161,13 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
       teams.longest_kept = std::max<std::int64_t>(teams.longest, 8 * facts.batch * warp);
   }
 
+  if (teams.seating == Seating::few_terms) {
+    teams.threads = Teams::wide_threads;
+    // Blocks of 16 outputs for each thread make many waves, whatever the GPU holds at once.
+    teams.blocks = std::min(divide_up(outputs, teams.threads),
+                            std::clamp<std::int64_t>(outputs / 16 / teams.threads,
+                                                     facts.resident / teams.threads, 1 << 20));
+  }
   if (teams.seating == Seating::wide_rows) {
     teams.threads = Teams::wide_threads;
     teams.blocks =

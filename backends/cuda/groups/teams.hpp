@@ -10,8 +10,9 @@
 namespace truevec::detail::cuda {
 
 /// Which kernel seats the teams: any teams; those that lie within a warp and have all of one run;
-/// or single threads that each take several outputs, of a sum or of a sparse product.
-enum class Seating { in_blocks, in_warps, wide_rows, sparse_rows };
+/// or single threads that each take several outputs: of a few terms, of a sum of rows, or of a
+/// sparse product.
+enum class Seating { in_blocks, in_warps, few_terms, wide_rows, sparse_rows };
 
 /// How terms are read: in aligned packs of neighbours, one by one, through a list of rows, or
 /// with y through the columns of a sparse matrix.
@@ -22,6 +23,7 @@ struct Teams {
   static constexpr int most_split_tiles = 8192;
   static constexpr int wide_threads = 128;
   static constexpr int wide_columns = 4;
+  static constexpr int few_terms = 8;
 
   Seating seating;
   Loads loads;
@@ -56,6 +58,7 @@ struct TeamFacts {
   int resident;
   /// Whether the job's reducer and ending allow these seatings.
   bool takes_warps;
+  bool takes_few_terms;
   bool takes_wide_rows;
   bool takes_sparse_rows;
 };
