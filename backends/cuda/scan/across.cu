@@ -11,15 +11,23 @@ constexpr int threads = 128;
 /// Shorter parts would keep more states than elements.
 constexpr std::int64_t least_part = 64;
 /// One block adds up the parts of a line, and with more it would take longer than walking them.
-constexpr std::int64_t most_parts = 16384;
+constexpr std::int64_t most_parts = 32768;
 constexpr int most_scanners = 1024;
 
 template <class Wide>
 struct Parts {
-  std::int64_t count;
+  int count;
   std::int64_t length;
-  /// Line by line: each part's sum, and then the sum before it. Null for a single part.
+  /// A line's parts are added up by so many threads, each with a run of them.
+  int scanners;
+  int run;
+  /// Each part's sum, and then the sum before it. Null for a single part.
   Running<Wide>* sums;
+
+  /// Those that the scanners take at the same time are neighbours.
+  __device__ Running<Wide>& sum(std::int64_t line, int scanner, int turn) const {
+    return sums[(line * run + turn) * scanners + scanner];
+  }
 };
 
 /// With `Writes` it writes a part's results, and without, its sum. `Plain` says that the input and
@@ -30,11 +38,11 @@ __global__ void __launch_bounds__(threads, 8)
   constexpr int batch = Plain ? 64 / sizeof(Wide) : 4;
   join_chain();
   for_each_item(job.outer.size * parts.count, [&](std::int64_t item) {
-    const std::int64_t part = quotient(item, job.outer.size);
+    const auto part = static_cast<int>(quotient(item, job.outer.size));
     const std::int64_t line = item - part * job.outer.size;
     Offsets at = job.outer.at(line) + job.line.stride * (part * parts.length);
     Running<Wide> sum{};
-    if (Writes && part > 0) sum = parts.sums[line * parts.count + part];
+    if (Writes && part > 0) sum = parts.sum(line, part / parts.run, part % parts.run);
     bool doubt = false;
     for (std::int64_t left = ::min(parts.length, job.line.extent - part * parts.length); left > 0;
          left -= batch) {
@@ -65,7 +73,7 @@ __global__ void __launch_bounds__(threads, 8)
       at = at + job.line.stride * batch;
       sum.tidy();
     }
-    if (!Writes) parts.sums[line * parts.count + part] = sum;
+    if (!Writes) parts.sum(line, part / parts.run, part % parts.run) = sum;
     if (doubt) counters->any_doubt = 1;
   });
 }
@@ -77,12 +85,10 @@ __global__ void __launch_bounds__(most_scanners) scan_parts(Parts<Wide> parts) {
   join_chain();
   const int lane = threadIdx.x % warp_size;
   const int warp = threadIdx.x / warp_size;
-  Running<Wide>* sums = parts.sums + blockIdx.x * parts.count;
-  const std::int64_t run = divide_up(parts.count, blockDim.x);
-  const std::int64_t end = ::min((threadIdx.x + 1) * run, parts.count);
+  const int turns = ::min(parts.run, parts.count - static_cast<int>(threadIdx.x) * parts.run);
   Running<Wide> sum{};
 #pragma unroll 4
-  for (std::int64_t part = threadIdx.x * run; part < end; ++part) sum.merge(sums[part]);
+  for (int turn = 0; turn < turns; ++turn) sum.merge(parts.sum(blockIdx.x, threadIdx.x, turn));
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const Running<Wide> below = from_below(sum, distance);
     if (lane >= distance) sum.merge(below);
@@ -93,10 +99,10 @@ __global__ void __launch_bounds__(most_scanners) scan_parts(Parts<Wide> parts) {
   __syncthreads();
   for (int other = 0; other < warp; ++other) sum.merge(of_warp[other]);
 #pragma unroll 4
-  for (std::int64_t part = threadIdx.x * run; part < end; ++part) {
-    const Running<Wide> own = sums[part];
+  for (int turn = 0; turn < turns; ++turn) {
+    const Running<Wide> own = parts.sum(blockIdx.x, threadIdx.x, turn);
     sum.tidy();
-    sums[part] = sum;
+    parts.sum(blockIdx.x, threadIdx.x, turn) = sum;
     sum.merge(own);
   }
 }
@@ -110,19 +116,20 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
   const std::int64_t resident = launch.multiprocessors * 1024;
   const std::int64_t wanted = lines < resident / 4 ? std::min(resident / lines, most_parts) : 1;
   const std::int64_t length = std::max(divide_up(job.line.extent, wanted), least_part);
-  const std::int64_t count = divide_up(job.line.extent, length);
+  const auto count = static_cast<int>(divide_up(job.line.extent, length));
+  const int scanners =
+      std::min(static_cast<int>(divide_up(count, 4 * warp_size)) * warp_size, most_scanners);
   const Grid grid{std::min<std::int64_t>(divide_up(lines * count, threads), INT_MAX), threads};
 
   visit_wide(job, [&]<class Wide>(Wide) {
     const bool plain = job.type == Running<Wide>::type && job.ending.type == job.type;
-    Parts<Wide> parts{count, length, nullptr};
+    Parts<Wide> parts{count, length, std::min(scanners, count),
+                      static_cast<int>(divide_up(count, scanners)), nullptr};
     if (count > 1) {
-      parts.sums = arena.take<Running<Wide>>(lines * count);
+      parts.sums = arena.take<Running<Wide>>(lines * parts.run * parts.scanners);
       launch_chained(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
                      grid, job, parts, counters);
-      const std::int64_t warps =
-          std::min<std::int64_t>(divide_up(count, 4 * warp_size), most_scanners / warp_size);
-      launch_chained(launch, scan_parts<Wide>, {lines, static_cast<int>(warps) * warp_size}, parts);
+      launch_chained(launch, scan_parts<Wide>, {lines, scanners}, parts);
     }
     launch_chained(launch, plain ? walk_parts<Wide, true, true> : walk_parts<Wide, true, false>,
                    grid, job, parts, counters);

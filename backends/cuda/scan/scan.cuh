@@ -21,7 +21,7 @@ struct ScanCounters {
 };
 
 template <class Wide>
-struct Running {
+struct alignas(16) Running {
   static constexpr Type type = type_of<Wide>;
   using Word = Bits<Wide>;
 
