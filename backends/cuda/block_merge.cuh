@@ -27,13 +27,18 @@ struct Words {
   }
 };
 
+template <class State, class Shuffle>
+__device__ State shuffled(const State& state, const Shuffle& shuffle) {
+  auto words = Words<State, unsigned>::of(state);
+#pragma unroll
+  for (unsigned& word : words.word) word = shuffle(word);
+  return words.state();
+}
+
 /// The state of the lane whose number differs in the bit `distance`. Every lane must call it.
 template <class State>
 __device__ State from_lane_across(const State& state, int distance) {
-  auto words = Words<State, unsigned>::of(state);
-#pragma unroll
-  for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
-  return words.state();
+  return shuffled(state, [=](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); });
 }
 
 /// One warp for each of a multiprocessor's four schedulers. More would queue for the same shuffle

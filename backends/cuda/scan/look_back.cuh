@@ -87,12 +87,8 @@ __device__ Running<Wide> look_back(const TileNotices<Wide>* notices, std::int64_
     other -= warp_size;
   }
 #pragma unroll
-  for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    auto words = Words<Running<Wide>, unsigned>::of(sum);
-#pragma unroll
-    for (unsigned& word : words.word) word = __shfl_xor_sync(all_lanes, word, distance);
-    sum.merge(words.state());
-  }
+  for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    sum.merge(from_lane_across(sum, distance));
   return sum;
 }
 

@@ -96,10 +96,7 @@ void visit_wide(const ScanJob& job, const auto& visitor) {
 /// The state that the lane `distance` below holds.
 template <class State>
 __device__ State from_below(const State& state, int distance) {
-  auto words = Words<State, unsigned>::of(state);
-#pragma unroll
-  for (unsigned& word : words.word) word = __shfl_up_sync(all_lanes, word, distance);
-  return words.state();
+  return shuffled(state, [=](unsigned word) { return __shfl_up_sync(all_lanes, word, distance); });
 }
 
 /// The first pass, for lines whose elements are neighbours, and for lines that are each other's.
