@@ -75,15 +75,18 @@ struct Piece {
 /// of pieces. All but the last are exact, and the last takes all that remains.
 class Slicing {
  public:
-  /// Sums run through at most `chunk` terms before they are added to that of their level.
-  TRUEVEC_PORTABLE Slicing(int level_count, std::int64_t terms, int chunk, double bound_scale)
+  /// Sums run through at most `chunk` terms before they are added to that of their level. The
+  /// chunks may be dealt evenly to `parts`, whose sums are then added up.
+  TRUEVEC_PORTABLE Slicing(int level_count, std::int64_t terms, int chunk, double bound_scale,
+                           int parts = 1)
       : levels(level_count), bits_(26) {
     // An exact level has at most (levels - 1) terms products, each at most 2^(2 bits) of its unit.
     while ((levels - 1) * terms > std::int64_t{1} << (53 - 2 * bits_)) --bits_;
     greatest_ = static_cast<double>(levels * terms) * power_of_two(-(levels - 1) * bits_);
     // No term meets more roundings than this. Four more cover the second order, the rounding of
     // the bound itself, and any underflow.
-    const std::int64_t depth = (terms < chunk ? terms : chunk) + levels * divide_up(terms, chunk);
+    const std::int64_t depth = (terms < chunk ? terms : chunk) +
+                               levels * divide_up(terms, std::int64_t{chunk} * parts) + parts - 1;
     error_ = static_cast<double>(depth + 4) * 0x1p-53 * bound_scale;
   }
 

@@ -160,7 +160,7 @@ TEST_P(Products, LongLinesThatBlocksShare) {
   for (Bits seed = 0; seed < 2 * Bits{entry_kinds} && !HasFailure(); ++seed) {
     expect_right(drawn(seed, 70, 256 + 37 * static_cast<std::int64_t>(seed), 14), seed);
   }
-  expect_right(drawn(0, 3, 70'001, 4), 0);
+  for (const std::int64_t terms : {70'001, 203'000}) expect_right(drawn(0, 3, terms, 2), 0);
 }
 
 TEST_P(Products, TileEdges) {

@@ -22,6 +22,17 @@ TEST_P(Smoke, Keys) { check_easy_and_hard(sample_keys); }
 TEST_P(Smoke, Prefixes) { check_easy_and_hard(sample_prefixes); }
 TEST_P(Smoke, Elementwise) { check_all(sample_maps({})); }
 
+TEST_P(Smoke, KernelsForLargeJobsAndForNoOutputs) {
+  if (!has_time()) GTEST_SKIP() << "it is meant for a GPU; TRUEVEC_SOAK=1 runs it";
+  Random random(1);
+  const auto keys = [&](std::int64_t rows, std::int64_t groups) {
+    return make_groups(random, By::keys, Skew::uniform, rows, groups);
+  };
+  check(index_add(Type::f32, Type::f32, {3000, 64}, keys(3000, 9000), {}));
+  check(reduction({Op::max}, {70'000}, keys(70'000, 50), {}));
+  check(reduction({Op::sum}, {50, 0}, keys(50, 4), {}));
+}
+
 TEST_P(Smoke, HostArrays) {
   for (const auto samples : all_samples) check_all(samples({Mix::varied}, Place::pageable));
 }

@@ -15,10 +15,10 @@
 namespace truevec::detail::cuda {
 namespace {
 
-/// Teams are quicker for fewer outputs, unless they have many terms in all. Lines of more than 2^17
+/// Teams are quicker for fewer outputs, unless they have many terms in all. Lines of more than 2^20
 /// terms leave tiles so much doubt that teams win again.
 std::int64_t least_tiled_outputs(std::int64_t terms) {
-  return terms > 2048 && terms <= 1 << 17 ? (1 << 25) / terms : 16384;
+  return terms > 2048 && terms <= 1 << 20 ? (1 << 25) / terms : 16384;
 }
 
 /// In one batch. With fewer, the planes would be mostly padding.

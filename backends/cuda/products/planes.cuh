@@ -40,7 +40,8 @@ struct Planes {
   }
 
   __device__ Slicing slicing(const Product& product) const {
-    return {levels, product.terms, chunk_steps * Brick::terms, product.job.probe.bound_scale};
+    return {levels, product.terms, chunk_steps * Brick::terms, product.job.probe.bound_scale,
+            parts};
   }
 
   Brick* bricks[2];
@@ -51,7 +52,8 @@ struct Planes {
   /// After this many steps a tile's sums go from registers to shared memory. That keeps the error
   /// bound, and so the doubt, from growing with the length of the lines.
   int chunk_steps;
-  /// Where blocks that share a tile add up their sums. Cutting clears them.
+  /// The blocks that share a tile, and where they add up their sums, which cutting clears.
+  int parts;
   double* joint;
   std::int64_t joint_size;
   /// In the order of `Product::first_line`.

@@ -76,8 +76,7 @@ __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& me
 struct Round {
   Planes planes;
   bool is_second;
-  /// The blocks that share a tile, each with so many steps, and how many of them have arrived.
-  int parts;
+  /// The steps of a part, and how many parts of each tile have arrived.
   int part_steps;
   unsigned* arrived;
   /// For each output of each block, the sum of its earlier levels.
@@ -134,10 +133,10 @@ __global__ void __launch_bounds__(2 * Side)
   const std::int64_t across = divide_up(n, Side);
   const std::int64_t down = divide_up(m, Side);
 
-  for (std::int64_t task = blockIdx.x; task < product.batches * down * across * round.parts;
+  for (std::int64_t task = blockIdx.x; task < product.batches * down * across * planes.parts;
        task += gridDim.x) {
-    const std::int64_t tile = quotient(task, round.parts);
-    const int first_step = static_cast<int>(task - tile * round.parts) * round.part_steps;
+    const std::int64_t tile = quotient(task, planes.parts);
+    const int first_step = static_cast<int>(task - tile * planes.parts) * round.part_steps;
     const std::int64_t band = quotient(tile, across);
     const std::int64_t batch = quotient(band, down);
     const std::int64_t row = (band - batch * down) * Side;
@@ -166,14 +165,14 @@ __global__ void __launch_bounds__(2 * Side)
       for (int i = 0; i < outputs.count; ++i)
         visit(joint + i * 2 * Side, memory.sums[outputs.row(i)][outputs.column()]);
     };
-    const bool shared_tile = Side < 128 && round.parts > 1;
+    const bool shared_tile = Side < 128 && planes.parts > 1;
     if (shared_tile) {
 #pragma unroll 1
       for (int level = 0; level < planes.levels; ++level) {
         sum_level(memory, feed, planes, place, slicing, level);
         for_each_joint(level, [](double* joint, double own) { atomicAdd(joint, own); });
       }
-      if (!arrives_last(round.arrived + tile, round.parts)) continue;
+      if (!arrives_last(round.arrived + tile, planes.parts)) continue;
     }
 #pragma unroll 1
     for (int level = 0; level < planes.levels; ++level) {
@@ -238,10 +237,14 @@ TileKernel choose_kernel(const Launch& launch, const Product& product) {
 void divide_steps(Round& round, int parts) {
   Planes& planes = round.planes;
   const int longest = (planes.levels == 1 ? 256 : 1024) / Brick::terms;
-  const auto chunks = static_cast<int>(divide_up(planes.steps, parts * longest));
-  planes.chunk_steps = static_cast<int>(divide_up(planes.steps, parts * chunks));
-  round.part_steps = chunks * planes.chunk_steps;
-  round.parts = static_cast<int>(divide_up(planes.steps, round.part_steps));
+  const auto over = [&](std::int64_t divisor) {
+    return static_cast<int>(divide_up(planes.steps, divisor));
+  };
+  planes.chunk_steps = over(parts * over(parts * longest));
+  round.part_steps = planes.chunk_steps * over(parts * planes.chunk_steps);
+  planes.parts = over(round.part_steps);
+  // As few as `Slicing` reckons with.
+  round.part_steps = planes.chunk_steps * over(planes.parts * planes.chunk_steps);
 }
 
 }  // namespace
