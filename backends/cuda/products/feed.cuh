@@ -16,7 +16,7 @@ struct Stages {
   /// A large tile has room for two.
   static constexpr int count = Side == 64 ? 3 : 2;
   Step steps[count];
-  /// Whether a stage has arrived, and whether all warps have read it.
+  /// Whether a stage has arrived, and whether all threads have read it.
   Gate full[count];
   Gate spent[count];
 };
@@ -33,7 +33,7 @@ class Feed {
   __device__ explicit Feed(Stages<Side>& memory) : memory_(memory) {
     if (Bulk && threadIdx.x < stages) {
       memory.full[threadIdx.x].prepare(2 * Side / warp_size);
-      memory.spent[threadIdx.x].prepare(2 * Side / warp_size);
+      memory.spent[threadIdx.x].prepare(2 * Side);
     }
   }
 
@@ -52,11 +52,9 @@ class Feed {
 
   __device__ const Step& step(int ahead) const { return memory_.steps[(turn_ + ahead) % stages]; }
 
-  /// This warp has read all of the step.
+  /// This thread has read all that it needs of the step.
   __device__ void release() const {
-    if (!Bulk) return;
-    __syncwarp();
-    if (threadIdx.x % warp_size == 0) memory_.spent[turn_ % stages].arrive();
+    if (Bulk) memory_.spent[turn_ % stages].arrive();
   }
 
   __device__ void await_next() const {
