@@ -2,6 +2,7 @@
 
 // What a backend provides. Core has checked every call that reaches it.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -65,6 +66,10 @@ class Backend {
 
   /// Returns when the queue is empty.
   virtual void wait(Queue /*queue*/) {}
+
+  /// Calls `work`, which uses the pipeline's queues and not the main one. What each of its calls
+  /// would do to prepare this thread can then be done once.
+  virtual void on_pipeline_queues(const std::function<void()>& work) { work(); }
 
   /// Where kernels see these bytes of host memory; null unless all of them are pinned.
   virtual void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }

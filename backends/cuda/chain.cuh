@@ -12,8 +12,8 @@ namespace truevec::detail::cuda {
 /// Code for an older GPU also runs on a newer one, and would not wait.
 inline constexpr bool can_chain = std::min({__CUDA_ARCH_LIST__}) >= 900;
 
-/// The first statement of every kernel that `launch_chained` starts. It returns when all earlier
-/// work on the stream has finished and can be seen.
+/// Every kernel that `launch_chained` starts calls this before it reads or writes. It returns when
+/// all earlier work on the stream has finished and can be seen.
 __device__ inline void join_chain() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -27,21 +27,12 @@ struct Grid {
   std::size_t shared_bytes = 0;
 };
 
-/// The most shared memory that a block may ask for, besides a kilobyte of variables.
-inline int shared_limit() {
-  int device = 0;
-  int bytes = 0;
-  check(cudaGetDevice(&device), "get the current CUDA device");
-  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-        "read the size of shared memory");
-  return bytes - 1024;
-}
-
 template <class... Parameters>
 void launch_chained(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
                     const std::type_identity_t<Parameters>&... arguments) {
   if (grid.shared_bytes > 48 << 10) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_limit()),
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               launch.most_shared_bytes()),
           "give a kernel its shared memory");
   }
   cudaLaunchAttribute early{};

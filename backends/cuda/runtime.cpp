@@ -10,6 +10,21 @@
 namespace truevec::detail::cuda {
 namespace {
 
+/// One binding for many calls. Threads that set and clear their context at each call would queue up
+/// in the driver.
+class LongBinding {
+ public:
+  explicit LongBinding(CUcontext context) : bound_(context) { held = true; }
+  LongBinding(const LongBinding&) = delete;
+  LongBinding& operator=(const LongBinding&) = delete;
+  ~LongBinding() { held = false; }
+
+  static inline thread_local bool held = false;
+
+ private:
+  Binding bound_;
+};
+
 /// A queue: a stream with its own scratch memory.
 class Stream {
  public:
@@ -30,8 +45,10 @@ class Stream {
   }
 
   /// Hold this round every CUDA call on the stream.
-  [[nodiscard]] Binding bind() const {
-    return Binding(is_default_stream(stream_) ? site_.for_default_stream() : context_);
+  [[nodiscard]] std::optional<Binding> bind() const {
+    if (LongBinding::held) return std::nullopt;
+    return std::make_optional<Binding>(is_default_stream(stream_) ? site_.for_default_stream()
+                                                                  : context_);
   }
 
   /// For queueing work now.
@@ -49,7 +66,7 @@ class Stream {
   /// Asking CUDA about an empty stream takes as long as moving 80 kB over the link.
   void wait() {
     if (!busy_ && !shared_) return;
-    const Binding bound = bind();
+    const std::optional<Binding> bound = bind();
     check(cudaStreamSynchronize(stream_), "finish the work queued on the GPU");
     busy_ = false;
   }
@@ -76,6 +93,9 @@ class CudaBackend final : public Backend {
           "count the GPU's multiprocessors");
     check(cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, site.device),
           "read the GPU's generation");
+    check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
+                                 site.device),
+          "read the size of shared memory");
     scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
     // Aligned for any type, since the supplies' fixed memory follows it.
     scratch_bytes_ = (scratch_bytes_ + 255) / 256 * 256;
@@ -142,6 +162,11 @@ class CudaBackend final : public Backend {
     if (queue == main_queue && supplies_->take_fault()) throw bad_indices_error();
   }
 
+  void on_pipeline_queues(const std::function<void()>& work) override {
+    const LongBinding bound(site_.home);
+    work();
+  }
+
   void* device_address(const void* host, std::size_t bytes) override {
     const Binding bound(site_.home);
     return pinned_address(host, bytes);
@@ -164,15 +189,16 @@ class CudaBackend final : public Backend {
   void enqueue(Queue queue, const auto& work) {
     if (!streams_[queue]) open(queue, site_.home, std::nullopt);
     Stream& stream = *streams_[queue];
-    const Binding bound = stream.bind();
+    const std::optional<Binding> bound = stream.bind();
     work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_,
-                &*supplies_});
+                shared_bytes_, &*supplies_});
   }
 
   Kernels kernels_;
   Site site_;
   int multiprocessors_ = 0;
   int compute_major_ = 0;
+  int shared_bytes_ = 0;
   std::size_t scratch_bytes_ = 0;
   /// It dies after the streams, whose work may still use it.
   std::optional<Supplies> supplies_;

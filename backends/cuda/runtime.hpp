@@ -17,8 +17,13 @@ struct Launch {
   std::size_t scratch_bytes;
   int multiprocessors;
   int compute_major;
+  /// Of a multiprocessor.
+  int shared_bytes;
   /// For the main stream alone.
   Supplies* supplies;
+
+  /// The GPU keeps a kilobyte for each block, and a kernel's variables may take another.
+  [[nodiscard]] int most_shared_bytes() const { return shared_bytes - 2048; }
 };
 
 struct Kernels {

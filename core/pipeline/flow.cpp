@@ -60,23 +60,28 @@ class Flow {
     return plan_.queues > 1 ? index + 1 : main_queue;
   }
 
-  /// Visits the worker's queues in turn, so that the others stay busy while it waits for one.
   void serve(int worker) noexcept {
     try {
-      std::array<std::optional<Chunk>, pipeline_queues> queued;
-      for (bool busy = true; busy && !failed_;) {
-        busy = false;
-        for (int index = worker; index < plan_.queues; index += plan_.workers) {
-          if (queued[index]) retire(index, *queued[index]);
-          queued[index] = issue(index);
-          busy = busy || queued[index];
-        }
-      }
+      const auto work = [this, worker] { take_turns(worker); };
+      plan_.queues > 1 ? backend_.on_pipeline_queues(work) : work();
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
     for (int index = worker; failed_ && index < plan_.queues; index += plan_.workers) {
       drain(backend_, queue_at(index));
+    }
+  }
+
+  /// Visits the worker's queues in turn, so that the others stay busy while it waits for one.
+  void take_turns(int worker) {
+    std::array<std::optional<Chunk>, pipeline_queues> queued;
+    for (bool busy = true; busy && !failed_;) {
+      busy = false;
+      for (int index = worker; index < plan_.queues; index += plan_.workers) {
+        if (queued[index]) retire(index, *queued[index]);
+        queued[index] = issue(index);
+        busy = busy || queued[index];
+      }
     }
   }
 

@@ -61,7 +61,14 @@ class DelayingBackend final : public detail::Backend {
     enqueue(PretendDevice::copy, queue, {}, [=] { std::memcpy(to, from, bytes); });
   }
 
+  void on_pipeline_queues(const std::function<void()>& work) override {
+    const std::shared_ptr<bool> flag(&on_pipeline, [](bool* set) { *set = false; });
+    *flag = true;
+    work();
+  }
+
   void wait(Queue queue) override {
+    EXPECT_FALSE(on_pipeline && queue == detail::main_queue);
     const std::lock_guard lock(device_.mutex_);
     if (device_.goes_wrong(PretendDevice::wait)) return;
     while (!device_.queues_[queue].empty()) {
@@ -79,6 +86,7 @@ class DelayingBackend final : public detail::Backend {
  private:
   void enqueue(PretendDevice::Step step, Queue queue, std::initializer_list<detail::RawView> views,
                std::function<void()> work) {
+    EXPECT_EQ(on_pipeline, queue != detail::main_queue);
     const std::lock_guard lock(device_.mutex_);
     if (device_.goes_wrong(step)) throw Error(ErrorCode::backend_failure, "a pretend failure");
     for (const detail::RawView& view : views) {
@@ -90,6 +98,7 @@ class DelayingBackend final : public detail::Backend {
     if (device_.eager) device_.run_some();
   }
 
+  static inline thread_local bool on_pipeline = false;
   PretendDevice& device_;
 };
 

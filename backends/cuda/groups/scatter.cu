@@ -173,7 +173,7 @@ __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
   });
 }
 
-Plan make_plan(const GroupJob& job, bool counts) {
+Plan make_plan(const Launch& launch, const GroupJob& job, bool counts) {
   // What the atomic additions keep busy of an H100's 50 MB.
   constexpr std::int64_t cache_bytes = 36 << 20;
   constexpr std::int64_t most_passes = 8;
@@ -183,7 +183,8 @@ Plan make_plan(const GroupJob& job, bool counts) {
   // to 2^15 of them get a larger table, though it takes more rows to repay emptying it.
   int slot_bits = usual_slot_bits;
   while (job.groups <= 1 << 15 && job.groups > 1 << slot_bits &&
-         job.inner.size >> slot_bits > 1024 && slot_bytes << (slot_bits + 1) <= shared_limit()) {
+         job.inner.size >> slot_bits > 1024 &&
+         slot_bytes << (slot_bits + 1) <= launch.most_shared_bytes()) {
     ++slot_bits;
   }
   // At the end every block adds each of its slots to the same few lines of global memory, so a few
@@ -213,9 +214,9 @@ void launch_scatter(const Launch& launch, const GroupJob& job) {
                   counts ? arena.take<unsigned>(job.groups) : nullptr};
 
   const Grid groups = grid_for(launch, job.groups, 256);
-  const Plan plan = make_plan(job, counts);
+  const Plan plan = make_plan(launch, job, counts);
   const int bytes = slot_bytes << plan.slot_bits;
-  const int resident = std::clamp(shared_limit() / bytes, 1, 3);
+  const int resident = std::clamp(launch.most_shared_bytes() / bytes, 1, 3);
   const int threads = resident_threads / std::max(resident, 2);
   const Grid rows{std::min<std::int64_t>(divide_up(job.inner.size, 2 * threads * batch),
                                          launch.multiprocessors * resident),

@@ -214,7 +214,8 @@ struct TileKernel {
   }
 };
 
-/// For the same outputs, small tiles take about a third longer than large ones.
+/// A large tile has the outputs of four small ones but loads only twice as much, so it counts as
+/// three.
 TileKernel choose_kernel(const Launch& launch, const Product& product) {
   const TileKernel small = TileKernel::of<64, true>();
   const TileKernel large = TileKernel::of<128, true>();
@@ -227,8 +228,9 @@ TileKernel choose_kernel(const Launch& launch, const Product& product) {
     return divide_up(kernel.tiles(product), launch.multiprocessors);
   };
   const bool pays = 3 * waves(large) < waves(small) && asked != Probe::Tiles::small;
-  return (pays || asked == Probe::Tiles::large) && large.shared_bytes <= shared_limit() ? large
-                                                                                        : small;
+  return (pays || asked == Probe::Tiles::large) && large.shared_bytes <= launch.most_shared_bytes()
+             ? large
+             : small;
 }
 
 /// Sets the chunks and the parts of a round, for about `parts` blocks to a tile. A part is whole
@@ -243,8 +245,6 @@ void divide_steps(Round& round, int parts) {
   planes.chunk_steps = over(parts * over(parts * longest));
   round.part_steps = planes.chunk_steps * over(parts * planes.chunk_steps);
   planes.parts = over(round.part_steps);
-  // As few as `Slicing` reckons with.
-  round.part_steps = planes.chunk_steps * over(planes.parts * planes.chunk_steps);
 }
 
 }  // namespace
@@ -254,7 +254,7 @@ void launch_product(const Launch& launch, Arena& arena, const Product& product,
   const TileKernel chosen = choose_kernel(launch, product);
   // The GPU keeps a kilobyte of shared memory for each block.
   const std::int64_t resident =
-      launch.multiprocessors * ((shared_limit() + 2048) / (chosen.shared_bytes + 1040));
+      launch.multiprocessors * (launch.shared_bytes / (chosen.shared_bytes + 1040));
   const std::int64_t tiles = chosen.tiles(product);
   // Few tiles are shared out to fill the GPU. Joining a part takes as long as some steps do.
   const auto parts = static_cast<int>(
