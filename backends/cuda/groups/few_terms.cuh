@@ -46,15 +46,7 @@ __global__ void __launch_bounds__(Teams::wide_threads, 8)
 
     R state{};
     const auto index_of = [&](unsigned i) { return i * term.out; };
-    if (ending.skip_nan || !add_quickly(state, batch, ending, index_of)) {
-#pragma unroll
-      for (int k = 0; k < Teams::few_terms / size; ++k) {
-        if (k * size >= count) break;
-        state.template add<size>(batch.x[k].element, batch.y[k].element,
-                                 ((1U << count) - 1) >> k * size, {index_of(k * size), term.out},
-                                 ending);
-      }
-    }
+    add_batch(state, batch, ending, index_of, term.out);
     work.finish(state, ending, output, {at, 0, count, output});
   }
 }

@@ -84,4 +84,17 @@ __device__ bool add_quickly(GroupExtreme<T>& state, const Batch<GroupExtreme<T>>
 }
 #endif
 
+/// Adds a batch of at least one term. The indices of neighbours in a pack are `index_step` apart.
+template <GroupReducer R>
+__device__ void add_batch(R& state, const Batch<R>& batch, const Ending& ending,
+                          const auto& index_of, std::int64_t index_step) {
+  constexpr int size = Batch<R>::size;
+  if (!ending.skip_nan && add_quickly(state, batch, ending, index_of)) return;
+  const unsigned mask = ~0U >> (32 - batch.count);
+  batch.for_each_pack([&](int k) {
+    state.template add<size>(batch.x[k].element, batch.y[k].element, mask >> k * size,
+                             {index_of(k * size), index_step}, ending);
+  });
+}
+
 }  // namespace truevec::detail::cuda

@@ -15,8 +15,8 @@
 namespace truevec::detail::cuda {
 namespace {
 
-/// Teams are quicker for fewer outputs, unless they have many terms in all. Lines of more than 2^20
-/// terms leave tiles so much doubt that teams win again.
+/// Teams are quicker for fewer outputs, unless they have many terms in all. A tile's doubt grows
+/// with its lines, so those of more than 2^20 terms get no such favour.
 std::int64_t least_tiled_outputs(std::int64_t terms) {
   return terms > 2048 && terms <= 1 << 20 ? (1 << 25) / terms : 16384;
 }

@@ -74,24 +74,21 @@ __device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Off
     const auto index_of = [&](unsigned term) {
       return start.out + (first + term / size * apart + term % size * step) * stride.out;
     };
-    // Gathered rows come in no order.
-    constexpr bool extreme = std::is_same_v<R, GroupExtreme<T>>;
-    const bool unordered = extreme && ending.wants_index() && work.teams.loads == Loads::gathered;
-    if (!ending.skip_nan && !unordered && add_quickly(state, batch, ending, index_of)) continue;
-    const unsigned mask = ~0U >> (32 - batch.count);
-    batch.for_each_pack([&](int k) {
-      const T* xs = batch.x[k].element;
-      if (!unordered) {
-        state.template add<size>(xs, batch.y[k].element, mask >> k * size,
-                                 {index_of(k * size), step * stride.out}, ending);
-      } else if constexpr (extreme) {
+    if constexpr (std::is_same_v<R, GroupExtreme<T>>) {
+      // Gathered rows come in no order.
+      if (ending.wants_index() && work.teams.loads == Loads::gathered) {
+        batch.for_each_pack([&](int k) {
+          const T* xs = batch.x[k].element;
 #pragma unroll
-        for (int i = 0; i < size; ++i) {
-          if (k * size + i < batch.count)
-            state.template add<1>(xs + i, xs, 1, {rows[first + k * apart + i * step], 1}, ending);
-        }
+          for (int i = 0; i < size; ++i) {
+            if (k * size + i < batch.count)
+              state.template add<1>(xs + i, xs, 1, {rows[first + k * apart + i * step], 1}, ending);
+          }
+        });
+        continue;
       }
-    });
+    }
+    add_batch(state, batch, ending, index_of, step * stride.out);
   }
 }
 

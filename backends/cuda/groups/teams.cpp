@@ -114,7 +114,7 @@ Seating choose_seating(const GroupJob& job, const Teams& teams, TeamFacts facts)
     return Seating::wide_rows;
   }
   if (facts.takes_few_terms && job.by == By::axes && job.outer.rank == 1 && job.inner.rank == 1 &&
-      job.inner.size <= Teams::few_terms) {
+      job.inner.size > 0 && job.inner.size <= Teams::few_terms) {
     return Seating::few_terms;
   }
   const bool in_warps = facts.takes_warps && teams.parts == 1 && job.inner.rank == 1 &&
