@@ -21,6 +21,15 @@ TRUEVEC_PORTABLE Split two_sum(double a, double b) {
   return {sum, add_alone(a, -(sum - b_part)) + add_alone(b, -b_part)};
 }
 
+/// a + b rounded to odd: if it is inexact, to the neighbour whose last bit is set. Rounding that to
+/// a type of at most 51 digits gives what rounding a + b would (Boldo and Melquiond).
+TRUEVEC_PORTABLE double add_to_odd(double a, double b) {
+  const Split sum = two_sum(a, b);
+  const auto bits = bit_cast<std::uint64_t>(sum.rounded);
+  const std::uint64_t too_far = (bits ^ bit_cast<std::uint64_t>(sum.error)) >> 63;
+  return bit_cast<double>(std::fabs(sum.error) > 0 ? (bits - too_far) | 1 : bits);
+}
+
 /// Arithmetic whose result is never below (`Up`) or never above the true one, unless it is not
 /// finite. Steps that need no rounding get none. A CUDA device has an instruction for each.
 template <bool Up>

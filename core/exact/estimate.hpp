@@ -43,6 +43,12 @@ struct Estimate {
     return {low.rounded, {low.error, Up::add(low.error, Up::add(tail.upper, -tail.lower))}};
   }
 
+  /// Stands for this one before a type narrower than `double`, but not under a root. It settles a
+  /// sum that lies within a double's spacing of a tie, as one in 2^28 sums of `float`s does.
+  [[nodiscard]] TRUEVEC_PORTABLE Estimate to_odd() const {
+    return {0, {add_to_odd(head, tail.lower), add_to_odd(head, tail.upper)}};
+  }
+
   /// Whether the sum is exactly `head + tail.lower`.
   [[nodiscard]] TRUEVEC_PORTABLE bool is_exact() const {
     return tail.is_point() && is_finite(head) && is_finite(tail.lower);

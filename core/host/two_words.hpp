@@ -115,15 +115,6 @@ inline TwoWords scaled_deviations(const TwoWords& any_sum, const TwoWords& any_s
   return result;
 }
 
-/// a + b rounded to odd: if it is inexact, to the neighbour whose last bit is set. Rounding that to
-/// a type of at most 51 digits gives what rounding a + b would (Boldo and Melquiond).
-inline double add_to_odd(double a, double b) {
-  const Split sum = two_sum(a, b);
-  const auto bits = bit_cast<std::uint64_t>(sum.rounded);
-  const std::uint64_t too_far = (bits ^ bit_cast<std::uint64_t>(sum.error)) >> 63;
-  return bit_cast<double>(std::fabs(sum.error) > 0 ? (bits - too_far) | 1 : bits);
-}
-
 /// Doubles that round to the result's type as a number below and one above the true one do. `Fine`
 /// is for `double` results. The reach is 2 slack, and more for rounding `low` plus or minus it.
 template <bool Fine>

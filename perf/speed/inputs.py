@@ -68,6 +68,8 @@ def _values(work: Work, x: Tensor) -> Tensor:
             return x + 1e4
         case "nearly constant":
             return 1 + torch.randint_like(x, 2) * torch.finfo(x.dtype).eps
+        case "near a tie":  # The third prefix of a float32 vector.
+            return torch.cat([x.new_tensor([1, 2**-24, 2**-60]), x[3:]])
         case "exp(-700u)":
             return torch.exp(-700 * torch.rand_like(x))
         case "1% NaN" | "10% NaN":

@@ -43,6 +43,8 @@ def data(dtype: str) -> Targets:
         for kind in ("constant", "whole numbers", "big mean", "10% NaN"):
             for op in ("mean", "var"):
                 yield Work(op, shape, axis, kind, skip_nan="NaN" in kind), {"normal": 1.5}
+    if dtype == "float32":
+        yield Work("cumsum", (SIZE,), 0, "near a tie"), {"normal": 1.5}
 
 
 def small(dtype: str) -> Targets:

@@ -97,6 +97,25 @@ TEST(GroupBounds, EncloseScaledDeviations) {
   }
 }
 
+TEST(GroupBounds, RoundingToOddSettlesASumBesideATie) {
+  for (Bits seed = 0; seed < 5000; ++seed) {
+    Random random(seed);
+    const int exponent = random.between(-100, 100);
+    const double tie = std::ldexp(random.between(1 << 24, (1 << 25) - 1) | 1, exponent - 24);
+    const double head = random.coin() ? tie : -tie;
+    const double tail = any_double(random, exponent - 200, exponent - 55);
+    const Integer sum = exactly(head) + exactly(tail);
+    float result = 0;
+    ASSERT_TRUE((Estimate{head, {tail, tail}}.to_odd().round(false, result))) << "seed " << seed;
+    ASSERT_EQ(std::bit_cast<std::uint32_t>(std::fabs(result)),
+              round_to(format(Type::f32), abs(sum), -1074))
+        << "seed " << seed;
+    ASSERT_EQ(result < 0, sum < 0) << "seed " << seed;
+    const Estimate astride{head, {-std::fabs(tail), std::fabs(tail)}};
+    ASSERT_FALSE(astride.to_odd().round(false, result)) << "seed " << seed;
+  }
+}
+
 TEST(GroupBounds, ADividendKeepsEnoughDigitsForTheLargestDivisors) {
   for (Bits seed = 0; seed < 3000; ++seed) {
     Random random(seed);
