@@ -13,7 +13,7 @@ namespace truevec::detail::cuda {
 /// Each part is made on first use, in a way that a graph capture allows.
 class Supplies {
  public:
-  static constexpr std::size_t counter_bytes = 64 << 10;
+  static constexpr std::size_t counter_bytes = 256 << 10;
   static constexpr std::size_t spare_bytes = 1 << 20;
 
   /// `fixed` is `counter_bytes + spare_bytes` of zeros on the device.

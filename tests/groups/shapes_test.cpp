@@ -205,7 +205,9 @@ TEST_P(Shapes, PrefixesAlongAnAxis) {
     }
     sweep_prefixes({3, length, 5}, 1);
   }
+  // Few lines, each with more parts than one block adds up.
   sweep_prefixes({300'001, 2}, 0);
+  for (const std::int64_t count : {3, 5, 7, 8}) sweep_prefixes({65'500 + 10'000 * count, count}, 0);
 }
 
 TEST_P(Shapes, Elementwise) {

@@ -78,7 +78,8 @@ class Feed {
     } else {
       for (int at = threadIdx.x % warp_size * 2; ahead < left_ && at < Brick::lines * Brick::terms;
            at += 2 * warp_size)
-        start_copy(target.element + at, source_->element + at);
+        start_copy(reinterpret_cast<double2*>(target.element + at),
+                   reinterpret_cast<const double2*>(source_->element + at));
       close_copies();
     }
     ++source_;

@@ -1,10 +1,10 @@
 // A matrix times a few vectors, on either side. The matrix is read once, in packs, and in place.
 // One kernel bounds parts of each sum, and a second merges and rounds them.
 
-#include "backends/cuda/kernels.hpp"
 #include "backends/cuda/packs.cuh"
 #include "backends/cuda/products/product_sum.cuh"
 #include "backends/cuda/products/products.cuh"
+#include "backends/cuda/scratch_copy.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
@@ -188,9 +188,8 @@ void launch_product(const Launch& launch, Arena& arena, const ThinProduct& given
                       vectors.lines * thin.terms,
                       {{thin.terms, {vectors.term_stride, 0, 1}},
                        {vectors.lines, {vectors.line_stride, 0, thin.terms}}}};
-      T* copy = arena.take<T>(walk.size);
-      launch_map_nd(launch, {Op::copy, thin.job.type, vectors.data, nullptr, copy, {}, {}, walk});
-      vectors = {copy, vectors.lines, thin.terms, 1};
+      vectors = {copy_to_scratch(launch, arena, thin.job.type, vectors.data, walk), vectors.lines,
+                 thin.terms, 1};
     }
     const std::int64_t blocks = divide_up(thin.vectors.lines, bundle) * thin.blocks_across;
     launch_chained(launch, kernel, {blocks * thin.parts, block_threads}, thin, parts);

@@ -1,6 +1,7 @@
 // Prefix sums of lines that lie side by side, such as the columns of a table. Each thread walks one
 // part of one line. If the lines are too few to fill the GPU whole, the parts are summed first.
 
+#include "backends/cuda/async_copy.cuh"
 #include "backends/cuda/cursor.cuh"
 #include "backends/cuda/scan/scan.cuh"
 
@@ -10,23 +11,35 @@ namespace {
 constexpr int threads = 128;
 /// Shorter parts would keep more states than elements.
 constexpr std::int64_t least_part = 64;
-/// One block adds up the parts of a line, and with more it would take longer than walking them.
-constexpr std::int64_t most_parts = 32768;
-constexpr int most_scanners = 1024;
+/// A block adds up one run of a line's parts.
+constexpr int run = 1024;
+/// A part then merges the runs before its own, so they must be few.
+constexpr std::int64_t most_parts = 32 * run;
+/// Fewer lines than this leave most of each 32-byte sector of `float`s to other stores.
+constexpr std::int64_t few_lines = 8;
+/// The elements that a thread has in flight. Parts are whole batches.
+template <class Wide>
+constexpr int plain_batch = 64 / sizeof(Wide);
 
 template <class Wide>
 struct Parts {
   int count;
   std::int64_t length;
-  /// A line's parts are added up by so many threads, each with a run of them.
-  int scanners;
-  int run;
-  /// Each part's sum, and then the sum before it. Null for a single part.
+  /// Each part's sum, and then that of its run up to its end. Null for a single part.
   Running<Wide>* sums;
 
-  /// Those that the scanners take at the same time are neighbours.
-  __device__ Running<Wide>& sum(std::int64_t line, int scanner, int turn) const {
-    return sums[(line * run + turn) * scanners + scanner];
+  __device__ Running<Wide>& sum(std::int64_t line, int part) const {
+    return sums[line * count + part];
+  }
+
+  /// Once the runs are added up.
+  __device__ Running<Wide> before(std::int64_t line, int part) const {
+    if (part == 0) return {};
+    Running<Wide> total = sum(line, part - 1);
+#pragma unroll 4
+    for (int last = run - 1; last < part - 1; last += run) total.merge(sum(line, last));
+    total.tidy();
+    return total;
   }
 };
 
@@ -35,14 +48,13 @@ struct Parts {
 template <class Wide, bool Writes, bool Plain>
 __global__ void __launch_bounds__(threads, 8)
     walk_parts(const __grid_constant__ ScanJob job, Parts<Wide> parts, ScanCounters* counters) {
-  constexpr int batch = Plain ? 64 / sizeof(Wide) : 4;
+  constexpr int batch = Plain ? plain_batch<Wide> : 4;
   join_chain();
   for_each_item(job.outer.size * parts.count, [&](std::int64_t item) {
     const auto part = static_cast<int>(quotient(item, job.outer.size));
     const std::int64_t line = item - part * job.outer.size;
     Offsets at = job.outer.at(line) + job.line.stride * (part * parts.length);
-    Running<Wide> sum{};
-    if (Writes && part > 0) sum = parts.sum(line, part / parts.run, part % parts.run);
+    Running<Wide> sum = parts.before(line, Writes ? part : 0);
     bool doubt = false;
     for (std::int64_t left = ::min(parts.length, job.line.extent - part * parts.length); left > 0;
          left -= batch) {
@@ -73,38 +85,90 @@ __global__ void __launch_bounds__(threads, 8)
       at = at + job.line.stride * batch;
       sum.tidy();
     }
-    if (!Writes) parts.sum(line, part / parts.run, part % parts.run) = sum;
+    if (!Writes) parts.sum(line, part) = sum;
     if (doubt) counters->any_doubt = 1;
   });
 }
 
-/// A block for each line, and a run of its parts for each thread.
+/// Writes as `walk_parts` does, for so few plain lines that a warp has several parts of each. The
+/// lanes fetch and store each other's elements, row after row, and so fill whole sectors.
 template <class Wide>
-__global__ void __launch_bounds__(most_scanners) scan_parts(Parts<Wide> parts) {
-  __shared__ Running<Wide> of_warp[most_scanners / warp_size];
+__global__ void __launch_bounds__(threads, 8)
+    write_few_lines(const __grid_constant__ ScanJob job, Parts<Wide> parts,
+                    ScanCounters* counters) {
+  constexpr int batch = plain_batch<Wide>;
+  // The padding spreads the lanes over the banks.
+  __shared__ Wide batches[threads][batch + 1];
+  join_chain();
+  const auto lines = static_cast<int>(job.outer.size);
+  const int together = warp_size / lines;
+  const int lane = threadIdx.x % warp_size;
+  const int line = lane % lines;
+  const int place = lane / lines;
+  const int first_part = (blockIdx.x * threads + threadIdx.x) / warp_size * together;
+  const bool walks = place < together && first_part + place < parts.count;
+  const Offsets start = job.outer.at(line);
+  const Wide* x = static_cast<const Wide*>(job.x) + start.x;
+  Wide* out = static_cast<Wide*>(job.out) + start.out;
+  Running<Wide> sum = parts.before(line, walks ? first_part + place : 0);
+  bool doubt = false;
+
+  for (std::int64_t done = 0; done < parts.length; done += batch) {
+    const std::int64_t first_row = first_part * parts.length + done;
+    const auto for_each_moved = [&](const auto& visit) {
+      if (place >= together) return;
+#pragma unroll 4
+      for (int i = 0; i < batch; ++i) {
+        const unsigned at = i * together + place;
+        visit(batches[threadIdx.x - lane + at / batch * lines + line][at % batch],
+              first_row + at / batch * parts.length + at % batch);
+      }
+    };
+    for_each_moved([&](Wide& slot, std::int64_t row) {
+      if (row < job.line.extent) return start_copy(&slot, x + row * job.line.stride.x);
+      slot = 0;
+    });
+    close_copies();
+    finish_copies<0>();
+    __syncwarp();
+    if (walks) {
+#pragma unroll 4
+      for (int i = 0; i < batch; ++i) {
+        Wide& element = batches[threadIdx.x][i];
+        sum.add(element);
+        element = bit_cast<Wide>(sum.template result<true>(job.ending, doubt));
+      }
+      sum.tidy();
+    }
+    __syncwarp();
+    for_each_moved([&](const Wide& slot, std::int64_t row) {
+      if (row < job.line.extent) out[row * job.line.stride.out] = slot;
+    });
+  }
+  if (doubt) counters->any_doubt = 1;
+}
+
+/// A block for each run of each line, and a thread for each part.
+template <class Wide>
+__global__ void __launch_bounds__(run) add_up_runs(Parts<Wide> parts) {
+  __shared__ Running<Wide> of_warp[run / warp_size];
   join_chain();
   const int lane = threadIdx.x % warp_size;
   const int warp = threadIdx.x / warp_size;
-  const int turns = ::min(parts.run, parts.count - static_cast<int>(threadIdx.x) * parts.run);
+  const int runs = (parts.count + run - 1) / run;
+  const int line = blockIdx.x / runs;
+  const int part = blockIdx.x % runs * run + threadIdx.x;
   Running<Wide> sum{};
-#pragma unroll 4
-  for (int turn = 0; turn < turns; ++turn) sum.merge(parts.sum(blockIdx.x, threadIdx.x, turn));
+  if (part < parts.count) sum = parts.sum(line, part);
   for (int distance = 1; distance < warp_size; distance *= 2) {
     const Running<Wide> below = from_below(sum, distance);
     if (lane >= distance) sum.merge(below);
   }
   if (lane == warp_size - 1) of_warp[warp] = sum;
-  sum = from_below(sum, 1);
-  if (lane == 0) sum = {};
   __syncthreads();
   for (int other = 0; other < warp; ++other) sum.merge(of_warp[other]);
-#pragma unroll 4
-  for (int turn = 0; turn < turns; ++turn) {
-    const Running<Wide> own = parts.sum(blockIdx.x, threadIdx.x, turn);
-    sum.tidy();
-    parts.sum(blockIdx.x, threadIdx.x, turn) = sum;
-    sum.merge(own);
-  }
+  sum.tidy();
+  if (part < parts.count) parts.sum(line, part) = sum;
 }
 
 }  // namespace
@@ -115,21 +179,28 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
   // Parts read the input twice, which a quarter of the GPU's threads would not make up for.
   const std::int64_t resident = launch.multiprocessors * 1024;
   const std::int64_t wanted = lines < resident / 4 ? std::min(resident / lines, most_parts) : 1;
-  const std::int64_t length = std::max(divide_up(job.line.extent, wanted), least_part);
+  constexpr int unit = plain_batch<float>;
+  const std::int64_t length =
+      std::max(divide_up(job.line.extent, wanted * unit) * unit, least_part);
   const auto count = static_cast<int>(divide_up(job.line.extent, length));
-  const int scanners =
-      std::min(static_cast<int>(divide_up(count, 4 * warp_size)) * warp_size, most_scanners);
   const Grid grid{std::min<std::int64_t>(divide_up(lines * count, threads), INT_MAX), threads};
 
   visit_wide(job, [&]<class Wide>(Wide) {
     const bool plain = job.type == Running<Wide>::type && job.ending.type == job.type;
-    Parts<Wide> parts{count, length, std::min(scanners, count),
-                      static_cast<int>(divide_up(count, scanners)), nullptr};
+    Parts<Wide> parts{count, length, nullptr};
     if (count > 1) {
-      parts.sums = arena.take<Running<Wide>>(lines * parts.run * parts.scanners);
+      parts.sums = arena.take<Running<Wide>>(lines * count);
       launch_chained(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
                      grid, job, parts, counters);
-      launch_chained(launch, scan_parts<Wide>, {lines, scanners}, parts);
+      const auto warps = static_cast<int>(divide_up(std::min(count, run), warp_size));
+      launch_chained(launch, add_up_runs<Wide>, {lines * divide_up(count, run), warps * warp_size},
+                     parts);
+    }
+    // It has more to do for each element, which only parts that crowd the GPU repay.
+    if (plain && lines < few_lines && count > run) {
+      const std::int64_t warps = divide_up(count, warp_size / lines);
+      return launch_chained(launch, write_few_lines<Wide>,
+                            {divide_up(warps * warp_size, threads), threads}, job, parts, counters);
     }
     launch_chained(launch, plain ? walk_parts<Wide, true, true> : walk_parts<Wide, true, false>,
                    grid, job, parts, counters);

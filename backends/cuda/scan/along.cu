@@ -18,6 +18,9 @@ constexpr int per_thread = packs * 16 / sizeof(Wide);
 template <class Wide>
 constexpr int per_tile = threads* per_thread<Wide>;
 
+constexpr std::int64_t room_words =
+    (Supplies::counter_bytes - sizeof(ScanCounters)) / sizeof(std::uint64_t);
+
 struct Tiles {
   /// All elements, line after line.
   Walk walk;
@@ -26,8 +29,6 @@ struct Tiles {
   bool out_plain;
   /// Null if no line crosses from one tile to the next.
   void* notices;
-  /// Starts as all ones.
-  unsigned long long* ticket;
 };
 
 template <class Wide>
@@ -38,7 +39,7 @@ struct alignas(16) Quad {
 
 __global__ void blank_notices(std::uint64_t* words, std::int64_t count) {
   join_chain();
-  for_each_item(count, [&](std::int64_t i) { words[i] = ~std::uint64_t{0}; });
+  for_each_item(count, [&](std::int64_t i) { words[i] = 0; });
 }
 
 /// A warp moves its own part of the tile, so it needs to wait for no other.
@@ -138,9 +139,17 @@ __global__ void __launch_bounds__(threads, 4)
   __shared__ Sum of_warp[warps];
   __shared__ Sum before_tile;
   __shared__ std::int64_t ticket;
+  // A tile's ticket is near its block's number, so its elements can be on their way meanwhile.
+  if (const std::int64_t first = std::int64_t{blockIdx.x} * per_tile<Wide>;
+      tiles.x_plain && first + per_tile<Wide> <= tiles.walk.size) {
+    const auto* bytes = reinterpret_cast<const char*>(static_cast<const Wide*>(job.x) + first);
+    for (unsigned at = threadIdx.x * 128; at < sizeof tile_data; at += threads * 128)
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(bytes + at));
+  }
   join_chain();
   auto* notices = static_cast<TileNotices<Wide>*>(tiles.notices);
-  if (threadIdx.x == 0) ticket = notices != nullptr ? atomicAdd(tiles.ticket, 1) + 1 : blockIdx.x;
+  if (threadIdx.x == 0)
+    ticket = notices != nullptr ? atomicInc(&counters->tile_tickets, gridDim.x - 1) : blockIdx.x;
   __syncthreads();
   const std::int64_t tile = ticket;
   const int lane = threadIdx.x % warp_size;
@@ -231,12 +240,13 @@ __global__ void __launch_bounds__(threads, 4)
 
 }  // namespace
 
-void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
-                       ScanCounters* counters) {
+std::int64_t launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
+                               ScanCounters* counters) {
   std::vector<Axis> axes(std::make_reverse_iterator(job.outer.axis + job.outer.rank),
                          std::make_reverse_iterator(+job.outer.axis));
   axes.push_back(job.line);
-  Tiles tiles{make_walk(std::move(axes), Pace::given), false, false, nullptr, nullptr};
+  Tiles tiles{make_walk(std::move(axes), Pace::given), false, false, nullptr};
+  std::int64_t used_words = 0;
 
   visit_wide(job, [&]<class Wide>(Wide) {
     const auto is_plain = [&](const void* data, Type type, std::int64_t stride) {
@@ -247,14 +257,19 @@ void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
     tiles.out_plain = is_plain(job.out, job.ending.type, tiles.walk.axis[0].stride.out);
     const std::int64_t count = divide_up(tiles.walk.size, per_tile<Wide>);
     if (count > 1 && per_tile<Wide> % job.line.extent != 0) {
-      const std::int64_t words = count * (sizeof(TileNotices<Wide>) / sizeof(std::uint64_t)) + 1;
-      auto* blank = arena.take<std::uint64_t>(words);
-      tiles.notices = blank;
-      tiles.ticket = reinterpret_cast<unsigned long long*>(blank + words - 1);
-      launch_chained(launch, blank_notices, grid_for(launch, words, threads), blank, words);
+      const std::int64_t words = count * (sizeof(TileNotices<Wide>) / sizeof(std::uint64_t));
+      if (is_real(job.type) && words <= room_words) {
+        tiles.notices = counters->room();
+        used_words = words;
+      } else {
+        auto* blank = arena.take<std::uint64_t>(words);
+        tiles.notices = blank;
+        launch_chained(launch, blank_notices, grid_for(launch, words, threads), blank, words);
+      }
     }
     launch_chained(launch, scan_tiles<Wide>, {count, threads}, job, tiles, counters);
   });
+  return used_words;
 }
 
 }  // namespace truevec::detail::cuda

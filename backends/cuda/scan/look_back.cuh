@@ -8,7 +8,8 @@
 namespace truevec::detail::cuda {
 
 /// A state that one block writes once while others poll it. Each word shows for itself whether it
-/// has been written, so nothing depends on the order in which they arrive.
+/// has been written, so nothing depends on the order in which they arrive. Words are
+/// stored inverted, so that zeros are blank.
 template <class Wide>
 struct alignas(16) Notice {
   static constexpr std::uint64_t blank = ~std::uint64_t{0};
@@ -19,14 +20,13 @@ struct alignas(16) Notice {
   __device__ void post(const Running<Wide>& state) {
     volatile std::uint64_t* target = word;
     if constexpr (std::is_integral_v<Wide>) {
-      target[0] = state.sum & 0xffffffff;
-      target[1] = state.sum >> 32;
+      target[0] = ~(state.sum & 0xffffffff);
+      target[1] = ~(state.sum >> 32);
     } else {
       // The one double that looks blank is a NaN, and so is its neighbour.
       const auto words = bit_cast<Notice>(state);
 #pragma unroll
-      for (int i = 0; i < count; ++i)
-        target[i] = words.word[i] == blank ? blank - 1 : words.word[i];
+      for (int i = 0; i < count; ++i) target[i] = words.word[i] == blank ? 1 : ~words.word[i];
     }
   }
 
@@ -38,6 +38,8 @@ struct alignas(16) Notice {
                    : "=l"(seen.word[i]), "=l"(seen.word[i + 1])
                    : "l"(word + i)
                    : "memory");
+      seen.word[i] = ~seen.word[i];
+      seen.word[i + 1] = ~seen.word[i + 1];
     }
     return seen;
   }

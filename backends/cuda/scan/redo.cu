@@ -82,11 +82,12 @@ enum Stage { summing, within_runs, over_runs, rounding, stages };
 template <class Range>
 __global__ void __launch_bounds__(threads, 4)
     redo_scan(const __grid_constant__ ScanJob job, int parts, std::int64_t* words,
-              ScanCounters* counters) {
+              ScanCounters* counters, std::int64_t used_words) {
   constexpr int digits = RunningSum<Range>::digits;
   __shared__ std::int32_t room[digits][threads];
   __shared__ std::int64_t ticket;
   join_chain();
+  for_each_item(used_words, [&](std::int64_t i) { counters->room()[i] = 0; });
   if (counters->any_doubt == 0) return;
   const std::int64_t lines = job.outer.size;
   const std::int64_t length = divide_up(job.line.extent, parts);
@@ -156,11 +157,12 @@ ScanRedo::ScanRedo(const Launch& launch, Arena& arena, const ScanJob& job)
   });
 }
 
-void ScanRedo::launch(ScanCounters* counters) const {
+void ScanRedo::launch(ScanCounters* counters, std::int64_t used_words) const {
   const std::int64_t blocks = std::min<std::int64_t>(divide_up(parts_ * job_.outer.size, threads),
                                                      4 * launch_.multiprocessors);
   visit_range(job_.type, job_.ending, [&]<class Range>(Range) {
-    launch_chained(launch_, redo_scan<Range>, {blocks, threads}, job_, parts_, states_, counters);
+    launch_chained(launch_, redo_scan<Range>, {blocks, threads}, job_, parts_, states_, counters,
+                   used_words);
   });
 }
 

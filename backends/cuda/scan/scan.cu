@@ -1,5 +1,5 @@
-#include "backends/cuda/kernels.hpp"
 #include "backends/cuda/scan/scan.cuh"
+#include "backends/cuda/scratch_copy.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
@@ -7,8 +7,6 @@ namespace {
 /// The job on a copy of its input, which the second pass can still read when the first has written.
 ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool along) {
   ScanJob copied = job;
-  const std::int64_t size = job.line.extent * job.outer.size;
-  copied.x = arena.take<std::byte>(size * size_of(job.type));
   std::vector<Axis> axes;
   std::int64_t stride = 1;
   const auto place = [&](Axis& axis) {
@@ -18,21 +16,8 @@ ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool alo
   if (along) place(copied.line);
   for (int i = 0; i < job.outer.rank; ++i) place(copied.outer.axis[i]);
   if (!along) place(copied.line);
-
-  void* copy = const_cast<void*>(copied.x);
-  const Walk walk = make_walk(std::move(axes), Pace::output);
-  if (walk.rank > 1) {
-    launch_map_nd(launch, {Op::copy, job.type, job.x, nullptr, copy, {}, {}, walk});
-  } else {
-    const auto count = static_cast<std::size_t>(size);
-    launch_map(launch, {Op::copy,
-                        job.type,
-                        {job.out, count, walk.axis[0].stride.x, Memory::device},
-                        {},
-                        {copy, count, 1, Memory::device},
-                        {},
-                        {}});
-  }
+  copied.x =
+      copy_to_scratch(launch, arena, job.type, job.x, make_walk(std::move(axes), Pace::output));
   return copied;
 }
 
@@ -48,8 +33,13 @@ void launch_scan(const Launch& launch, const ScanJob& given) {
       can_doubt && given.x == given.out ? on_copy(launch, arena, given, along) : given;
   std::optional<ScanRedo> redo;
   if (can_doubt) redo.emplace(launch, arena, job);
-  (along ? launch_scan_along : launch_scan_across)(launch, arena, job, counters);
-  if (redo) redo->launch(counters);
+  std::int64_t used_words = 0;
+  if (along) {
+    used_words = launch_scan_along(launch, arena, job, counters);
+  } else {
+    launch_scan_across(launch, arena, job, counters);
+  }
+  if (redo) redo->launch(counters, used_words);
 }
 
 }  // namespace truevec::detail::cuda

@@ -13,11 +13,16 @@ namespace truevec::detail::cuda {
 inline constexpr std::uint64_t doubt_mark = ~std::uint64_t{0};
 
 /// Zero between calls.
-struct ScanCounters {
+struct alignas(256) ScanCounters {
   unsigned any_doubt;
   unsigned readers_done;
   unsigned long long tickets;
   unsigned long long finished;
+  unsigned tile_tickets;
+
+  /// The supplies' other zeros. Tiles may post notices there if the second pass follows, which
+  /// clears them: that spares a launch.
+  __host__ __device__ std::uint64_t* room() { return reinterpret_cast<std::uint64_t*>(this + 1); }
 };
 
 template <class Wide>
@@ -49,13 +54,24 @@ struct alignas(16) Running {
   /// With `Plain`, the result's type is known to be `Wide`.
   template <bool Plain>
   __device__ Word result(const Ending& ending, bool& doubt) const {
-    if constexpr (Plain) {
-      Wide value;
-      if (sum.round(false, value)) return bit_cast<Word>(value);
-    } else {
-      std::uint64_t bits;
-      if (ending.round(sum, bits)) return static_cast<Word>(bits);
-    }
+    Word word;
+    const auto settles = [&](const Estimate& estimate) {
+      if constexpr (Plain) {
+        Wide value;
+        const bool settled = estimate.round(false, value);
+        word = bit_cast<Word>(value);
+        return settled;
+      } else {
+        std::uint64_t bits;
+        const bool settled = ending.round(estimate, bits);
+        word = static_cast<Word>(bits);
+        return settled;
+      }
+    };
+    if (settles(sum)) return word;
+    // One doubt costs a second pass over everything.
+    const bool narrow = Plain ? std::is_same_v<Wide, float> : !ending.is_fine();
+    if (narrow && settles(sum.to_odd())) return word;
     doubt = doubt || unbounded == 0;
     using F = Format<Wide>;
     if (unbounded == 0) return static_cast<Word>(doubt_mark);
@@ -100,8 +116,9 @@ __device__ State from_below(const State& state, int distance) {
 }
 
 /// The first pass, for lines whose elements are neighbours, and for lines that are each other's.
-void launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
-                       ScanCounters* counters);
+/// The former returns how many words of the counters' room it uses.
+std::int64_t launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
+                               ScanCounters* counters);
 void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
                         ScanCounters* counters);
 
@@ -109,7 +126,7 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
 class ScanRedo {
  public:
   ScanRedo(const Launch& launch, Arena& arena, const ScanJob& job);
-  void launch(ScanCounters* counters) const;
+  void launch(ScanCounters* counters, std::int64_t used_words) const;
 
  private:
   const Launch& launch_;

@@ -92,6 +92,8 @@ std::vector<Call> sample_prefixes(const Contents& contents, Place place) {
     calls.emplace_back(Scan{Type::f16, Type::f32, layout, layout, axis, contents});
     calls.emplace_back(Scan{Type::i32, Type::i64, layout, layout, axis, contents});
   }
+  const Layout tall = placed(c_order({66'001, 3}), place);
+  calls.emplace_back(Scan{Type::f32, Type::f32, tall, tall, 0, contents});
   calls.emplace_back(Scan{Type::f32, Type::f32, placed(fortran_order({30, 41}), place),
                           placed(c_order({30, 41}), place), std::nullopt, contents});
   return calls;
