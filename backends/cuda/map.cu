@@ -121,7 +121,9 @@ void launch_functor(const Launch& launch, Functor functor, const MapCall& call) 
   }
   const bool on_host = any([](auto view) { return view->memory == Memory::host; });
   if (any([&](auto view) { return misalignment(view->data) != misalignment(call.out.data); })) {
-    return launch_packed<16, true>(launch, functor, call, on_host);
+    return on_host || call.out.size > tuning::most_unshifted
+               ? launch_packed<16, true>(launch, functor, call, on_host)
+               : launch_strided<std::int32_t>(launch, functor, call);
   }
   if (on_host || call.out.size * sizeof(typename Functor::Element) > tuning::narrow_map_bytes) {
     return launch_packed<16, false>(launch, functor, call, on_host);

@@ -16,6 +16,10 @@ constexpr int map_threads(int inputs) { return inputs == 0 ? 512 : 256; }
 /// and 1% slower at 16 MiB.
 constexpr std::size_t narrow_map_bytes = 8 << 20;
 
+/// Up to this many elements, arrays that are aligned unlike each other take one for each thread,
+/// since the longer code that shifts packs must be fetched too.
+constexpr std::size_t most_unshifted = 1 << 17;
+
 /// On host memory, few blocks that loop write one way over the link while they read the other.
 /// That is 6% quicker at 96,000 elements, and leaves the rest of the GPU free.
 constexpr int host_map_blocks = 32;

@@ -72,16 +72,20 @@ TEST_P(Elementwise, AddAtEveryAlignment) {
     const Data data = make_data(Kind::uniform, type, 1025);
     const std::size_t offsets = type == Type::f64 ? 4 : 8;
     for (std::size_t i = 0; i < offsets * offsets * offsets; ++i) {
-      const Arrangements arrangements{
-          {i % offsets}, {i / offsets % offsets}, {i / offsets / offsets}};
-      ASSERT_TRUE(maps_right(context(), data, arrangements, add_only));
+      // On pinned memory a GPU shifts packs however few they are.
+      for (const Place place : {Place::compute, Place::pinned}) {
+        const Arrangements arrangements{{i % offsets},
+                                        {i / offsets % offsets},
+                                        {.offset = i / offsets / offsets, .place = place}};
+        ASSERT_TRUE(maps_right(context(), data, arrangements, add_only));
+      }
     }
   }
 }
 
 TEST_P(Elementwise, Misaligned) {
   for (const Type type : all_types) {
-    for (const std::size_t size : {1, 2, 6, 17, 4101}) {
+    for (const std::size_t size : {1, 2, 6, 17, on_device() ? 131'075 : 4101}) {
       const Data data = make_data(Kind::uniform, type, size);
       for (const Arrangements& arrangements : std::array<Arrangements, 4>{
                {{{1}, {1}, {1}}, {{0}, {0}, {3}}, {{7}, {2}, {0}}, {{5}, {4}, {6}}}}) {

@@ -21,6 +21,9 @@ TEST_P(Smoke, Maps) {
     const Data data = make_data(Kind::uniform, type, size);
     for (const Arrangements& arrangement : arrangements)
       ASSERT_TRUE(maps_right(context(), data, arrangement));
+    // Enough for a GPU to shift packs.
+    const Data more = make_data(Kind::uniform, type, on_device() ? 131'075 : 1);
+    ASSERT_TRUE(maps_right(context(), more, {shifted, aligned, shifted}));
   }
 }
 

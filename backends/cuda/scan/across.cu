@@ -13,8 +13,6 @@ constexpr int threads = 128;
 constexpr std::int64_t least_part = 64;
 /// A block adds up one run of a line's parts.
 constexpr int run = 1024;
-/// A part then merges the runs before its own, so they must be few.
-constexpr std::int64_t most_parts = 32 * run;
 /// Fewer lines than this leave most of each 32-byte sector of `float`s to other stores.
 constexpr std::int64_t few_lines = 8;
 /// The elements that a thread has in flight. Parts are whole batches.
@@ -178,7 +176,7 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
   const std::int64_t lines = job.outer.size;
   // Parts read the input twice, which a quarter of the GPU's threads would not make up for.
   const std::int64_t resident = launch.multiprocessors * 1024;
-  const std::int64_t wanted = lines < resident / 4 ? std::min(resident / lines, most_parts) : 1;
+  const std::int64_t wanted = lines < resident / 4 ? resident / lines : 1;
   constexpr int unit = plain_batch<float>;
   const std::int64_t length =
       std::max(divide_up(job.line.extent, wanted * unit) * unit, least_part);
