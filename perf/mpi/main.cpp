@@ -25,14 +25,15 @@ T over_ranks(T value, MPI_Datatype type, MPI_Op op) {
   return value;
 }
 
-/// The slowest rank's time, so that all ranks agree on it and repeat equally often. Calls go back
-/// to back, as in a solver, which also hides the barrier's skew.
+/// Calls go back to back, as in a solver, which also hides the barrier's skew.
+constexpr int calls_per_sample = 10;
+
+/// The slowest rank's time for a sample, so that all ranks agree on it and repeat equally often.
 double time_on_all_ranks(const Call& call) {
-  constexpr int calls = 10;
   MPI_Barrier(MPI_COMM_WORLD);
   const double start = MPI_Wtime();
-  for (int i = 0; i < calls; ++i) call();
-  return over_ranks((MPI_Wtime() - start) / calls, MPI_DOUBLE, MPI_MAX);
+  for (int i = 0; i < calls_per_sample; ++i) call();
+  return over_ranks(MPI_Wtime() - start, MPI_DOUBLE, MPI_MAX);
 }
 
 /// Multiples of 2^-23 in [-1, 1), so that integers give their true sums.
@@ -86,10 +87,10 @@ bool compare(
 
   const int right_here = timings[0].wrong.empty() && timings[1].wrong.empty() ? 1 : 0;
   const bool right = over_ranks(right_here, MPI_INT, MPI_MIN) != 0;
-  table.rows.push_back({work, name(detail::type_of<T>), size, timings[0].microseconds(),
-                        timings[1].microseconds(), timings[0].seconds / timings[1].seconds,
-                        percent(std::max(timings[0].noise, timings[1].noise)),
-                        right ? "ok" : "WRONG"});
+  table.rows.push_back(
+      {work, name(detail::type_of<T>), size, timings[0].microseconds() / calls_per_sample,
+       timings[1].microseconds() / calls_per_sample, timings[0].seconds / timings[1].seconds,
+       percent(std::max(timings[0].noise, timings[1].noise)), right ? "ok" : "WRONG"});
   return right;
 }
 

@@ -242,6 +242,17 @@ TEST_P(Cases, ATieIsBrokenAcrossEveryEdge) {
   for (std::int64_t i = 0; i < count * length; ++i) {
     ASSERT_EQ(prefixes[i], i % length < edges[i / length] ? 16777216 : 16777218) << "at " << i;
   }
+
+  // Two doubles hold those prefixes but not these, which therefore need the exact pass.
+  Doubles wide(values.begin(), values.end());
+  std::ranges::replace(wide, 0x1p24, 0x1p53);
+  const tv::View y = there(wide);
+  const tv::NdView wide_rows(y, {count, length});
+  tv::cumsum(ctx(), wide_rows, tv::Axes{1}, wide_rows);
+  wide = here(y);
+  for (std::int64_t i = 0; i < count * length; ++i) {
+    ASSERT_EQ(wide[i] - 0x1p53, i % length < edges[i / length] ? 0 : 2) << "at " << i;
+  }
 }
 
 TEST_P(Cases, OneSegmentAmongAMillionEmptyOnes) {

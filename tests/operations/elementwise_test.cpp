@@ -85,7 +85,8 @@ TEST_P(Elementwise, AddAtEveryAlignment) {
 
 TEST_P(Elementwise, Misaligned) {
   for (const Type type : all_types) {
-    for (const std::size_t size : {1, 2, 6, 17, on_device() ? 131'075 : 4101}) {
+    for (const std::size_t size : {1, 2, 6, 17, 4101, 131'075}) {
+      if (size > 4101 && !on_device()) continue;  // Only a GPU maps larger arrays another way.
       const Data data = make_data(Kind::uniform, type, size);
       for (const Arrangements& arrangements : std::array<Arrangements, 4>{
                {{{1}, {1}, {1}}, {{0}, {0}, {3}}, {{7}, {2}, {0}}, {{5}, {4}, {6}}}}) {
