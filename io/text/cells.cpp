@@ -1,32 +1,65 @@
 #include "io/text/cells.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 
 namespace truevec::io::text {
 namespace {
 
+/// The size of a written number, as `units` times 10^`place`.
+struct Decimal {
+  std::uint64_t units = 0;
+  std::int64_t place = 0;
+};
+
+/// Keeps the first 19 digits. Zeros that end a fraction count as padding.
+Decimal decimal_of(std::string_view number) {
+  constexpr std::uint64_t full = 1'000'000'000'000'000'000;
+  Decimal padded;
+  Decimal decimal;
+  bool in_fraction = false;
+  for (std::size_t at = 0; at < number.size(); ++at) {
+    const char c = number[at];
+    if (is_digit(c)) {
+      if (in_fraction) --padded.place;
+      if (padded.units < full) {
+        padded.units = padded.units * 10 + (c - '0');
+      } else {
+        ++padded.place;
+      }
+      if (c != '0' || !in_fraction) decimal = padded;
+    } else if (c == '.' || c == ',') {
+      in_fraction = true;
+    } else if ((c | ' ') == 'e' || (c | ' ') == 'd') {
+      std::int64_t exponent = 0;
+      if (decimal.units != 0) parse_number(number.substr(at + 1), exponent);
+      return {decimal.units, decimal.place + exponent};
+    }
+  }
+  return decimal;
+}
+
+/// A float lies between 10^-46 and 10^39, so its 7th to 19th digits have places within this of 0.
+constexpr int farthest_place = 64;
+
 /// Whether `value` agrees with a number in every digit that was written. So 0.1 survives, though
-/// it is rounded, and 16777217 does not. Zeros that end a fraction count as padding.
+/// it is rounded, and 16777217 does not.
 bool survives(std::string_view number, float value) {
-  const auto is_exponent = [](char c) { return (c | ' ') == 'e' || (c | ' ') == 'd'; };
-  const std::size_t end = std::ranges::find_if(number, is_exponent) - number.begin();
-  std::string_view mantissa = number.substr(0, end);
-  const auto is_mark = [](char c) { return c == '.' || c == ','; };
-  const std::size_t mark = std::ranges::find_if(mantissa, is_mark) - mantissa.begin();
-  while (mantissa.size() > mark + 1 && mantissa.back() == '0') mantissa.remove_suffix(1);
-
-  // The number, in units of its last digit.
-  double units = 0;
-  for (const char c : mantissa) units = is_digit(c) ? units * 10 + (c - '0') : units;
+  if (std::isnan(value)) return true;  // It may be written with digits, as "nan(1234567)".
+  const Decimal decimal = decimal_of(number);
   static_assert(std::numeric_limits<float>::digits10 == 6);
-  if (units < 1e6) return true;
+  if (decimal.units < 1'000'000) return true;
 
-  double exponent = 0;
-  if (end < number.size()) parse_number(number.substr(end + 1), exponent);
-  const double decimals = mark < mantissa.size() ? mantissa.size() - mark - 1 : 0;
-  const double kept = std::abs(value) * std::pow(10.0, decimals - exponent);
-  // Half a unit, and 1e-14 for the roundings here: 90 of them, of 2^-53 each.
+  static const auto units_in_one = [] {
+    std::array<double, 2 * farthest_place + 1> table{};
+    for (int i = 0; double& entry : table) entry = std::pow(10.0, farthest_place - i++);
+    return table;
+  }();
+  const double kept = std::abs(value) * units_in_one.at(farthest_place + decimal.place);
+  const auto units = static_cast<double>(decimal.units);
+  // Half a unit. The 1e-14 covers the digits left out, at 1e-18, and four roundings of 2^-53.
   return std::abs(kept - units) <= 0.5 + units * 1e-14;
 }
 

@@ -71,9 +71,8 @@ class Cursor {
   /// Moves past blank lines and comments. False if nothing else is left.
   bool find_row() {
     for (; at_ != end_; next_line()) {
-      if (is_digit(*at_) || *at_ == '-') return true;
-      const std::string_view line = rest_of_line();
-      if (is_blank(line) ? is_empty_row(line) : !is_comment(line)) return true;
+      // One comparison for "-./" and the digits: a branch on the sign would be mispredicted.
+      if ((*at_ >= '-' && *at_ <= '9') || is_row(rest_of_line())) return true;
     }
     return false;
   }
@@ -111,7 +110,9 @@ class Cursor {
  private:
   static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
-  [[nodiscard]] bool is_empty_row(std::string_view line) const {
+  /// Out of line, so that `find_row` is small enough to go into its callers' loops.
+  [[nodiscard, gnu::noinline]] bool is_row(std::string_view line) const {
+    if (!is_blank(line)) return !is_comment(line);
     const auto separators = static_cast<std::size_t>(std::ranges::count(line, separator_));
     return empty_row_separators_ > 0 && separators >= empty_row_separators_;
   }

@@ -85,6 +85,19 @@ TEST(Text, SaysWhenTheDefaultTypeDropsDigits) {
   }
 }
 
+TEST(Text, WatchesDigitsOfAnyNumberAndPlace) {
+  // The first has the lowest place that a float's 19th digit can have.
+  for (const char* cell : {"9.999999999999999999e-46", "3.40282340001e38",
+                           "0.1000000000000000000000001", "1000000000000000000000000"}) {
+    EXPECT_TRUE(contains(notes_of("a.csv", cell), "--type f64")) << cell;
+  }
+  for (const char* cell :
+       {"1.401298464324817070923729583e-45", "3.402823e38", "0.1000000000000000000000000",
+        "1208925819614629174706176", "0.0e-9223372036854775808", "nan(1234567e999)"}) {
+    EXPECT_EQ(notes_of("a.csv", cell), "") << cell;
+  }
+}
+
 TEST(Text, NamesATypeThatHoldsTheNumber) {
   EXPECT_TRUE(contains(refusal_of("a.csv", "1e39"), "range of f32; --type f64 holds it"));
   EXPECT_TRUE(contains(refusal_of("a.csv", "3e9", {Type::i32, io::Flag::given}), "--type i64"));
