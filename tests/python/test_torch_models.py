@@ -96,7 +96,10 @@ def on_a_rank(rank, ranks, folder):
         with tt.exact(strict=True):
             model(terms[rank].flatten()).backward()
         assert torch.equal(model.module.weight.grad.view(5, 7), truevec.mean(terms, 0))
-    torch.distributed.destroy_process_group()
+    # A thread of Gloo's needs the GIL to free the last collective's tensors. PyTorch 2.11 hangs if
+    # the group is freed before then, and aborts if Python is finalised, so neither is done.
+    torch.distributed.barrier()
+    os._exit(0)
 
 
 def test_all_reduce_and_its_hook_on_three_processes(tmp_path):
