@@ -38,8 +38,8 @@ concept FactorFor = std::same_as<std::remove_cvref_t<A>, Csr<ElementOf<B>>> || L
 template <class A, class B, class C>
 void multiply(Context& context, Op op, A& a, B& b, const std::optional<RawArray>& bias, C& c) {
   const auto with = [&](const RawArray& dense, const RawCsr* sparse) {
-    run(context, ProductCall{op, type_of<ElementOf<B>>, type_of<ElementOf<C>>, dense, sparse,
-                             raw_array(as_nd_view(b)), bias, raw_array(as_nd_view(c))});
+    run(context, MatmulCall{op, type_of<ElementOf<B>>, type_of<ElementOf<C>>, dense, sparse,
+                            raw_array(as_nd_view(b)), bias, raw_array(as_nd_view(c))});
   };
   if constexpr (Array<A&>) {
     with(raw_array(as_nd_view(a)), nullptr);

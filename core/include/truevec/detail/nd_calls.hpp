@@ -81,7 +81,7 @@ struct RawCsr {
 };
 
 /// `matmul` for Op::dot, and `cdist` for Op::distance.
-struct ProductCall {
+struct MatmulCall {
   Op op;
   Type type;
   Type out_type;
@@ -108,6 +108,6 @@ struct ScanCall {
 void run(Context& context, const NdMapCall& call);
 void run(Context& context, const GroupCall& call);
 void run(Context& context, const ScanCall& call);
-void run(Context& context, const ProductCall& call);
+void run(Context& context, const MatmulCall& call);
 
 }  // namespace truevec::detail

@@ -2,7 +2,6 @@
 
 // The one table of operations. Core, the command line, Python, perf and the tests all read it.
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -79,7 +78,7 @@ struct Operation {
 };
 
 // clang-format off
-inline constexpr auto operations = std::to_array<Operation>({
+inline constexpr Operation operation_rows[] = {
     {Op::add, "add", 2, "Add two arrays, element by element"},
     {Op::subtract, "subtract", 2, "Subtract one array from another"},
     {Op::multiply, "multiply", 2, "Multiply two arrays, element by element"},
@@ -112,8 +111,9 @@ inline constexpr auto operations = std::to_array<Operation>({
      Finish::mean},
     {Op::var, "var", 1, "The variance", Domain::all, Fold::moments, Finish::variance},
     {Op::stddev, "stddev", 1, "The standard deviation", Domain::all, Fold::moments,
-     Finish::deviation}});
+     Finish::deviation}};
 // clang-format on
+inline constexpr std::span operations{operation_rows};
 
 static_assert(
     [] {
@@ -126,12 +126,12 @@ static_assert(
     }(),
     "the rows follow Op, the reductions start at sum, and the statistics at mean");
 
-inline constexpr auto maps = std::span(operations).first<static_cast<std::size_t>(Op::sum)>();
+inline constexpr auto maps = operations.first<static_cast<std::size_t>(Op::sum)>();
 /// Everything that takes a grouping: the reductions, which also have kernels for one whole vector,
 /// and then the statistics.
-inline constexpr auto groupable = std::span(operations).subspan<maps.size()>();
+inline constexpr auto groupable = operations.subspan<maps.size()>();
 inline constexpr auto statistics =
-    std::span(operations).subspan<static_cast<std::size_t>(Op::mean)>();
+    operations.subspan<static_cast<std::size_t>(Op::mean)>();
 inline constexpr auto reductions = groupable.first<groupable.size() - statistics.size()>();
 
 constexpr const Operation& facts(Op op) { return operations[static_cast<std::size_t>(op)]; }
