@@ -9,7 +9,8 @@ target_link_libraries(truevec PUBLIC truevec_core)
 
 # The CUDA runtime layer, which the cuda and cub backends share.
 if(TRUEVEC_HAS_CUDA)
-  target_sources(truevec PRIVATE cuda/runtime.cpp cuda/supplies.cpp cuda/site.cpp cuda/devices.cu)
+  target_sources(truevec PRIVATE cuda/runtime/device_contexts.cpp cuda/runtime/devices.cu
+    cuda/runtime/runtime.cpp cuda/runtime/workspace.cpp)
   target_link_libraries(truevec PRIVATE CUDA::cudart_static)
   set_target_properties(truevec PROPERTIES CUDA_RUNTIME_LIBRARY None LINKER_LANGUAGE CXX)
 endif()

@@ -1,6 +1,6 @@
 #include "cli/matmul.hpp"
 
-#include "core/nd/products.hpp"
+#include "core/plan/matmul.hpp"
 #include "io/error.hpp"
 
 namespace truevec::cli {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/nd/jobs.hpp"
+#include "core/plan/jobs.hpp"
 #include "truevec/context.hpp"
 #include "truevec/detail/allocation.hpp"
 #include "truevec/detail/calls.hpp"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/nd/arguments.hpp"
+#include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/checks.hpp"
 #include "core/engine.hpp"
-#include "core/nd/arguments.hpp"
+#include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/backend.hpp"
-#include "core/pipeline/pipeline.hpp"
+#include "core/transfer/pipeline.hpp"
 
 namespace truevec::detail {
 

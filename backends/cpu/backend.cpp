@@ -4,13 +4,13 @@
 
 #include <omp.h>
 
-#include "backends/cpu/threads.hpp"
-#include "core/host/groups.hpp"
-#include "core/host/map.hpp"
+#include "backends/cpu/map/map.hpp"
+#include "backends/cpu/openmp_threads.hpp"
+#include "backends/cpu/reduce/own_terms.hpp"
+#include "backends/cpu/reduce/reduce.hpp"
+#include "backends/cpu/reduce/vector.hpp"
+#include "backends/cpu/scan/scan.hpp"
 #include "core/host/memory.hpp"
-#include "core/host/reduce.hpp"
-#include "core/host/scan.hpp"
-#include "core/host/terms.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {

@@ -1,12 +1,57 @@
 #pragma once
 
-#include "core/host/threads.hpp"
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+
+#include "core/host/float_mode.hpp"
 
 namespace truevec::detail {
 
-class OpenMpThreads final : public Threads {
-  [[nodiscard]] int count() const override;
-  void launch(int pieces, const std::function<void(int)>& work) const override;
+/// Part of a range.
+struct Slice {
+  std::int64_t first;
+  std::int64_t count;
+};
+
+/// One of `pieces` nearly equal slices, which start at multiples of `granule`. It may be empty.
+inline Slice slice_of(std::int64_t size, int piece, int pieces, std::int64_t granule) {
+  if (pieces == 1) return {0, size};
+  const std::int64_t share = ((size - 1) / pieces / granule + 1) * granule;
+  const std::int64_t first = std::min(share * piece, size);
+  return {first, std::min(share, size - first)};
+}
+
+/// The threads that a backend lends to core's loops. This base has only the calling thread.
+class Threads {
+ public:
+  /// Below this many elements, waking a thread costs more than it saves.
+  static constexpr std::int64_t least_share = 16384;
+
+  virtual ~Threads() = default;
+
+  /// How many threads so much work deserves.
+  [[nodiscard]] int pieces(std::int64_t elements) const {
+    if (elements < 2 * least_share) return 1;
+    return static_cast<int>(std::min<std::int64_t>(elements / least_share, count()));
+  }
+
+  /// Calls `work(piece)` for each piece, in the default floating-point mode. Pieces must not throw,
+  /// wait for each other or call `run`.
+  void run(int pieces, const auto& work) const {
+    const auto in_mode = [&](int piece) {
+      const DefaultFloatMode mode;
+      work(piece);
+    };
+    pieces == 1 ? Threads::launch(1, std::cref(in_mode)) : launch(pieces, std::cref(in_mode));
+  }
+
+ private:
+  [[nodiscard]] virtual int count() const { return 1; }
+
+  virtual void launch(int pieces, const std::function<void(int)>& work) const {
+    for (int piece = 0; piece < pieces; ++piece) work(piece);
+  }
 };
 
 }  // namespace truevec::detail

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "backends/cuda/runtime.hpp"
+#include "backends/cuda/runtime/runtime.hpp"
 
 namespace truevec::detail::yardstick {
 

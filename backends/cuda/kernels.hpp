@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cuda/runtime.hpp"
+#include "backends/cuda/runtime/runtime.hpp"
 
 namespace truevec::detail::cuda {
 

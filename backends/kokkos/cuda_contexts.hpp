@@ -8,7 +8,7 @@
 #ifdef KOKKOS_ENABLE_CUDA
 #include <vector>
 
-#include "backends/cuda/binding.hpp"
+#include "backends/cuda/runtime/binding.hpp"
 #endif
 
 namespace truevec::detail::kokkos {

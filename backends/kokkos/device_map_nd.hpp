@@ -3,8 +3,8 @@
 // Elementwise operations on several axes, with one work item for each element.
 
 #include "backends/kokkos/launch.hpp"
-#include "core/nd/jobs.hpp"
 #include "core/ops/map.hpp"
+#include "core/plan/jobs.hpp"
 
 namespace truevec::detail::kokkos {
 

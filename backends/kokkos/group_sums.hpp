@@ -5,8 +5,8 @@
 
 #include <Kokkos_Core.hpp>
 
-#include "core/groups/exact_group.hpp"
-#include "core/nd/jobs.hpp"
+#include "core/ops/exact_group.hpp"
+#include "core/plan/jobs.hpp"
 
 namespace truevec::detail::kokkos {
 

@@ -6,14 +6,14 @@
 #include <Kokkos_Core.hpp>
 #include <functional>
 
+#include "backends/cpu/map/map.hpp"
+#include "backends/cpu/reduce/own_terms.hpp"
+#include "backends/cpu/reduce/reduce.hpp"
+#include "backends/cpu/reduce/vector.hpp"
+#include "backends/cpu/scan/scan.hpp"
 #include "backends/kokkos/runtime.hpp"
 #include "core/backend.hpp"
-#include "core/host/groups.hpp"
-#include "core/host/map.hpp"
 #include "core/host/memory.hpp"
-#include "core/host/reduce.hpp"
-#include "core/host/scan.hpp"
-#include "core/host/terms.hpp"
 
 namespace truevec::detail::kokkos {
 

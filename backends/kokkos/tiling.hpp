@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/nd/walk.hpp"
+#include "core/plan/walk.hpp"
 
 namespace truevec::detail::kokkos {
 

@@ -13,8 +13,8 @@
 #include "truevec/error.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
-#include "backends/cuda/binding.hpp"
-#include "backends/cuda/pinned.hpp"
+#include "backends/cuda/runtime/binding.hpp"
+#include "backends/cuda/runtime/pinned.hpp"
 #endif
 
 namespace truevec::detail::kokkos {

@@ -4,11 +4,14 @@
 
 #include <algorithm>
 
-#include "core/groups/ending.hpp"
-#include "core/host/operands.hpp"
-#include "core/host/two_words.hpp"
+#include "core/exact/two_words.hpp"
+#include "core/host/simd.hpp"
+#include "core/ops/epilogue.hpp"
 
 namespace truevec::detail {
+
+/// The most outputs that a thread works on at once. Each has a slot, numbered from 0.
+inline constexpr int tile_size = 1024;
 
 /// Arrays of this length do not lie a whole number of pages apart, which would crowd the cache.
 inline constexpr int padded_tile = tile_size + 16;

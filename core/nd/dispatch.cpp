@@ -4,8 +4,8 @@
 #include <list>
 
 #include "core/engine.hpp"
-#include "core/nd/plans.hpp"
-#include "core/nd/staging.hpp"
+#include "core/plan/plans.hpp"
+#include "core/transfer/staging.hpp"
 
 namespace truevec::detail {
 namespace {

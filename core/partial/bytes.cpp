@@ -3,9 +3,9 @@
 #include <bit>
 
 #include "core/host/float_mode.hpp"
-#include "core/nd/arguments.hpp"
 #include "core/partial/cells.hpp"
 #include "core/partial/format.hpp"
+#include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 namespace {

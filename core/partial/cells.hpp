@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "core/groups/reducers.hpp"
-#include "core/host/two_words.hpp"
+#include "core/exact/two_words.hpp"
+#include "core/ops/reducers.hpp"
 #include "core/partial/long_sum.hpp"
 #include "truevec/detail/raw_partial.hpp"
 

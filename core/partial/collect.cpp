@@ -3,8 +3,8 @@
 #include "core/engine.hpp"
 #include "core/host/float_mode.hpp"
 #include "core/host/memory.hpp"
-#include "core/nd/plans.hpp"
 #include "core/partial/cells.hpp"
+#include "core/plan/plans.hpp"
 
 namespace truevec::detail {
 namespace {

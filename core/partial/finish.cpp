@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "core/groups/exact_group.hpp"
 #include "core/host/tallies.hpp"
-#include "core/nd/plans.hpp"
+#include "core/ops/exact_group.hpp"
 #include "core/partial/cells.hpp"
+#include "core/plan/plans.hpp"
 #include "truevec/detail/accumulation.hpp"
 
 namespace truevec::detail {

@@ -3,8 +3,8 @@
 #include <bit>
 #include <utility>
 
-#include "core/nd/arguments.hpp"
 #include "core/partial/crc32.hpp"
+#include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 namespace {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/host/float_mode.hpp"
-#include "core/nd/arguments.hpp"
 #include "core/partial/cells.hpp"
+#include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <optional>
 
-#include "core/nd/arguments.hpp"
+#include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "core/engine.hpp"
 #include "core/host/memory.hpp"
-#include "core/nd/plans.hpp"
+#include "core/plan/plans.hpp"
 #include "core/ranks/agreement.hpp"
 
 namespace truevec::detail {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "core/host/float_mode.hpp"
-#include "core/nd/arguments.hpp"
 #include "core/partial/cells.hpp"
+#include "core/plan/arguments.hpp"
 #include "core/ranks/agreement.hpp"
 
 namespace truevec::detail {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/engine.hpp"
-#include "core/nd/plans.hpp"
+#include "core/plan/plans.hpp"
 #include "core/ranks/agreement.hpp"
 
 namespace truevec::detail {

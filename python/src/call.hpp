@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/nd/arguments.hpp"
+#include "core/plan/arguments.hpp"
 #include "python/src/operand.hpp"
 
 namespace truevec::python {

@@ -1,10 +1,9 @@
 // Matrix products and distances.
 
-#include "core/nd/products.hpp"
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 
+#include "core/plan/matmul.hpp"
 #include "python/src/call.hpp"
 #include "python/src/module.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/nd/staging.hpp"
+#include "core/transfer/staging.hpp"
 #include "python/src/merged.hpp"
 #include "truevec/detail/raw_partial.hpp"
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backends/cpu/map/map.hpp"
+#include "backends/cpu/reduce/vector.hpp"
 #include "core/engine.hpp"
-#include "core/host/map.hpp"
 #include "core/host/memory.hpp"
-#include "core/host/reduce.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::test {

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "core/exact/running_sum.hpp"
-#include "core/groups/exact_group.hpp"
+#include "core/ops/exact_group.hpp"
 #include "tests/groups/support/choices.hpp"
 #include "tests/support/big_numbers.hpp"
 

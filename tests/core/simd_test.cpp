@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "core/host/map.hpp"
-#include "core/host/reduce.hpp"
+#include "backends/cpu/map/map.hpp"
+#include "backends/cpu/reduce/vector.hpp"
 #include "core/ops/visit.hpp"
 
 namespace truevec::detail {

@@ -1,8 +1,8 @@
 // Prefix sums of lines that lie side by side, such as the columns of a table. Each thread walks one
 // part of one line. If the lines are too few to fill the GPU whole, the parts are summed first.
 
-#include "backends/cuda/async_copy.cuh"
-#include "backends/cuda/cursor.cuh"
+#include "backends/cuda/primitives/async_copy.cuh"
+#include "backends/cuda/primitives/cursor.cuh"
 #include "backends/cuda/scan/scan.cuh"
 
 namespace truevec::detail::cuda {

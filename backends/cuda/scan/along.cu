@@ -1,7 +1,7 @@
 // Prefix sums of lines whose elements are neighbours, in one pass. The lines are laid end to end
 // and cut into tiles, whatever their length. A tile waits in shared memory for the sum before it.
 
-#include "backends/cuda/async_copy.cuh"
+#include "backends/cuda/primitives/async_copy.cuh"
 #include "backends/cuda/scan/look_back.cuh"
 
 namespace truevec::detail::cuda {

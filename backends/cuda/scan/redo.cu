@@ -3,7 +3,7 @@
 // marked. The stages share one launch, which nearly always has nothing to do. Tasks are taken by
 // ticket, so one that waits for an earlier stage waits only for blocks that have started.
 
-#include "backends/cuda/exact_lanes.cuh"
+#include "backends/cuda/primitives/exact_lanes.cuh"
 #include "backends/cuda/scan/scan.cuh"
 #include "core/exact/running_sum.hpp"
 

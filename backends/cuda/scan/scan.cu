@@ -1,5 +1,5 @@
+#include "backends/cuda/map/scratch_copy.hpp"
 #include "backends/cuda/scan/scan.cuh"
-#include "backends/cuda/scratch_copy.hpp"
 
 namespace truevec::detail::cuda {
 namespace {

@@ -3,9 +3,9 @@
 // What the kernels for prefix sums share. They hold elements as a `Wide` type (`float`, `double` or
 // `uint64_t`) that has room for both the input and the result, so three copies serve every pair.
 
-#include "backends/cuda/block_merge.cuh"
-#include "backends/cuda/chain.cuh"
-#include "core/groups/exact_group.hpp"
+#include "backends/cuda/primitives/block_merge.cuh"
+#include "backends/cuda/runtime/pdl.cuh"
+#include "core/ops/exact_group.hpp"
 
 namespace truevec::detail::cuda {
 

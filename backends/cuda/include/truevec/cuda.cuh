@@ -5,7 +5,7 @@
 
 #include <cuda_runtime.h>
 
-#include "truevec/detail/kernels/backends/cuda/reduce_kernel.cuh"
+#include "truevec/detail/kernels/backends/cuda/reduce/vector/kernel.cuh"
 #include "truevec/truevec.hpp"
 
 namespace truevec {

@@ -1,0 +1,67 @@
+#include "backends/cpu/reduce/bounded_reduce.hpp"
+
+#include <mutex>
+
+#include "backends/cpu/reduce/term_sums.hpp"
+
+namespace truevec::detail {
+namespace {
+
+/// Leaves the sum of a slice in slot 0.
+void add_slice(const ReduceCall& call, const Ending& ending, Slice slice, Tallies& tallies) {
+  constexpr std::int64_t buffer_size = 1024;
+  const Simd simd = best_simd();
+  const Type operand = operand_type(call.type, ending.type);
+  const Adder<Lines> add = line_adder(ending.fold, operand);
+  const bool two = facts(call.op).inputs > 1;
+  const auto is_direct = [&](const RawView& view) {
+    return view.stride == 1 && operand == call.type;
+  };
+  const std::int64_t step =
+      is_direct(call.x) && (!two || is_direct(call.y)) ? slice.count : buffer_size;
+
+  tallies.clear(1, ending.fold);
+  alignas(64) double buffers[2][buffer_size];
+  for (std::int64_t done = 0; done < slice.count; done += step) {
+    const std::int64_t count = std::min(step, slice.count - done);
+    const auto operands = [&](const RawView& view, void* buffer) -> const void* {
+      const void* first = advanced(view.data, (slice.first + done) * view.stride, call.type);
+      if (is_direct(view)) return first;
+      gatherer(call.type, operand)({first, view.stride}, static_cast<int>(count), buffer, simd);
+      return buffer;
+    };
+    const void* x = operands(call.x, buffers[0]);
+    add({x, two ? operands(call.y, buffers[1]) : x, count}, tallies, simd);
+  }
+}
+
+}  // namespace
+
+bool reduce_by_bounds(const ReduceCall& call, const Threads& threads) {
+  const Operation& operation = facts(call.op);
+  if (!operation.is_sum() || !is_real(call.type) || call.form != Form::rounded) return false;
+  const Ending ending(call.op, operation.result_type(call.type), {}, false, call.form);
+  const auto size = static_cast<std::int64_t>(call.x.size);
+  const int pieces = threads.pieces(size);
+
+  TwoWords total{};
+  bool has_nan = false;
+  Verdict verdict{};
+  int waiting = pieces;
+  std::mutex merging;
+  threads.run(pieces, [&](int piece) {
+    Tallies tallies;
+    add_slice(call, ending, slice_of(size, piece, pieces, 1024), tallies);
+    const std::lock_guard lock(merging);
+    total.add(tallies.sum.get(0));
+    has_nan = has_nan || tallies.missing[0] > 0;
+    if (--waiting > 0) return;
+    const TwoWords number = ending.takes_root() ? root(total) : total;
+    verdict = ending.is_fine() ? round_to<double>(number) : round_to<float>(number);
+  });
+  if (!has_nan && verdict.doubt != 0) return false;
+  ending.store(call.out.data, 0, has_nan ? ending.nan() : verdict.bits);
+  return true;
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,97 @@
+#include "backends/cpu/reduce/term_sums.hpp"
+#include "backends/cpu/reduce/tile_state.hpp"
+
+namespace truevec::detail {
+namespace {
+
+class BoundedSums final : public TileState {
+ public:
+  BoundedSums(const GroupJob& job, Simd simd)
+      : TileState(operand_type(job.type, job.ending.type)),
+        ending_(job.ending),
+        out_(job.out),
+        simd_(simd),
+        add_lines_(line_adder(ending_.fold, operand)),
+        add_band_(band_adder(ending_.fold, operand)) {}
+
+  void start(int count, const Slots& /*doubts*/) override {
+    count_ = count;
+    tallies_.clear(count, ending_.fold);
+    std::fill_n(terms_, count, 0);
+  }
+
+  void add(const Lines& lines) override {
+    add_lines_(lines, tallies_, simd_);
+    count_terms(lines.slot, lines.count, lines.length);
+  }
+
+  void add(const Band& band) override {
+    add_band_(band, tallies_, simd_);
+    count_terms(band.slot, band.columns, band.rows);
+  }
+
+  void merge(const TileState& state) override {
+    const auto& other = static_cast<const BoundedSums&>(state);
+    tallies_.merge(other.tallies_, count_, ending_.fold, simd_);
+    for (int i = 0; i < count_; ++i) terms_[i] += other.terms_[i];
+  }
+
+  void finish(const std::int64_t* at, Slots& doubts) override {
+    if (ending_.form == Form::partial) return keep(at, doubts);
+    const Ending ending = ending_;
+    for (int i = 0; ending.onto && i < count_; ++i) {
+      if (terms_[i] > 0 || !ending.spares_empty())
+        tallies_.sum.add(i, ending.load_real(out_, at[i]));
+    }
+    round_tallies(tallies_, terms_, count_, ending, verdicts_, simd_);
+    void* out = out_;
+    for (int i = 0, count = count_; i < count; ++i) {
+      if (verdicts_.doubt[i] != 0) {
+        doubts.add(i);
+      } else if (!ending.spares_empty() || terms_[i] > 0) {
+        ending.store(out, at[i], verdicts_.bits[i]);
+      }
+    }
+  }
+
+ private:
+  /// Only a tally that lost nothing can stand for its sum.
+  void keep(const std::int64_t* at, Slots& doubts) {
+    const bool moments = ending_.fold == Fold::moments;
+    for (int i = 0; i < count_; ++i) {
+      const bool spoilt = tallies_.missing[i] > 0 && !ending_.skip_nan;
+      const TwoWords sum = spoilt ? TwoWords{NAN, 0, 0} : tallies_.sum.get(i);
+      const TwoWords squares = moments && !spoilt ? tallies_.squares.get(i) : TwoWords{};
+      if (!spoilt && !(sum.is_exact() && squares.is_exact())) {
+        doubts.add(i);
+        continue;
+      }
+      std::int64_t* cell = static_cast<std::int64_t*>(out_) + at[i] * cell_words(ending_.fold);
+      cell[0] = static_cast<std::int64_t>(terms_[i] - (spoilt ? 0 : tallies_.missing[i]));
+      KeptSum{sum.high, sum.low}.store(cell, 0);
+      if (moments) KeptSum{squares.high, squares.low}.store(cell, 1);
+    }
+  }
+
+  void count_terms(int slot, int slots, std::int64_t terms) {
+    for (int i = 0; i < slots; ++i) terms_[slot + i] += static_cast<double>(terms);
+  }
+
+  Ending ending_;
+  void* out_;
+  Simd simd_;
+  Adder<Lines> add_lines_;
+  Adder<Band> add_band_;
+  int count_ = 0;
+  Tallies tallies_;
+  Verdicts verdicts_;
+  alignas(64) double terms_[tile_size];
+};
+
+}  // namespace
+
+std::unique_ptr<TileState> bounded_sums(const GroupJob& job, Simd simd) {
+  return std::make_unique<BoundedSums>(job, simd);
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,110 @@
+// Shares the tiles of a job among threads. Each takes whole tiles while there are any, and then all
+// work together on each tile that was too large for one.
+
+#include "backends/cpu/reduce/reduce.hpp"
+
+#include <atomic>
+#include <new>
+#include <vector>
+
+#include "backends/cpu/matmul/gemm.hpp"
+#include "backends/cpu/matmul/sparse.hpp"
+#include "backends/cpu/reduce/feed.hpp"
+#include "truevec/error.hpp"
+
+namespace truevec::detail {
+namespace {
+
+/// All that one thread needs, so that nothing can fail once outputs are being written.
+struct Worker {
+  Worker(const Tiling& tiling, Simd simd) : feed(tiling, simd) {
+    const GroupJob& job = tiling.job();
+    const Operation& operation = facts(job.op);
+    if (operation.is_extreme()) {
+      first = extremes(job, simd);
+    } else if (operation.is_sum() && !is_real(job.type)) {
+      first = integer_sums(job, simd);
+    } else {
+      first = bounded_sums(job, simd);
+      second = wide_sums(job, tiling.most_slots(), simd);
+    }
+  }
+
+  Feed feed;
+  std::unique_ptr<TileState> first;
+  std::unique_ptr<TileState> second;
+  Slots doubts;
+  std::int64_t at[tile_size];
+};
+
+using Crew = std::span<const std::unique_ptr<Worker>>;
+
+void reduce_tile(const Tiling& tiling, const Tile& tile, Crew crew, const Threads& threads) {
+  if (tiling.job().ending.spares_empty() && tile.places.count == 0) return;
+  Worker& leader = *crew.front();
+  const auto pieces = static_cast<int>(crew.size());
+  const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
+    threads.run(pieces, [&](int piece) {
+      Worker& worker = *crew[piece];
+      const Slice share = slice_of(tile.places.count, piece, pieces, Band::most_rows);
+      (worker.*state)->start(tile.slots(), leader.doubts);
+      worker.feed.run(tile, {tile.places.first + share.first, share.count}, *(worker.*state));
+    });
+    for (const auto& worker : crew.subspan(1)) (leader.*state)->merge(*(*worker.*state));
+    (leader.*state)->finish(leader.at, leader.doubts);
+  };
+
+  tiling.locate(tile, leader.at);
+  leader.doubts.count = 0;
+  if (leader.first != nullptr) {
+    pass(&Worker::first);
+  } else {
+    for (int slot = 0; slot < tile.slots(); ++slot) leader.doubts.add(slot);
+  }
+  if (leader.doubts.count > 0) pass(&Worker::second);
+}
+
+void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
+  const int pieces = tiling.pieces();
+  std::vector<std::unique_ptr<Worker>> workers(pieces);
+  for (auto& worker : workers) worker = std::make_unique<Worker>(tiling, simd);
+  const Crew crew(workers);
+
+  std::vector<Tile> large(pieces > 1 ? 4 * pieces + 1 : 0);
+  std::atomic<std::size_t> large_count = 0;
+  std::atomic<std::int64_t> next = 0;
+  threads.run(static_cast<int>(std::min<std::int64_t>(pieces, tiling.size())), [&](int piece) {
+    for (std::int64_t number = next++; number < tiling.size(); number = next++) {
+      const Tile tile = tiling[number];
+      if (tiling.is_large(tile)) {
+        large[large_count++] = tile;
+      } else {
+        reduce_tile(tiling, tile, crew.subspan(piece, 1), Threads{});
+      }
+    }
+  });
+
+  const DefaultFloatMode mode;
+  for (const Tile& tile : std::span(large).first(large_count)) {
+    // One thread merges the states of all, so a tile with many slots deserves fewer.
+    const int helpers = std::min(pieces, threads.pieces(tile.work() / (1 + tile.slots() / 256)));
+    reduce_tile(tiling, tile, crew.first(helpers), threads);
+  }
+}
+
+}  // namespace
+
+void reduce_groups_on_host(const GroupJob& job, const Threads& threads, Simd simd) {
+  if (job.outputs() == 0 || multiply_sparse_on_host(job, threads, simd)) return;
+  try {
+    // Fewer outputs would not repay the survey of the lines.
+    constexpr std::int64_t least_tiled_outputs = 1024;
+    if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
+      return multiply_on_host(*product, threads, simd);
+    reduce_tiles(Tiling(job, threads), threads, simd);
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorCode::out_of_memory, "cannot allocate host memory to group the rows in");
+  }
+}
+
+}  // namespace truevec::detail

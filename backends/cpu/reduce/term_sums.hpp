@@ -1,0 +1,39 @@
+#pragma once
+
+// The vector loops of the first pass, on `float` or `double` operands. They leave out terms with a
+// NaN operand, and count them. The caller sets the floating-point mode.
+
+#include "backends/cpu/operands.hpp"
+#include "core/ops/visit.hpp"
+
+namespace truevec::detail {
+
+template <class Work>
+using Adder = void (*)(const Work&, Tallies&, Simd);
+
+Adder<Lines> line_adder(Fold fold, Type operand);
+Adder<Band> band_adder(Fold fold, Type operand);
+
+/// The bounds for `float` operands are too wide to settle a `double` result.
+constexpr Type operand_type(Type element, Type result) {
+  return facts(element).sum == Type::f32 && result != Type::f64 ? Type::f32 : Type::f64;
+}
+
+/// Returns a function that runs `Kernel<fold, operand, width>::add`.
+template <template <Fold, class, int> class Kernel, class Work>
+Adder<Work> adder(Fold fold, Type operand) {
+  Adder<Work> chosen = nullptr;
+  visit_enum<Fold::least>(fold, [&]<class Which>(Which) {
+    const auto choose = [&]<class T>(T) {
+      chosen = [](const Work& work, Tallies& tallies, Simd simd) {
+        with_vectors(simd, [&]<class Width>(Width) {
+          Kernel<Which::value, T, Width::value>::add(work, tallies);
+        });
+      };
+    };
+    operand == Type::f32 ? choose(float{}) : choose(double{});
+  });
+  return chosen;
+}
+
+}  // namespace truevec::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+// What a thread keeps for a tile of outputs while their terms go by.
+
+#include <memory>
+#include <span>
+
+#include "backends/cpu/operands.hpp"
+#include "core/plan/jobs.hpp"
+
+namespace truevec::detail {
+
+/// The slots that a pass works on, rising.
+struct Slots {
+  int count = 0;
+  std::int16_t slot[tile_size];
+
+  void add(int number) { slot[count++] = static_cast<std::int16_t>(number); }
+  [[nodiscard]] std::span<const std::int16_t> all() const { return {slot, slot + count}; }
+};
+
+/// No method throws.
+class TileState {
+ public:
+  explicit TileState(Type operand_type) : operand(operand_type) {}
+  TileState(const TileState&) = delete;
+  TileState& operator=(const TileState&) = delete;
+  virtual ~TileState() = default;
+
+  /// The type that it takes elements as.
+  const Type operand;
+
+  /// Starts a tile of `count` slots. A second pass takes only those in `doubts`.
+  virtual void start(int count, const Slots& doubts) = 0;
+  /// Whether it takes the terms of any of these slots.
+  [[nodiscard]] virtual bool wants(int /*slot*/, int /*count*/) const { return true; }
+  virtual void add(const Lines& lines) = 0;
+  virtual void add(const Band& band) = 0;
+  /// With one of its own kind, started alike.
+  virtual void merge(const TileState& other) = 0;
+  /// Writes each slot's result to element `at[slot]` of the output, or adds it to `doubts`.
+  virtual void finish(const std::int64_t* at, Slots& doubts) = 0;
+};
+
+/// The first pass of real sums and of statistics, which may leave doubt.
+std::unique_ptr<TileState> bounded_sums(const GroupJob& job, Simd simd);
+/// Their second pass, with room for so many slots.
+std::unique_ptr<TileState> wide_sums(const GroupJob& job, int slots, Simd simd);
+std::unique_ptr<TileState> integer_sums(const GroupJob& job, Simd simd);
+std::unique_ptr<TileState> extremes(const GroupJob& job, Simd simd);
+
+}  // namespace truevec::detail

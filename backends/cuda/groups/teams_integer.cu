@@ -1,8 +1,0 @@
-#include "backends/cuda/groups/team_kernel.cuh"
-
-namespace truevec::detail::cuda {
-
-template TeamKernel team_kernel<std::int32_t>(const GroupJob&, int);
-template TeamKernel team_kernel<std::int64_t>(const GroupJob&, int);
-
-}  // namespace truevec::detail::cuda

@@ -1,8 +1,0 @@
-#include "backends/cuda/groups/team_kernel.cuh"
-
-namespace truevec::detail::cuda {
-
-template TeamKernel team_kernel<float>(const GroupJob&, int);
-template TeamKernel team_kernel<double>(const GroupJob&, int);
-
-}  // namespace truevec::detail::cuda

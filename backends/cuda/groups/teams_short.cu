@@ -1,8 +1,0 @@
-#include "backends/cuda/groups/team_kernel.cuh"
-
-namespace truevec::detail::cuda {
-
-template TeamKernel team_kernel<float16>(const GroupJob&, int);
-template TeamKernel team_kernel<bfloat16>(const GroupJob&, int);
-
-}  // namespace truevec::detail::cuda

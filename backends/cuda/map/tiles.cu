@@ -1,0 +1,138 @@
+// Elementwise operations on axes that do not merge: broadcasts, transposes and blocks of matrices.
+// Addresses cost more here than formulas do, so one kernel serves every cheap operation on a
+// type. Division and the functions have another, because they need more registers.
+
+#include <bit>
+
+#include "backends/cuda/kernels.hpp"
+#include "backends/cuda/primitives/cursor.cuh"
+#include "backends/cuda/runtime/launch.cuh"
+#include "core/ops/map.hpp"
+
+namespace truevec::detail::cuda {
+namespace {
+
+constexpr int threads = 256;
+template <class T>
+constexpr int batch = sizeof(T) > 4 ? 4 : 8;
+constexpr int cheap_maps = static_cast<int>(Op::divide);
+constexpr int all_maps = maps.size();
+
+/// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from
+/// each of several rows of one plane.
+struct Tiling {
+  int width_bits;
+  unsigned across;
+  unsigned down;
+};
+
+template <bool Cheap, int Index = Cheap ? 0 : cheap_maps, class T, int Count>
+__device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y) {
+  if constexpr (Index < (Cheap ? cheap_maps : all_maps)) {
+    constexpr Op which = static_cast<Op>(Index);
+    if (op != which) return apply<Cheap, Index + 1>(op, alpha, beta, x, y);
+    if constexpr (has_map<which, T>) {
+#pragma unroll
+      for (int k = 0; k < Count; ++k) x[k] = Map<which, T>{alpha, beta}(x[k], y[k]);
+    }
+  }
+}
+
+template <class T, bool Cheap>
+__global__ void __launch_bounds__(threads)
+    map_tiles(const __grid_constant__ MapJob job, Tiling tiling, int inputs, T alpha, T beta) {
+  const Walk& walk = job.walk;
+  const unsigned band = blockIdx.x / tiling.across;
+  const unsigned plane = walk.rank > 2 ? band / tiling.down : 0;
+  const int rows_apart = threads >> tiling.width_bits;
+  const std::int64_t column =
+      (std::int64_t{blockIdx.x - band * tiling.across} << tiling.width_bits) +
+      (threadIdx.x & ((1U << tiling.width_bits) - 1));
+  const std::int64_t row = std::int64_t{band - plane * tiling.down} *
+                           (rows_apart * batch<T>)+(threadIdx.x >> tiling.width_bits);
+  if (column >= walk.axis[0].extent) return;
+  const int rows = static_cast<int>(::min(walk.axis[1].extent - row, std::int64_t{1} << 30));
+
+  Offsets at = walk.axis[0].stride * column + walk.axis[1].stride * row;
+  if (walk.rank > 2) at = at + walk.at(plane, 2);
+  const Offsets step = walk.axis[1].stride * rows_apart;
+  const auto load = [&](T* elements, const void* data, std::int64_t first, std::int64_t stride) {
+    Cursor<const T> input(static_cast<const T*>(data) + first, stride);
+#pragma unroll
+    for (int k = 0; k < batch<T>; ++k) input.take(elements[k], k * rows_apart < rows);
+  };
+  T x[batch<T>]{};
+  T y[batch<T>]{};
+  if (inputs > 0) load(x, job.x, at.x, step.x);
+  if (inputs > 1) load(y, job.y, at.y, step.y);
+  apply<Cheap>(job.op, alpha, beta, x, y);
+  Cursor<T> output(static_cast<T*>(job.out) + at.out, step.out);
+#pragma unroll
+  for (int k = 0; k < batch<T>; ++k, output.advance()) {
+    if (k * rows_apart < rows) output[0] = x[k];
+  }
+}
+
+/// For planes that would leave most of each tile empty.
+template <class T, bool Cheap>
+__global__ void __launch_bounds__(threads)
+    map_singly(const __grid_constant__ MapJob job, int inputs, T alpha, T beta) {
+  const std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x;
+  if (index >= job.walk.size) return;
+  const Offsets at = job.walk.at(index);
+  T x[]{inputs > 0 ? static_cast<const T*>(job.x)[at.x] : T{}};
+  const T y[]{inputs > 1 ? static_cast<const T*>(job.y)[at.y] : T{}};
+  apply<Cheap>(job.op, alpha, beta, x, y);
+  static_cast<T*>(job.out)[at.out] = x[0];
+}
+
+/// Makes second the axis along which an input is fastest, if that is not the first. A tile then
+/// reads whole cache lines of it, each of which the L1 cache shares out among the block's warps.
+bool face_transposed_input(Walk& walk) {
+  for (const auto input : {&Offsets::x, &Offsets::y}) {
+    const auto pace = [&](const Axis& axis) -> std::uint64_t {
+      return std::abs(axis.stride.*input) - 1;
+    };
+    Axis* fastest = std::ranges::min_element(walk.axis, walk.axis + walk.rank, {}, pace);
+    if (fastest != walk.axis && walk.axis[0].stride.*input != 0) {
+      std::rotate(walk.axis + 1, fastest, fastest + 1);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void launch_map_nd(const Launch& launch, const MapJob& given) {
+  MapJob job = given;
+  const bool transposed = face_transposed_input(job.walk);
+  const std::int64_t extent = job.walk.axis[0].extent;
+  const std::int64_t rows = job.walk.axis[1].extent;
+  const int inputs = facts(job.op).inputs;
+  // Narrow tiles touch fewer lines of a transposed input in each load; wide ones suit the memory.
+  std::int64_t width = transposed && rows >= 16 ? 16 : threads;
+  const auto wastes_threads = [&] {
+    return divide_up(extent, width) * width > extent + extent / 4;
+  };
+  while (width / 2 >= extent || (width > 16 && wastes_threads())) width /= 2;
+
+  visit_type(job.type, [&]<class T>(T) {
+    while (width < std::min<std::int64_t>(extent, threads) && threads / width > rows) width *= 2;
+    const std::int64_t across = divide_up(extent, width);
+    const std::int64_t down = divide_up(rows, threads / width * batch<T>);
+    const std::int64_t tiles = across * down * (job.walk.size / extent / rows);
+    const bool cheap = static_cast<int>(job.op) < cheap_maps;
+    const T alpha = job.alpha.as<T>();
+    const T beta = job.beta.as<T>();
+    if (const std::int64_t blocks = divide_up(job.walk.size, threads); blocks < tiles * 2)
+      return launch_kernel(launch, cheap ? map_singly<T, true> : map_singly<T, !Real<T>>, blocks,
+                           threads, job, inputs, alpha, beta);
+    const Tiling tiling{std::countr_zero<std::uint64_t>(width), static_cast<unsigned>(across),
+                        static_cast<unsigned>(down)};
+    launch_kernel(launch, cheap ? map_tiles<T, true> : map_tiles<T, !Real<T>>, tiles, threads, job,
+                  tiling, inputs, alpha, beta);
+  });
+}
+
+}  // namespace truevec::detail::cuda

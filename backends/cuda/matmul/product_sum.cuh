@@ -1,0 +1,41 @@
+#pragma once
+
+#include "backends/cuda/primitives/block_merge.cuh"
+#include "core/ops/reducers.hpp"
+
+namespace truevec::detail::cuda {
+
+/// Bounds on a sum of products, for kernels that keep many in each thread. Those of `float`s take
+/// two instructions a term, and are too wide to settle a `double` result.
+template <class T>
+struct ProductSum {
+  static constexpr bool narrow = std::is_same_v<T, float>;
+
+  std::conditional_t<narrow, Interval, Estimate> bounds;
+
+  /// Whether a job's sums can be kept so.
+  static bool suits(Type type, const Ending& ending) {
+    return type == type_of<T> && ending.fold == Fold::products && !ending.skip_nan &&
+           ending.form == Form::rounded && !(narrow && ending.is_fine());
+  }
+
+  __device__ void add(double x, double y) { bounds.add_product(x, y); }
+
+  __device__ void merge(const ProductSum& other) {
+    if constexpr (narrow) {
+      bounds.add(other.bounds);
+    } else {
+      bounds.merge(other.bounds);
+    }
+  }
+
+  __device__ Estimate estimate() const {
+    if constexpr (narrow) {
+      return {bounds.lower, {0, Up::add(bounds.upper, -bounds.lower)}};
+    } else {
+      return bounds;
+    }
+  }
+};
+
+}  // namespace truevec::detail::cuda

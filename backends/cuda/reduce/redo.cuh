@@ -1,0 +1,25 @@
+#pragma once
+
+#include "backends/cuda/reduce/members.cuh"
+#include "backends/cuda/reduce/worklist.cuh"
+
+namespace truevec::detail::cuda {
+
+/// The exact second pass over the outputs that a first pass leaves in doubt.
+class Redo {
+ public:
+  Redo(const Launch& launch, Arena& arena, const GroupJob& job);
+
+  [[nodiscard]] const Backlog& doubts() const { return doubts_; }
+
+  /// It ends at once if there are none.
+  void launch(const Members& members) const;
+
+ private:
+  const Launch& launch_;
+  const GroupJob& job_;
+  Backlog doubts_;
+  std::int64_t* states_;
+};
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,122 @@
+// A reduction with many outputs, as a chain of kernels: list the rows of each key; make a first
+// pass in teams; make it again, with other teams, for groups that were too long; redo what is in
+// doubt. Each of them but the first pass is launched only if the job might need it.
+
+#include <optional>
+
+#include "backends/cuda/kernels.hpp"
+#include "backends/cuda/matmul/matmul.cuh"
+#include "backends/cuda/reduce/counters.cuh"
+#include "backends/cuda/reduce/keys.cuh"
+#include "backends/cuda/reduce/redo.cuh"
+#include "backends/cuda/reduce/scatter.hpp"
+#include "backends/cuda/reduce/team_job.cuh"
+
+namespace truevec::detail::cuda {
+namespace {
+
+/// Teams are quicker for fewer outputs, unless they have many terms in all. A tile's doubt grows
+/// with its lines, so those of more than 2^20 terms get no such favour.
+std::int64_t least_tiled_outputs(std::int64_t terms) {
+  return terms > 2048 && terms <= 1 << 20 ? (1 << 25) / terms : 16384;
+}
+
+/// In one batch. With fewer, the planes would be mostly padding.
+constexpr std::int64_t least_tiled_batch = 1024;
+
+/// For a job without outputs.
+__global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) {
+  join_chain();
+  const bool keys = job.by == By::keys;
+  for_each_item(keys ? job.inner.size : job.groups + 1, [&](std::int64_t i) {
+    if (keys ? job.refuses(job.indices[i])
+             : job.refuses(i > 0 ? job.indices[i - 1] : 0, job.indices[i]))
+      *fault = 1;
+  });
+}
+
+/// Plans the launch for long groups, and enters them in the first.
+TeamJob plan_long_groups(const Launch& launch, Arena& arena, const TeamKernel& kernel,
+                         TeamJob& first) {
+  const GroupJob& job = first.job;
+  const Teams teams = plan_long_teams(job, first.teams, kernel.facts);
+  const std::int64_t tiles = divide_up(job.outer.size, teams.width);
+  const std::int64_t terms = job.inner.size * tiles;
+  const std::int64_t most = std::min(job.groups * tiles, terms / first.teams.longest_kept);
+  first.long_width = teams.width;
+  first.long_groups = Backlog(arena, &Counters::of(launch)->long_groups,
+                              {most, job.inner.size, terms, 0, teams.longest});
+  TeamJob second = first;
+  second.teams = teams;
+  second.teams.blocks = std::min(teams.blocks, most + first.long_groups.slots());
+  second.from_backlog = true;
+  second.states =
+      arena.take<std::byte>(first.long_groups.slots() * teams.width * kernel.state_size);
+  return second;
+}
+
+void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob& work) {
+  launch_chained(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
+                 {work.teams.blocks, work.teams.threads}, work);
+}
+
+/// A product's own kernels take the place of the first teams. What they leave gets a team each, as
+/// a long group does.
+void launch_tiled(const Launch& launch, const TeamKernel& kernel, const auto& product) {
+  Arena arena(*launch.supplies, launch.stream);
+  const Redo redo(launch, arena, product.job);
+  TeamJob tiled{};
+  tiled.job = product.job;
+  tiled.teams.along = true;
+  tiled.teams.loads = Loads::strided;
+  tiled.teams.longest_kept = product.terms;
+  tiled.outputs = product.job.outputs();
+  tiled.doubts = redo.doubts();
+  const TeamJob second = plan_long_groups(launch, arena, kernel, tiled);
+  launch_product(launch, arena, product, tiled.long_groups);
+  launch_teams(launch, kernel, second);
+  redo.launch({});
+}
+
+}  // namespace
+
+void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
+  if (job.outputs() == 0) {
+    return launch_chained(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
+                          launch.supplies->fault(), job);
+  }
+  if (suits_scatter(job)) return launch_scatter(launch, job);
+
+  const TeamKernel kernel =
+      visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
+  if (const std::optional<ThinProduct> thin = as_thin_product(job, launch.multiprocessors))
+    return launch_tiled(launch, kernel, *thin);
+  if (const std::optional<Product> product =
+          as_product(job, least_tiled_outputs(job.inner.size), least_tiled_batch))
+    return launch_tiled(launch, kernel, *product);
+  Arena arena(*launch.supplies, launch.stream);
+  TeamJob first{};
+  first.job = job;
+  first.teams = plan_teams(job, kernel.facts);
+  const Teams& teams = first.teams;
+  first.outputs = job.outputs();
+  first.arrived = Counters::of(launch)->arrived;
+  if (teams.parts > 1)
+    first.states =
+        arena.take<std::byte>(teams.tiles * teams.parts * teams.width * kernel.state_size);
+
+  std::optional<KeyLists> lists;
+  if (job.by == By::keys) first.members = lists.emplace(launch, arena, job).members();
+  if (job.by != By::axes) first.members.fault = launch.supplies->fault();
+  std::optional<Redo> redo;
+  if (kernel.can_doubt) first.doubts = redo.emplace(launch, arena, job).doubts();
+  std::optional<TeamJob> second;
+  if (job.inner.size > teams.longest_kept) second = plan_long_groups(launch, arena, kernel, first);
+
+  if (lists) lists->list_all();
+  launch_teams(launch, kernel, first);
+  if (second) launch_teams(launch, kernel, *second);
+  if (redo) redo->launch(first.members);
+}
+
+}  // namespace truevec::detail::cuda

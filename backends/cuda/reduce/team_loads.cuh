@@ -1,0 +1,95 @@
+#pragma once
+
+// One thread's share of one run of terms.
+
+#include "backends/cuda/reduce/quick_batches.cuh"
+#include "backends/cuda/reduce/team_job.cuh"
+
+namespace truevec::detail::cuda {
+
+/// A thread is number `place` of 2^`bits` that share a run, in part `part` of `parts`.
+struct Share {
+  int place;
+  int bits;
+  int part;
+  int parts;
+};
+
+/// Adds a thread's share of the `count` terms that start at `start`, which is place `begin` of any
+/// list of rows or columns. Neighbouring threads take neighbouring packs, or else neighbouring
+/// terms.
+template <GroupReducer R, class Count>
+__device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Offsets start,
+                        Count count, std::int64_t begin, Share share) {
+  using T = typename R::Element;
+  constexpr int size = Batch<R>::size;
+  constexpr bool takes_lookup = std::is_same_v<R, GroupSumOf<Products, T>>;
+  const GroupJob& job = work.job;
+  const Offsets stride = job.inner.axis[0].stride;
+  const T* x = static_cast<const T*>(job.x) + start.x;
+  const T* y = R::inputs > 1 ? static_cast<const T*>(job.y) + start.y : x;
+  const unsigned* rows = work.members.rows + begin;
+  const bool packed = work.teams.loads == Loads::packs;
+  const int apart = size << share.bits;
+  const int round = Batch<R>::terms << share.bits;
+
+  Count first = share.place;
+  if (packed) {
+    const int head = static_cast<int>(::min(count, Count((16 - misalignment(x)) % 16 / sizeof(T))));
+    const int edges = head + static_cast<int>((count - head) & (size - 1));
+    count -= edges - head;
+    first = head + share.place * size;
+#pragma unroll 1
+    for (int edge = share.place; edge < edges && share.part == 0; edge += 1 << share.bits) {
+      const Count at = edge < head ? edge : count + edge - head;
+      state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, ending);
+    }
+  }
+
+#pragma unroll 1
+  for (first += Count{share.part} * round; first < count; first += Count{share.parts} * round) {
+    const int further = static_cast<int>(::min(count - first, Count{round}) - 1) >> share.bits;
+    Batch<R> batch;
+    batch.count = (packed ? further | (size - 1) : further) + 1;
+    if (packed) {
+      batch.load_packs(x + first, y + first, apart);
+    } else if (work.teams.loads == Loads::strided) {
+      batch.load_strided({x + first * stride.x, stride.x << share.bits},
+                         {y + first * stride.y, stride.y << share.bits});
+    } else if (!takes_lookup || work.teams.loads == Loads::gathered) {
+      batch.gather({x, stride.x}, {y, stride.y}, {rows + first, 1 << share.bits});
+    } else {
+      const Indices& columns = job.lookup.columns;
+      const auto look_up = [&]<class Index>(const Index* indices) {
+        return batch.template look_up<Index>(
+            {x + first * stride.x, stride.x << share.bits}, {y, job.lookup.stride},
+            {indices + (begin + first) * columns.stride, columns.stride << share.bits}, job.lookup);
+      };
+      if (columns.wide ? look_up(static_cast<const std::int64_t*>(columns.data))
+                       : look_up(static_cast<const std::int32_t*>(columns.data)))
+        *work.members.fault = 1;
+    }
+
+    const int step = packed ? 1 : 1 << share.bits;
+    const auto index_of = [&](unsigned term) {
+      return start.out + (first + term / size * apart + term % size * step) * stride.out;
+    };
+    if constexpr (std::is_same_v<R, GroupExtreme<T>>) {
+      // Gathered rows come in no order.
+      if (ending.wants_index() && work.teams.loads == Loads::gathered) {
+        batch.for_each_pack([&](int k) {
+          const T* xs = batch.x[k].element;
+#pragma unroll
+          for (int i = 0; i < size; ++i) {
+            if (k * size + i < batch.count)
+              state.template add<1>(xs + i, xs, 1, {rows[first + k * apart + i * step], 1}, ending);
+          }
+        });
+        continue;
+      }
+    }
+    add_batch(state, batch, ending, index_of, step * stride.out);
+  }
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,217 @@
+#include "backends/cuda/runtime/runtime.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <array>
+
+#include "backends/cuda/runtime/device_contexts.hpp"
+#include "backends/cuda/runtime/pinned.hpp"
+
+namespace truevec::detail::cuda {
+namespace {
+
+/// One binding for many calls. Threads that set and clear their context at each call would queue up
+/// in the driver.
+class LongBinding {
+ public:
+  explicit LongBinding(CUcontext context) : bound_(context) { held = true; }
+  LongBinding(const LongBinding&) = delete;
+  LongBinding& operator=(const LongBinding&) = delete;
+  ~LongBinding() { held = false; }
+
+  static inline thread_local bool held = false;
+
+ private:
+  Binding bound_;
+};
+
+/// A queue: a stream with its own scratch memory.
+class Stream {
+ public:
+  /// Without a stream to borrow, it makes one in `context`.
+  Stream(const Site& site, CUcontext context, std::optional<void*> borrowed, Allocation scratch,
+         std::size_t scratch_bytes)
+      : site_(site),
+        context_(context),
+        scratch_(std::move(scratch)),
+        owned_(make_stream(context)),
+        stream_(static_cast<cudaStream_t>(borrowed.value_or(owned_.get()))),
+        shared_(borrowed.has_value()) {
+    // Not on a borrowed stream: if that is capturing, it would be cleared only inside the graph.
+    const Binding bound(context);
+    check(cudaMemsetAsync(scratch_.get(), 0, scratch_bytes, owned_.get()), "clear scratch memory");
+    check(cudaStreamSynchronize(owned_.get()), "clear scratch memory");
+    if (borrowed) owned_.reset();
+  }
+
+  /// Hold this round every CUDA call on the stream.
+  [[nodiscard]] std::optional<Binding> bind() const {
+    if (LongBinding::held) return std::nullopt;
+    return std::make_optional<Binding>(is_default_stream(stream_) ? site_.for_default_stream()
+                                                                  : context_);
+  }
+
+  /// For queueing work now.
+  cudaStream_t use() {
+    busy_ = true;
+    return stream_;
+  }
+
+  /// For others, who may then queue work at any time.
+  cudaStream_t share() {
+    shared_ = true;
+    return stream_;
+  }
+
+  /// Asking CUDA about an empty stream takes as long as moving 80 kB over the link.
+  void wait() {
+    if (!busy_ && !shared_) return;
+    const std::optional<Binding> bound = bind();
+    check(cudaStreamSynchronize(stream_), "finish the work queued on the GPU");
+    busy_ = false;
+  }
+
+  [[nodiscard]] void* scratch() const { return scratch_.get(); }
+
+ private:
+  Site site_;
+  CUcontext context_;
+  Allocation scratch_;
+  /// It dies before the scratch, which its work may still use.
+  OwnedStream owned_;
+  cudaStream_t stream_;
+  bool shared_;
+  bool busy_ = false;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Kernels& kernels, const Site& site, std::optional<void*> borrowed)
+      : Backend(kernels.name, kernels.exact, Memory::device), kernels_(kernels), site_(site) {
+    const Binding bound(site.home);
+    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, site.device),
+          "count the GPU's multiprocessors");
+    check(cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, site.device),
+          "read the GPU's generation");
+    check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
+                                 site.device),
+          "read the size of shared memory");
+    scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
+    // Aligned for any type, since the supplies' fixed memory follows it.
+    scratch_bytes_ = (scratch_bytes_ + 255) / 256 * 256;
+    open(main_queue, site.main, borrowed, Supplies::counter_bytes + Supplies::spare_bytes);
+    supplies_.emplace(site.device, site.home,
+                      static_cast<std::byte*>(streams_[main_queue]->scratch()) + scratch_bytes_);
+  }
+
+  Allocation allocate(Placement placement, std::size_t bytes) override {
+    const Binding bound(site_.home);
+    const bool pinned = placement == Placement::pinned;
+    const std::string action = "allocate " + std::to_string(bytes) + " bytes of " +
+                               (pinned ? "pinned" : "GPU") + " memory";
+    void* data = nullptr;
+    check(pinned ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
+                 : cudaMalloc(&data, bytes),
+          action.c_str());
+    // CUDA says only that freeing may wait for queued work; we assume that it does, as it always
+    // has. cudaDeviceSynchronize would make sure, but would spoil any capture that is under way.
+    return {data, [pinned, context = site_.home](void* owned) {
+              release_in(context, [&] { return pinned ? cudaFreeHost(owned) : cudaFree(owned); });
+            }};
+  }
+
+  void map(Queue queue, const MapCall& call) override {
+    enqueue(queue, [&](const Launch& launch) { kernels_.map(launch, call); });
+  }
+
+  void reduce(Queue queue, const ReduceCall& call) override {
+    enqueue(queue, [&](const Launch& launch) { kernels_.reduce(launch, call); });
+  }
+
+  Allocation scratch(std::size_t bytes) override {
+    Allocation allocation;
+    enqueue(main_queue,
+            [&](const Launch& launch) { allocation = supplies_->allocate(launch.stream, bytes); });
+    return allocation;
+  }
+
+  void map_nd(const MapJob& job) override {
+    if (kernels_.map_nd == nullptr) return Backend::map_nd(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.map_nd(launch, job); });
+  }
+
+  void reduce_groups(const GroupJob& job) override {
+    if (kernels_.reduce_groups == nullptr) return Backend::reduce_groups(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.reduce_groups(launch, job); });
+  }
+
+  void scan(const ScanJob& job) override {
+    if (kernels_.scan == nullptr) return Backend::scan(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.scan(launch, job); });
+  }
+
+  void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    enqueue(queue, [&](const Launch& launch) {
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, launch.stream),
+            "copy between host and GPU");
+    });
+  }
+
+  void wait(Queue queue) override {
+    if (streams_[queue]) streams_[queue]->wait();
+    if (queue == main_queue && supplies_->take_fault()) throw bad_indices_error();
+  }
+
+  void on_pipeline_queues(const std::function<void()>& work) override {
+    const LongBinding bound(site_.home);
+    work();
+  }
+
+  void* device_address(const void* host, std::size_t bytes) override {
+    const Binding bound(site_.home);
+    return pinned_address(host, bytes);
+  }
+
+  [[nodiscard]] void* stream() const override { return streams_[main_queue]->share(); }
+
+  void begin_stage(const char* stage) override { nvtxRangePushA(stage); }
+  void end_stage() override { nvtxRangePop(); }
+
+ private:
+  void open(Queue queue, CUcontext context, std::optional<void*> borrowed,
+            std::size_t more_bytes = 0) {
+    const std::size_t bytes = scratch_bytes_ + more_bytes;
+    streams_[queue] = std::make_unique<Stream>(site_, context, borrowed,
+                                               allocate(Placement::compute, bytes), bytes);
+  }
+
+  /// Calls `work` with the queue's Launch, in the queue's CUDA context.
+  void enqueue(Queue queue, const auto& work) {
+    if (!streams_[queue]) open(queue, site_.home, std::nullopt);
+    Stream& stream = *streams_[queue];
+    const std::optional<Binding> bound = stream.bind();
+    work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_,
+                shared_bytes_, &*supplies_});
+  }
+
+  Kernels kernels_;
+  Site site_;
+  int multiprocessors_ = 0;
+  int compute_major_ = 0;
+  int shared_bytes_ = 0;
+  std::size_t scratch_bytes_ = 0;
+  /// It dies after the streams, whose work may still use it.
+  std::optional<Supplies> supplies_;
+  std::array<std::unique_ptr<Stream>, 1 + pipeline_queues> streams_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
+                                        const ContextOptions& options) {
+  const Site site = choose_site(device, options.stream);
+  const OutsideCapture outside;
+  return std::make_unique<CudaBackend>(kernels, site, options.stream);
+}
+
+}  // namespace truevec::detail::cuda

@@ -1,0 +1,108 @@
+#pragma once
+
+// Checked calls on arrays with several axes, as backends get them. Every array is in the backend's
+// own memory, and there is at least one output, or else indices to check.
+
+#include <cstdint>
+
+#include "core/ops/epilogue.hpp"
+#include "core/plan/walk.hpp"
+#include "truevec/detail/nd_calls.hpp"
+
+namespace truevec::detail {
+
+/// An elementwise operation whose axes do not merge into one. They are sorted by the output's
+/// strides.
+struct MapJob {
+  Op op;
+  Type type;
+  const void* x;
+  const void* y;
+  void* out;
+  Scalar alpha;
+  Scalar beta;
+  Walk walk;
+};
+
+/// Offsets or keys.
+struct Indices {
+  const void* data;
+  std::int64_t stride;
+  bool wide;
+
+  TRUEVEC_PORTABLE std::int64_t operator[](std::int64_t i) const {
+    return wide ? static_cast<const std::int64_t*>(data)[i * stride]
+                : static_cast<const std::int32_t*>(data)[i * stride];
+  }
+};
+
+/// The columns of a sparse matrix: which of `rows` rows of y the term at each place meets.
+struct Lookup {
+  /// Without data, there is none.
+  Indices columns;
+  std::int64_t rows;
+  std::int64_t stride;
+
+  [[nodiscard]] TRUEVEC_PORTABLE bool is_used() const { return columns.data != nullptr; }
+  [[nodiscard]] TRUEVEC_PORTABLE bool refuses(std::int64_t column) const {
+    return column < 0 || column >= rows;
+  }
+
+  /// To be added to the term's offset in y. A column that is refused counts as 0.
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t offset(std::int64_t place) const {
+    const std::int64_t column = is_used() ? columns[place] : 0;
+    return refuses(column) ? 0 : column * stride;
+  }
+};
+
+/// A reduction with `groups * outer.size` outputs. Output (g, j) lies at `g * group_stride +
+/// outer.at(j).out`, and its term i at `outer.at(j) + inner.at(i)` in x and y.
+///
+/// By axes there is one group, whose terms are all of `inner`. By segments or keys, `inner` is the
+/// one axis of the rows, and `indices` say which rows each group takes. A backend that computes in
+/// device memory checks them itself.
+struct GroupJob {
+  Op op;
+  Type type;
+  const void* x;
+  const void* y;
+  void* out;
+  Ending ending;
+  By by;
+  Indices indices;
+  std::int64_t groups;
+  std::int64_t group_stride;
+  Walk outer;
+  /// For `argmin` and `argmax`, its offsets in `out` are the indices to report, and its strides
+  /// there are positive.
+  Walk inner;
+  Lookup lookup;
+  Probe probe;
+
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t outputs() const { return groups * outer.size; }
+
+  /// Whether a key is an error. One that is negative and no error is left out.
+  [[nodiscard]] TRUEVEC_PORTABLE bool refuses(std::int64_t key) const {
+    return key >= groups || (key < 0 && ending.onto);
+  }
+
+  /// Whether a segment's offsets are an error.
+  [[nodiscard]] TRUEVEC_PORTABLE bool refuses(std::int64_t begin, std::int64_t end) const {
+    return begin < 0 || begin > end || end > inner.size;
+  }
+};
+
+/// Prefix sums along `line`, from each element of `outer`. `out` may be the very same array as `x`.
+struct ScanJob {
+  Type type;
+  const void* x;
+  void* out;
+  Ending ending;
+  Axis line;
+  Walk outer;
+};
+
+/// What a backend throws, when it next waits, after its kernels met indices that a job refuses.
+Error bad_indices_error();
+
+}  // namespace truevec::detail

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/plan/arguments.hpp"
+
+namespace truevec::detail {
+
+/// The shape of a product's result, whatever its `out` is. Throws if `a` and `b` do not match.
+Shape product_shape(const ProductCall& call);
+
+}  // namespace truevec::detail
