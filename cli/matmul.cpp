@@ -46,8 +46,8 @@ void matmul(const Work& work) {
   Held b(work.files.back());
   Held c(info.shape, info.type);
   work.stats.finished(Stats::read);
-  run(work.context, detail::ProductCall{detail::Op::dot, work.plan.input.type, info.type, a.array(),
-                                        nullptr, b.array(), std::nullopt, c.array()});
+  run(work.context, detail::MatmulCall{detail::Op::dot, work.plan.input.type, info.type, a.array(),
+                                       nullptr, b.array(), std::nullopt, c.array()});
   work.deliver(io::whole(info.shape), c.words.data());
 }
 

@@ -53,7 +53,7 @@ class Backend {
 
   /// Queue work with several axes or outputs on the main queue. An exact backend does all three.
   virtual void map_nd(const MapJob& /*job*/) { lacks("elementwise operation on several axes"); }
-  virtual void reduce_groups(const GroupJob& job) {
+  virtual void reduce_groups(const ReduceJob& job) {
     lacks(std::string(detail::name(job.op)) + " of this kind");
   }
   virtual void scan(const ScanJob& /*job*/) { lacks("cumsum of this kind"); }

@@ -27,7 +27,7 @@ class CpuBackend final : public Backend {
   void map(Queue /*queue*/, const MapCall& call) override { map_on_host(call, threads_); }
   void reduce(Queue /*queue*/, const ReduceCall& call) override { reduce_on_host(call, threads_); }
   void map_nd(const MapJob& job) override { map_on_host(job, threads_); }
-  void reduce_groups(const GroupJob& job) override { reduce_groups_on_host(job, threads_); }
+  void reduce_groups(const ReduceJob& job) override { reduce_groups_on_host(job, threads_); }
   void scan(const ScanJob& job) override { scan_on_host(job, threads_); }
   AnyPartial sum_terms(const TermsCall& call) override { return sum_terms_on_host(call, threads_); }
 

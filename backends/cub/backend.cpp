@@ -32,13 +32,13 @@ void reduce(const cuda::Launch& launch, const ReduceCall& call) {
                                                ", of float or double, in that type");
 }
 
-bool is_plain_sum(Type type, const Ending& ending) {
-  return (type == Type::f32 || type == Type::f64) && ending.type == type &&
-         ending.form == Form::rounded && !ending.skip_nan && !ending.onto;
+bool is_plain_sum(Type type, const Epilogue& epilogue) {
+  return (type == Type::f32 || type == Type::f64) && epilogue.type == type &&
+         epilogue.form == Form::rounded && !epilogue.skip_nan && !epilogue.onto;
 }
 
-bool has_entry_point(const GroupJob& job) {
-  if (job.op != Op::sum || !is_plain_sum(job.type, job.ending)) return false;
+bool has_entry_point(const ReduceJob& job) {
+  if (job.op != Op::sum || !is_plain_sum(job.type, job.epilogue)) return false;
   if (job.inner.rank != 1 || job.inner.axis[0].stride.x != 1) return false;
   if (job.by == By::axes) {
     const Offsets row = job.outer.axis[0].stride;
@@ -50,9 +50,9 @@ bool has_entry_point(const GroupJob& job) {
   return job.outer.size == 1 && (job.groups < 2 || job.group_stride == 1);
 }
 
-void reduce_groups(const cuda::Launch& launch, const GroupJob& job) {
+void reduce_groups(const cuda::Launch& launch, const ReduceJob& job) {
   if (!has_entry_point(job)) {
-    refuse_kind(job.ending.onto ? "index_add" : name(job.op),
+    refuse_kind(job.epilogue.onto ? "index_add" : name(job.op),
                 "sums of contiguous rows, segments and (under 2^31) keyed values");
   }
   forget_earlier_error();
@@ -62,7 +62,7 @@ void reduce_groups(const cuda::Launch& launch, const GroupJob& job) {
 void scan(const cuda::Launch& launch, const ScanJob& job) {
   const bool contiguous =
       job.line.extent == 1 || (job.line.stride.x == 1 && job.line.stride.out == 1);
-  if (!is_plain_sum(job.type, job.ending) || job.outer.size != 1 || !contiguous) {
+  if (!is_plain_sum(job.type, job.epilogue) || job.outer.size != 1 || !contiguous) {
     refuse_kind("cumsum", "that of one contiguous line");
   }
   forget_earlier_error();

@@ -16,7 +16,7 @@ void launch_unrounded(const cuda::Launch& launch, const ReduceCall& call);
 inline constexpr int most_keys = std::numeric_limits<int>::max();
 
 // For the jobs that backend.cpp accepts.
-void launch_group_sums(const cuda::Launch& launch, const GroupJob& job);
+void launch_group_sums(const cuda::Launch& launch, const ReduceJob& job);
 void launch_prefix_sums(const cuda::Launch& launch, const ScanJob& job);
 
 }  // namespace truevec::detail::yardstick

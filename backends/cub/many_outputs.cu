@@ -43,7 +43,7 @@ struct Begin {
 
 /// A bad segment ends where it begins, so CUB reads none of it.
 struct End {
-  GroupJob job;
+  ReduceJob job;
   int* fault;
 
   __host__ __device__ std::int64_t operator()(std::int64_t segment) const {
@@ -57,11 +57,11 @@ struct End {
 };
 
 template <class T>
-void sum_segments(const cuda::Launch& launch, const GroupJob& job) {
+void sum_segments(const cuda::Launch& launch, const ReduceJob& job) {
   if (job.outputs() == 0) return;
   const Begin begin{job.indices, job.outer.axis[0].stride.x};
-  const End end{job, job.by == By::axes ? nullptr : launch.supplies->fault()};
-  cuda::Arena arena(*launch.supplies, launch.stream);
+  const End end{job, job.by == By::axes ? nullptr : launch.workspace->fault()};
+  cuda::Arena arena(*launch.workspace, launch.stream);
   with_scratch(arena, [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceSegmentedReduce::Sum(
         scratch, bytes, static_cast<const T*>(job.x), static_cast<T*>(job.out), job.outputs(),
@@ -124,13 +124,13 @@ struct StoreRun {
 };
 
 template <class T>
-void sum_keys(const cuda::Launch& launch, const GroupJob& job) {
+void sum_keys(const cuda::Launch& launch, const ReduceJob& job) {
   const auto rows = static_cast<int>(job.inner.size);
   const auto groups = static_cast<int>(job.groups);
   const int bits = std::bit_width(std::max(groups, 2) - 1U);
   const auto mask = static_cast<int>((1U << bits) - 1);
 
-  cuda::Arena arena(*launch.supplies, launch.stream);
+  cuda::Arena arena(*launch.workspace, launch.stream);
   int* narrow = job.indices.wide || job.indices.stride != 1 ? arena.take<int>(rows) : nullptr;
   const int* keys = narrow != nullptr ? narrow : static_cast<const int*>(job.indices.data);
   int* sorted_keys = arena.take<int>(rows);
@@ -151,7 +151,7 @@ void sum_keys(const cuda::Launch& launch, const GroupJob& job) {
         ::cuda::std::plus<>{}, rows, launch.stream);
   });
   const StoreRun<T> store{
-      run_count, run_keys, run_sums, static_cast<T*>(job.out), groups, launch.supplies->fault()};
+      run_count, run_keys, run_sums, static_cast<T*>(job.out), groups, launch.workspace->fault()};
 
   if (groups > 0) {
     cuda::check(cudaMemsetAsync(job.out, 0, groups * sizeof(T), launch.stream), "clear the output");
@@ -169,13 +169,13 @@ void sum_keys(const cuda::Launch& launch, const GroupJob& job) {
 }
 
 template <class T>
-void sum_groups(const cuda::Launch& launch, const GroupJob& job) {
+void sum_groups(const cuda::Launch& launch, const ReduceJob& job) {
   job.by == By::keys ? sum_keys<T>(launch, job) : sum_segments<T>(launch, job);
 }
 
 template <class T>
 void sum_prefixes(const cuda::Launch& launch, const ScanJob& job) {
-  cuda::Arena arena(*launch.supplies, launch.stream);
+  cuda::Arena arena(*launch.workspace, launch.stream);
   with_scratch(arena, [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::InclusiveSum(scratch, bytes, static_cast<const T*>(job.x),
                                          static_cast<T*>(job.out), job.line.extent, launch.stream);
@@ -184,7 +184,7 @@ void sum_prefixes(const cuda::Launch& launch, const ScanJob& job) {
 
 }  // namespace
 
-void launch_group_sums(const cuda::Launch& launch, const GroupJob& job) {
+void launch_group_sums(const cuda::Launch& launch, const ReduceJob& job) {
   job.type == Type::f32 ? sum_groups<float>(launch, job) : sum_groups<double>(launch, job);
 }
 

@@ -7,7 +7,7 @@ namespace truevec::detail::cuda {
 void launch_map(const Launch& launch, const MapCall& call);
 void launch_reduce(const Launch& launch, const ReduceCall& call);
 void launch_map_nd(const Launch& launch, const MapJob& job);
-void launch_reduce_groups(const Launch& launch, const GroupJob& job);
+void launch_reduce_groups(const Launch& launch, const ReduceJob& job);
 void launch_scan(const Launch& launch, const ScanJob& job);
 std::size_t reduce_scratch_bytes(int multiprocessors);
 

@@ -60,7 +60,7 @@ class DeviceBackend final : public Backend {
     enqueue(main_queue, [&](const Space& space) { queue_map_nd(space, job); });
   }
 
-  void reduce_groups(const GroupJob& job) override {
+  void reduce_groups(const ReduceJob& job) override {
     enqueue(main_queue, [&](const Space& space) { queue_groups(space, job, &bad_indices()); });
   }
 

@@ -5,8 +5,9 @@
 // The positions of all groups are cut into tiles of one length. A tile belongs to the group that
 // has its first position, and its state holds that group's terms in it. A tree then merges the
 // states in place: that of tile t comes to cover its group's terms in `span` tiles, where `span` is
-// the greatest power of `Tiling::fan` that divides t and that the tree has reached. Last, an item
-// for each output adds the terms before its group's first tile, and the few states that follow.
+// the greatest power of `LineTiles::fan` that divides t and that the tree has reached. Last, an
+// item for each output adds the terms before its group's first tile, and the few states that
+// follow.
 //
 // The same kernel then runs again on wide sums, for the outputs that were left in doubt.
 
@@ -17,9 +18,9 @@ namespace truevec::detail::kokkos {
 
 /// One launch. A lane is an element of `job.outer`, and is the faster in every numbering.
 struct GroupStep {
-  GroupJob job;
+  ReduceJob job;
   Members members;
-  Tiling tiling;
+  LineTiles tiling;
   std::int64_t* states;
   /// For each output, whether the first pass left it. Null if it cannot leave any.
   bool* doubts;
@@ -34,7 +35,7 @@ template <class Adder>
 struct GroupKernel : GroupStep {
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     if (members.refused()) return;
-    const Fold fold = job.ending.fold;
+    const Fold fold = job.epilogue.fold;
     const std::int64_t lanes = job.outer.size;
     const std::int64_t number = quotient(item, lanes);
     const std::int64_t lane = item - number * lanes;
@@ -72,14 +73,14 @@ struct GroupKernel : GroupStep {
  private:
   [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t span_of(std::int64_t tile) const {
     std::int64_t covered = 1;
-    for (; covered < reached && tile % Tiling::fan == 0; tile /= Tiling::fan) {
-      covered *= Tiling::fan;
+    for (; covered < reached && tile % LineTiles::fan == 0; tile /= LineTiles::fan) {
+      covered *= LineTiles::fan;
     }
     return covered;
   }
 
   [[nodiscard]] KOKKOS_INLINE_FUNCTION void* state(std::int64_t tile, std::int64_t lane) const {
-    return states + (tile * job.outer.size + lane) * Adder::words(job.ending.fold);
+    return states + (tile * job.outer.size + lane) * Adder::words(job.epilogue.fold);
   }
 };
 
@@ -96,17 +97,17 @@ struct GroupPass {
   int words;
 
   template <class Adder>
-  static GroupPass of(const GroupJob& job) {
-    return {launch_step<Adder, Space>, Adder::words(job.ending.fold)};
+  static GroupPass of(const ReduceJob& job) {
+    return {launch_step<Adder, Space>, Adder::words(job.epilogue.fold)};
   }
 
-  void queue(const Space& space, const GroupJob& job, const Members& members, bool* doubts) const {
+  void queue(const Space& space, const ReduceJob& job, const Members& members, bool* doubts) const {
     const std::int64_t lanes = job.outer.size;
     const std::int64_t state_bytes = words * sizeof(std::int64_t);
-    const Tiling tiling(job.inner.size, lanes, size_of(job.type), state_bytes);
+    const LineTiles tiling(job.inner.size, lanes, size_of(job.type), state_bytes);
     const Allocation states = scratch_on(space, tiling.count * lanes * state_bytes);
     GroupStep step{job, members, tiling, static_cast<std::int64_t*>(states.get()), doubts, 0, 1};
-    for (; step.span < tiling.count; step.span *= Tiling::fan) {
+    for (; step.span < tiling.count; step.span *= LineTiles::fan) {
       launch(space, pieces_in(tiling.count, step.span) * lanes, step);
       step.reached = step.span;
     }
@@ -117,7 +118,7 @@ struct GroupPass {
 
 /// If the job refuses an index, kernels set `report` and write no output.
 template <class Space>
-void queue_groups(const Space& space, const GroupJob& job, bool* report) {
+void queue_groups(const Space& space, const ReduceJob& job, bool* report) {
   using Pass = GroupPass<Space>;
   const MemberLists<Space> lists(space, job, report);
   if (job.outputs() == 0) return;
@@ -132,7 +133,7 @@ void queue_groups(const Space& space, const GroupJob& job, bool* report) {
   bool* doubts = static_cast<bool*>(flags.get());
   first.queue(space, job, lists.members(), doubts);
   if (!can_doubt) return;
-  visit_range(job.type, job.ending, [&]<class Range>(Range) {
+  visit_range(job.type, job.epilogue, [&]<class Range>(Range) {
     Pass::template of<SecondSum<Range>>(job).queue(space, job, lists.members(), doubts);
   });
 }

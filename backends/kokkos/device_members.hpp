@@ -21,7 +21,7 @@ struct Members {
     return verdict != nullptr && *verdict != 0;
   }
 
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t begin(const GroupJob& job,
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t begin(const ReduceJob& job,
                                                           std::int64_t group) const {
     return offsets.data != nullptr ? offsets[group] : group * job.inner.size;
   }
@@ -31,7 +31,7 @@ struct Members {
   }
 
   /// The group that has this position, or -1.
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t owner(const GroupJob& job,
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t owner(const ReduceJob& job,
                                                           std::int64_t position) const {
     std::int64_t low = 0;
     std::int64_t high = job.groups;
@@ -49,7 +49,7 @@ struct Members {
 };
 
 struct CheckIndices {
-  GroupJob job;
+  ReduceJob job;
   std::int64_t* verdict;
   /// In host memory, which is slow to reach, so only the first item to refuse writes it.
   bool* report;
@@ -115,7 +115,7 @@ template <class Space>
 class MemberLists {
  public:
   /// Kernels set `report` if the job refuses an index.
-  MemberLists(const Space& space, const GroupJob& job, bool* report) {
+  MemberLists(const Space& space, const ReduceJob& job, bool* report) {
     if (job.by == By::axes) return;
     std::int64_t* verdict = zeros(space, verdict_, 1);
     const std::int64_t columns = job.lookup.is_used() ? job.inner.size : 0;
@@ -136,7 +136,7 @@ class MemberLists {
     return static_cast<std::int64_t*>(owner.get());
   }
 
-  void sort(const Space& space, const GroupJob& job) {
+  void sort(const Space& space, const ReduceJob& job) {
     const std::int64_t size = job.inner.size;
     const std::int64_t items = pieces_in(size, TallyKeys::batch);
     // So many counters are seldom wanted twice at once, and still fit a cache.
@@ -149,9 +149,9 @@ class MemberLists {
 
     TallyKeys tally{job.indices, size, job.groups, copies, counters, nullptr};
     launch(space, "truevec::count_keys", items, tally);
-    queue_scan(space,
-               {Type::i64, counters, counters, Ending(Op::sum, Type::i64, {}, false, Form::rounded),
-                Axis{count, {1, 0, 1}}, make_walk({}, Pace::given)});
+    queue_scan(space, {Type::i64, counters, counters,
+                       Epilogue(Op::sum, Type::i64, {}, false, Form::rounded),
+                       Axis{count, {1, 0, 1}}, make_walk({}, Pace::given)});
     tally.rows = static_cast<std::int64_t*>(rows_.get());
     launch(space, "truevec::place_keys", items, tally);
     members_.offsets = {counters, copies, true};

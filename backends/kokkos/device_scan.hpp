@@ -5,8 +5,8 @@
 // Only that one writes, and each item only what it has read, so the output may be the input.
 
 #include "backends/kokkos/launch.hpp"
+#include "backends/kokkos/line_tiles.hpp"
 #include "backends/kokkos/prefixes.hpp"
-#include "backends/kokkos/tiling.hpp"
 
 namespace truevec::detail::kokkos {
 
@@ -31,7 +31,7 @@ struct ScanTiles {
     TRUEVEC_NO_UNROLL
     for (std::int64_t left = lesser(length, job.line.extent - tile * length); left > 0; --left) {
       prefix.add(job, at.x);
-      if (writes) job.ending.store(job.out, at.out, prefix.result(job.ending));
+      if (writes) job.epilogue.store(job.out, at.out, prefix.result(job.epilogue));
       at = at + job.line.stride;
     }
     if (!writes) prefix.save(states[item]);
@@ -39,7 +39,7 @@ struct ScanTiles {
 };
 
 /// One level of Brent and Kung's scan, in place. Its nodes are the states of every `span`-th tile,
-/// and an item takes a run of `Tiling::fan` of them.
+/// and an item takes a run of `LineTiles::fan` of them.
 template <class State>
 struct ScanStates {
   State* states;
@@ -54,8 +54,8 @@ struct ScanStates {
     const std::int64_t run = quotient(item, lines);
     if (!up && run == 0) return;
     const std::int64_t line = item - run * lines;
-    const std::int64_t first = run * Tiling::fan;
-    const std::int64_t end = lesser(first + Tiling::fan - (up ? 0 : 1), nodes);
+    const std::int64_t first = run * LineTiles::fan;
+    const std::int64_t end = lesser(first + LineTiles::fan - (up ? 0 : 1), nodes);
     TRUEVEC_NO_UNROLL
     for (std::int64_t i = up ? first + 1 : first; i < end; ++i) {
       node(i, line).merge(node(up ? i - 1 : first - 1, line));
@@ -74,11 +74,11 @@ void queue_state_scan(const Space& space, State* states, std::int64_t lines, std
                       std::int64_t span = 1) {
   const std::int64_t nodes = tiles / span;
   if (nodes < 2) return;
-  const std::int64_t runs = pieces_in(nodes, Tiling::fan);
+  const std::int64_t runs = pieces_in(nodes, LineTiles::fan);
   ScanStates<State> level{states, lines, nodes, span, true};
   launch(space, "truevec::scan_up", runs * lines, level);
   if (runs == 1) return;
-  queue_state_scan(space, states, lines, tiles, span * Tiling::fan);
+  queue_state_scan(space, states, lines, tiles, span * LineTiles::fan);
   level.up = false;
   launch(space, "truevec::scan_down", runs * lines, level);
 }
@@ -87,7 +87,7 @@ template <class Prefix, class Space>
 void queue_scan_with(const Space& space, const ScanJob& job) {
   using State = typename Prefix::State;
   const std::int64_t lines = job.outer.size;
-  const Tiling tiling(job.line.extent, lines, size_of(job.type), sizeof(State));
+  const LineTiles tiling(job.line.extent, lines, size_of(job.type), sizeof(State));
   // Nothing follows the last tile, so it needs no state.
   const std::int64_t saved = std::max(tiling.count - 1, std::int64_t{0});
   const Allocation states = scratch_on(space, saved * lines * sizeof(State));
@@ -101,7 +101,7 @@ void queue_scan_with(const Space& space, const ScanJob& job) {
 template <class Space>
 void queue_scan(const Space& space, const ScanJob& job) {
   if (!is_real(job.type)) return queue_scan_with<IntegerPrefix>(space, job);
-  visit_range(job.type, job.ending,
+  visit_range(job.type, job.epilogue,
               [&]<class Range>(Range) { queue_scan_with<RealPrefix<Range>>(space, job); });
 }
 

@@ -14,7 +14,7 @@ namespace truevec::detail::kokkos {
 template <GroupReducer R, class T = typename R::Element>
 inline constexpr bool has_kernel = std::is_same_v<T, Sum<T>> || std::is_same_v<R, GroupExtreme<T>>;
 
-inline Type kernel_type(const GroupJob& job) {
+inline Type kernel_type(const ReduceJob& job) {
   return facts(job.op).is_extreme() ? job.type : facts(job.type).sum;
 }
 
@@ -44,11 +44,11 @@ struct FirstSum {
   KOKKOS_INLINE_FUNCTION void clear(Fold /*fold*/) { reducer = {}; }
 
   /// `at.out` is the index that `argmin` and `argmax` report.
-  KOKKOS_INLINE_FUNCTION void add(const GroupJob& job, Offsets at) {
+  KOKKOS_INLINE_FUNCTION void add(const ReduceJob& job, Offsets at) {
     using T = typename R::Element;
     const T x = load_widened<T>(job.type, job.x, at.x);
     const T y = R::inputs > 1 ? load_widened<T>(job.type, job.y, at.y) : x;
-    reducer.template add<1>(&x, &y, 1, {at.out, 1}, job.ending);
+    reducer.template add<1>(&x, &y, 1, {at.out, 1}, job.epilogue);
   }
 
   KOKKOS_INLINE_FUNCTION void carry(Fold /*fold*/) {}
@@ -61,8 +61,8 @@ struct FirstSum {
     *static_cast<R*>(to) = reducer;
   }
 
-  KOKKOS_INLINE_FUNCTION bool finish(const GroupJob& job, std::int64_t terms, std::int64_t at) {
-    return reducer.finish(job.ending, terms, job.out, at);
+  KOKKOS_INLINE_FUNCTION bool finish(const ReduceJob& job, std::int64_t terms, std::int64_t at) {
+    return reducer.finish(job.epilogue, terms, job.out, at);
   }
 };
 
@@ -77,8 +77,8 @@ struct SecondSum {
 
   KOKKOS_INLINE_FUNCTION void clear(Fold fold) { exact.clear(fold); }
 
-  KOKKOS_INLINE_FUNCTION void add(const GroupJob& job, Offsets at) {
-    exact.add(job.ending, load_any(job.type, job.x, at.x),
+  KOKKOS_INLINE_FUNCTION void add(const ReduceJob& job, Offsets at) {
+    exact.add(job.epilogue, load_any(job.type, job.x, at.x),
               job.y != nullptr ? load_any(job.type, job.y, at.y).rounded : 0);
   }
 
@@ -93,8 +93,9 @@ struct SecondSum {
     for (int i = 0; i < words(fold); ++i) static_cast<std::int64_t*>(to)[i] = exact.data()[i];
   }
 
-  KOKKOS_INLINE_FUNCTION bool finish(const GroupJob& job, std::int64_t /*terms*/, std::int64_t at) {
-    exact.finish(job.ending, job.out, at);
+  KOKKOS_INLINE_FUNCTION bool finish(const ReduceJob& job, std::int64_t /*terms*/,
+                                     std::int64_t at) {
+    exact.finish(job.epilogue, job.out, at);
     return true;
   }
 };

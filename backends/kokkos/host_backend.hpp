@@ -57,7 +57,7 @@ class HostBackend final : public Backend {
     reduce_on_host(call, lend("truevec::reduce"));
   }
   void map_nd(const MapJob& job) override { map_on_host(job, lend("truevec::map_nd")); }
-  void reduce_groups(const GroupJob& job) override {
+  void reduce_groups(const ReduceJob& job) override {
     reduce_groups_on_host(job, lend("truevec::reduce_groups"));
   }
   void scan(const ScanJob& job) override { scan_on_host(job, lend("truevec::scan")); }

@@ -23,7 +23,7 @@ class IntegerPrefix {
     total_ += load_widened<std::int64_t>(job.type, job.x, at);
   }
 
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::uint64_t result(const Ending& /*ending*/) const {
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::uint64_t result(const Epilogue& /*epilogue*/) const {
     return total_;
   }
 
@@ -76,10 +76,10 @@ class RealPrefix {
   }
 
   /// The bits of the sum so far, rounded once.
-  KOKKOS_INLINE_FUNCTION std::uint64_t result(const Ending& ending) {
-    if (non_finite_ != 0) return ending.non_finite(non_finite_);
+  KOKKOS_INLINE_FUNCTION std::uint64_t result(const Epilogue& epilogue) {
+    if (non_finite_ != 0) return epilogue.non_finite(non_finite_);
     std::uint64_t bits = 0;
-    return ending.round(estimate_, bits) ? bits : settle(ending);
+    return epilogue.round(estimate_, bits) ? bits : settle(epilogue);
   }
 
  private:
@@ -98,7 +98,7 @@ class RealPrefix {
   }
 
   /// Rounds the wide sum, and makes a new estimate of its digits.
-  KOKKOS_INLINE_FUNCTION std::uint64_t settle(const Ending& ending) {
+  KOKKOS_INLINE_FUNCTION std::uint64_t settle(const Epilogue& epilogue) {
     use_wide();
     wide_.carry();
     const bool negative = wide_.word[State::digits - 1] < 0;
@@ -119,7 +119,7 @@ class RealPrefix {
 
     const Leading number = Dividend(wide_.word, top, State::first_place).leading();
     if (negative) wide_.carry(-1);
-    return nearest_bits(ending.type, number, negative);
+    return nearest_bits(epilogue.type, number, negative);
   }
 
   /// Of the finite terms. It is exact unless `uses_wide_`.

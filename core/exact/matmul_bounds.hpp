@@ -25,10 +25,10 @@ struct LineFacts {
   double grain;
 };
 
-class LineSurvey {
+class RowStats {
  public:
-  TRUEVEC_PORTABLE static LineSurvey empty() {
-    LineSurvey survey{};
+  TRUEVEC_PORTABLE static RowStats empty() {
+    RowStats survey{};
     survey.grain_ = INFINITY;
     return survey;
   }
@@ -43,7 +43,7 @@ class LineSurvey {
     grain_ = lowest > 0 && lowest < grain_ ? lowest : grain_;
   }
 
-  TRUEVEC_PORTABLE void merge(const LineSurvey& other) {
+  TRUEVEC_PORTABLE void merge(const RowStats& other) {
     squares_.merge(other.squares_);
     plain_ += other.plain_;
     greatest_ = other.greatest_ > greatest_ ? other.greatest_ : greatest_;
@@ -91,8 +91,8 @@ class Slicing {
   }
 
   /// One level is enough for most `float` results of exact products, and three for a `double`.
-  TRUEVEC_PORTABLE static int first_levels(Type type, const Ending& ending) {
-    return type == Type::f64 || ending.is_fine() ? 3 : 1;
+  TRUEVEC_PORTABLE static int first_levels(Type type, const Epilogue& epilogue) {
+    return type == Type::f64 || epilogue.is_fine() ? 3 : 1;
   }
 
   /// The levels to try next on a tile of so many outputs, or 0 to leave those in doubt to wide
@@ -138,17 +138,18 @@ class Slicing {
 /// Rounds a sum of one level to a `float` with no directed arithmetic; false if that cannot tell.
 /// `old` is the bias. Each margin is at least twice the roundings here, u of each magnitude for
 /// each.
-TRUEVEC_PORTABLE bool settle_quickly(const Ending& ending, const LineFacts& a, const LineFacts& b,
-                                     double sum, double slack, double old, float& result) {
+TRUEVEC_PORTABLE bool settle_quickly(const Epilogue& epilogue, const LineFacts& a,
+                                     const LineFacts& b, double sum, double slack, double old,
+                                     float& result) {
   double middle = sum + old;
   double reach = slack + 0x1p-51 * std::fabs(middle);
-  if (ending.fold != Fold::products) {
+  if (epilogue.fold != Fold::products) {
     const double squares =
         (a.squares.head + a.squares.tail.lower) + (b.squares.head + b.squares.tail.lower);
     middle = squares - 2 * sum;
     reach = 2 * slack + 0x1p-48 * squares;
   }
-  const bool root = ending.takes_root();
+  const bool root = epilogue.takes_root();
   result = static_cast<float>(root ? std::sqrt(middle - reach) : middle - reach);
   const auto other = static_cast<float>(root ? std::sqrt(middle + reach) : middle + reach);
   return result == other && bit_cast<std::uint32_t>(result) == bit_cast<std::uint32_t>(other) &&
@@ -156,16 +157,16 @@ TRUEVEC_PORTABLE bool settle_quickly(const Ending& ending, const LineFacts& a, c
 }
 
 /// Writes element `at` of `out`, unless the sum of all levels leaves it in doubt.
-TRUEVEC_PORTABLE bool settle(const Ending& ending, const Slicing& slicing, const LineFacts& a,
+TRUEVEC_PORTABLE bool settle(const Epilogue& epilogue, const Slicing& slicing, const LineFacts& a,
                              const LineFacts& b, Estimate sum, void* out, std::int64_t at) {
-  const bool products = ending.fold == Fold::products;
-  if (ending.onto) sum.add(ending.load_real(out, at));
+  const bool products = epilogue.fold == Fold::products;
+  if (epilogue.onto) sum.add(epilogue.load_real(out, at));
   std::uint64_t bits = 0;
   if (std::isnan(a.norm + b.norm)) {
-    bits = ending.nan();
+    bits = epilogue.nan();
   } else if (products && slicing.levels == 1 && !is_finite(sum.head)) {
     // These terms are too small to overflow the head, which is their plain sum.
-    bits = ending.non_finite(sum.head);
+    bits = epilogue.non_finite(sum.head);
   } else {
     const double slack = slicing.slack(a, b);
     sum.tail.add({-slack, slack});
@@ -176,9 +177,9 @@ TRUEVEC_PORTABLE bool settle(const Ending& ending, const Slicing& slicing, const
       sum.merge(cross);
       sum = sum.normalised();
     }
-    if (!ending.round(sum, bits)) return false;
+    if (!epilogue.round(sum, bits)) return false;
   }
-  ending.store(out, at, bits);
+  epilogue.store(out, at, bits);
   return true;
 }
 

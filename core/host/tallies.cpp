@@ -54,11 +54,11 @@ bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts&
   return any;
 }
 
-void round_tallies(Tallies& tallies, const double* terms, int count, const Ending& ending,
+void round_tallies(Tallies& tallies, const double* terms, int count, const Epilogue& epilogue,
                    Verdicts& verdicts, Simd simd) {
-  const bool spread = ending.fold == Fold::moments;
-  const bool divides = spread || ending.finish == Finish::mean;
-  const double correction = ending.correction;
+  const bool spread = epilogue.fold == Fold::moments;
+  const bool divides = spread || epilogue.finish == Finish::mean;
+  const double correction = epilogue.correction;
   const double* missing = tallies.missing;
   const TwoWordsArray* sums = &tallies.sum;
   TwoWordsArray* results = spread ? &tallies.squares : &tallies.sum;
@@ -73,13 +73,13 @@ void round_tallies(Tallies& tallies, const double* terms, int count, const Endin
     for_slots(count, simd,
               [=](int i) { results->set(i, divide(results->get(i), terms[i] - missing[i])); });
   }
-  if (ending.takes_root()) {
+  if (epilogue.takes_root()) {
     for_slots(count, simd, [=](int i) { results->set(i, root(results->get(i))); });
   }
-  round_numbers(*results, count, ending.type, verdicts, simd);
+  round_numbers(*results, count, epilogue.type, verdicts, simd);
 
-  const std::uint64_t nan = ending.nan();
-  const double most_missing = ending.skip_nan ? INFINITY : 0;
+  const std::uint64_t nan = epilogue.nan();
+  const double most_missing = epilogue.skip_nan ? INFINITY : 0;
   const double too_few = divides ? std::max(correction, 0.0) : -1;
   for_slots(count, simd, [=, to = &verdicts](int i) {
     const bool is_nan = (missing[i] > most_missing) | (terms[i] - missing[i] <= too_few);

@@ -63,7 +63,7 @@ bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts&
 
 /// Makes results of the first `count` tallies. `terms` includes the missing ones. A variance spends
 /// the squares, and any other result the sums.
-void round_tallies(Tallies& tallies, const double* terms, int count, const Ending& ending,
+void round_tallies(Tallies& tallies, const double* terms, int count, const Epilogue& epilogue,
                    Verdicts& verdicts, Simd simd);
 
 }  // namespace truevec::detail

@@ -53,7 +53,7 @@ RawView along(const Walk& walk, const void* data, std::int64_t stride, Memory me
   return {const_cast<void*>(data), static_cast<std::size_t>(walk.size), stride, memory};
 }
 
-bool is_whole_vector(const GroupCall& call, const GroupJob& job) {
+bool is_whole_vector(const GroupCall& call, const ReduceJob& job) {
   const Operation& operation = facts(call.op);
   return job.by == By::axes && job.outer.size == 1 && job.inner.rank == 1 &&
          !operation.is_statistic() && !call.options.skip_nan && !call.bias &&
@@ -88,7 +88,7 @@ void run(Context& context, const NdMapCall& call) {
 
 void run(Context& context, const GroupCall& call) {
   Backend& backend = *Engine::of(context).backend;
-  const GroupJob job = plan(backend, call);
+  const ReduceJob job = plan(backend, call);
   const bool two = facts(call.op).inputs > 1;
   if (is_whole_vector(call, job)) {
     const Offsets stride = job.inner.axis[0].stride;

@@ -31,7 +31,7 @@ TRUEVEC_PORTABLE std::uint64_t nearest_bits(Type type, Leading magnitude, bool n
   });
 }
 
-struct Ending {
+struct Epilogue {
   Fold fold;
   Finish finish;
   Form form;
@@ -45,8 +45,8 @@ struct Ending {
   /// For Form::partial.
   Spill spill;
 
-  Ending() = default;
-  Ending(Op op, Type result, const ReduceOptions& options, bool adds_to_output, Form written)
+  Epilogue() = default;
+  Epilogue(Op op, Type result, const ReduceOptions& options, bool adds_to_output, Form written)
       : fold(facts(op).fold),
         finish(facts(op).finish),
         form(written),

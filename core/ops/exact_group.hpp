@@ -21,8 +21,8 @@ TRUEVEC_PORTABLE Split load_any(Type type, const void* data, std::int64_t at) {
 }
 
 /// Returns `visitor(Range{})` for the range that an exact sum of such terms needs.
-auto visit_range(Type type, const Ending& ending, const auto& visitor) {
-  const bool wide = facts(type).sum != Type::f32 || (ending.onto && ending.type == Type::f64);
+auto visit_range(Type type, const Epilogue& epilogue, const auto& visitor) {
+  const bool wide = facts(type).sum != Type::f32 || (epilogue.onto && epilogue.type == Type::f64);
   return wide ? visitor(double{}) : visitor(float{});
 }
 
@@ -52,11 +52,11 @@ struct ExactGroup {
   }
 
   /// `y` is 0 for a formula with one input.
-  TRUEVEC_PORTABLE void add(const Ending& ending, Split x, double y) {
+  TRUEVEC_PORTABLE void add(const Epilogue& epilogue, Split x, double y) {
     const double a = x.rounded;
-    if (ending.skip_nan && (a != a || y != y)) return;
+    if (epilogue.skip_nan && (a != a || y != y)) return;
     ++count;
-    const Fold fold = ending.fold;
+    const Fold fold = epilogue.fold;
     if (!is_finite(a) || !is_finite(y)) {
       return sum.add_non_finite(fold == Fold::products ? a * y
                                 : fold == Fold::squares || fold == Fold::squared_differences
@@ -93,21 +93,21 @@ struct ExactGroup {
   }
 
   /// Writes element `at` of `out`, and leaves the sums spent. It must not be one to spare.
-  TRUEVEC_PORTABLE void finish(const Ending& ending, void* out, std::int64_t at) {
-    if (ending.onto) add(ending, {ending.load_real(out, at), 0}, 1);
-    carry(ending.fold);
-    if (ending.form == Form::rounded) return ending.store(out, at, round(ending));
+  TRUEVEC_PORTABLE void finish(const Epilogue& epilogue, void* out, std::int64_t at) {
+    if (epilogue.onto) add(epilogue, {epilogue.load_real(out, at), 0}, 1);
+    carry(epilogue.fold);
+    if (epilogue.form == Form::rounded) return epilogue.store(out, at, round(epilogue));
 
-    std::int64_t* cell = static_cast<std::int64_t*>(out) + at * cell_words(ending.fold);
+    std::int64_t* cell = static_cast<std::int64_t*>(out) + at * cell_words(epilogue.fold);
     cell[0] = count;
-    const int sums = sums_in_cell(ending.fold);
+    const int sums = sums_in_cell(epilogue.fold);
     TRUEVEC_NO_UNROLL
     for (int i = 0; i < sums; ++i) {
-      const KeptSum place = ending.spill.second_run
+      const KeptSum place = epilogue.spill.second_run
                                 ? KeptSum::load(cell, i)
                                 : KeptSum::at_record((at * sums + i) * (1 + Spill::usual_digits),
                                                      Spill::usual_digits);
-      if (place.has_record()) keep(i == 0 ? sum : squares, place, ending.spill).store(cell, i);
+      if (place.has_record()) keep(i == 0 ? sum : squares, place, epilogue.spill).store(cell, i);
     }
   }
 
@@ -131,22 +131,22 @@ struct ExactGroup {
     return place;
   }
 
-  TRUEVEC_PORTABLE std::uint64_t round(const Ending& ending) {
-    const bool spread = ending.fold == Fold::moments;
-    const bool divides = spread || ending.finish == Finish::mean;
+  TRUEVEC_PORTABLE std::uint64_t round(const Epilogue& epilogue) {
+    const bool spread = epilogue.fold == Fold::moments;
+    const bool divides = spread || epilogue.finish == Finish::mean;
     const bool above = sum.word[Wide::plus_infinity] != 0;
     const bool below = sum.word[Wide::minus_infinity] != 0;
-    if (sum.word[Wide::nan] != 0 || (divides && count == 0)) return ending.nan();
+    if (sum.word[Wide::nan] != 0 || (divides && count == 0)) return epilogue.nan();
     if (above || below)
-      return spread || above == below ? ending.nan() : ending.non_finite(above ? 1 : -1);
+      return spread || above == below ? epilogue.nan() : epilogue.non_finite(above ? 1 : -1);
 
     // The limits on a correction make it a whole multiple of 2^-63, and less than 2^117 of them.
-    const Unpacked correction(ending.correction);
+    const Unpacked correction(epilogue.correction);
     const Uint128 scaled_count = Uint128{static_cast<std::uint64_t>(count)} << 63;
     const Uint128 less = correction.significand == 0
                              ? 0
                              : Uint128{correction.significand} << (correction.exponent + 63);
-    if (spread && !correction.negative && less >= scaled_count) return ending.nan();
+    if (spread && !correction.negative && less >= scaled_count) return epilogue.nan();
 
     const bool negative = sum.word[Wide::digits - 1] < 0;
     if (negative) sum.carry(-1);
@@ -164,8 +164,8 @@ struct ExactGroup {
                       -63);
     }
     Leading number = dividend.leading();
-    if (ending.takes_root()) number = square_root(number);
-    return nearest_bits(ending.type, number, negative && !spread);
+    if (epilogue.takes_root()) number = square_root(number);
+    return nearest_bits(epilogue.type, number, negative && !spread);
   }
 
   /// The last word that is not zero, or -1.

@@ -1,7 +1,7 @@
 #pragma once
 
 // The first pass over one group of a reduction with many outputs. The terms and the element type
-// choose a reducer; all else is in the Ending.
+// choose a reducer; all else is in the Epilogue.
 
 #include "core/exact/division.hpp"
 #include "core/ops/epilogue.hpp"
@@ -21,11 +21,12 @@ struct Places {
 /// ExactGroup.
 template <class R>
 concept GroupReducer = Mergeable<R> && Element<typename R::Element> &&
-    requires(R state, const typename R::Element* x, Ending ending, void* out, std::int64_t number) {
+    requires(R state, const typename R::Element* x, Epilogue epilogue, void* out,
+             std::int64_t number) {
   { R::inputs } -> std::convertible_to<int>;
   { R::can_doubt } -> std::convertible_to<bool>;
-  state.template add<1>(x, x, 1U, Places{}, ending);
-  { state.finish(ending, number, out, number) } -> std::same_as<bool>;
+  state.template add<1>(x, x, 1U, Places{}, epilogue);
+  { state.finish(epilogue, number, out, number) } -> std::same_as<bool>;
 };
 
 template <class T>
@@ -58,7 +59,7 @@ struct GroupSum {
 
   template <int Count>
   TRUEVEC_PORTABLE void add(const T* x, const T* y, unsigned mask, Places /*places*/,
-                            const Ending& ending) {
+                            const Epilogue& epilogue) {
     T xs[Count];
     T ys[Count];
     int present = 0;
@@ -72,7 +73,7 @@ struct GroupSum {
     }
     count += present;
     if constexpr (Format<T>::has_exact_products && !Terms::can_cancel) {
-      if (ending.is_fine()) {
+      if (epilogue.is_fine()) {
         TRUEVEC_UNROLL
         for (int i = 0; i < Count; ++i) Terms::estimate(sum.estimate, widen(xs[i]), widen(ys[i]));
         return;
@@ -86,27 +87,27 @@ struct GroupSum {
     count += other.count;
   }
 
-  TRUEVEC_PORTABLE bool finish(const Ending& ending, std::int64_t terms, void* out,
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t terms, void* out,
                                std::int64_t at) const {
     constexpr bool values = std::is_same_v<Terms, Values>;
     Estimate total = sum.estimate;
-    if (ending.form == Form::partial) return false;
-    if (Terms::can_cancel && ending.onto) {
-      if (values && terms == 0 && ending.spares_empty()) return true;
-      total.add(ending.load_real(out, at));
+    if (epilogue.form == Form::partial) return false;
+    if (Terms::can_cancel && epilogue.onto) {
+      if (values && terms == 0 && epilogue.spares_empty()) return true;
+      total.add(epilogue.load_real(out, at));
     }
-    const bool mean = values && ending.finish == Finish::mean;
+    const bool mean = values && epilogue.finish == Finish::mean;
     std::uint64_t bits = 0;
-    if ((count != terms && !ending.skip_nan) || (mean && count == 0)) {
-      bits = ending.nan();
+    if ((count != terms && !epilogue.skip_nan) || (mean && count == 0)) {
+      bits = epilogue.nan();
     } else if (Format<T>::has_exact_products && Terms::can_cancel && !is_finite(total.head)) {
       // These terms are too small to overflow the head, which is their plain sum.
-      bits = ending.non_finite(total.head);
+      bits = epilogue.non_finite(total.head);
     } else {
-      if (mean) total = Divisor(static_cast<double>(count)).divide(total, ending.is_fine());
-      if (count >> 53 != 0 || !ending.round(total, bits)) return false;
+      if (mean) total = Divisor(static_cast<double>(count)).divide(total, epilogue.is_fine());
+      if (count >> 53 != 0 || !epilogue.round(total, bits)) return false;
     }
-    ending.store(out, at, bits);
+    epilogue.store(out, at, bits);
     return true;
   }
 };
@@ -128,7 +129,7 @@ struct GroupMoments {
 
   template <int Count>
   TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, unsigned mask, Places /*places*/,
-                            const Ending& ending) {
+                            const Epilogue& epilogue) {
     T xs[Count];
     int present = 0;
     TRUEVEC_UNROLL
@@ -141,7 +142,7 @@ struct GroupMoments {
     }
     count += present;
     if constexpr (Real<T>) {
-      add_reals<Count>(xs, ending.is_fine());
+      add_reals<Count>(xs, epilogue.is_fine());
     } else {
       TRUEVEC_UNROLL
       for (int i = 0; i < Count; ++i) add_integer(xs[i]);
@@ -156,19 +157,19 @@ struct GroupMoments {
     zeros |= other.zeros;
   }
 
-  TRUEVEC_PORTABLE bool finish(const Ending& ending, std::int64_t terms, void* out,
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t terms, void* out,
                                std::int64_t at) const {
-    if (ending.form == Form::partial || count >> 53 != 0) return false;
+    if (epilogue.form == Form::partial || count >> 53 != 0) return false;
     const auto n = static_cast<double>(count);
-    const bool mean = !Real<T> && ending.finish == Finish::mean;
+    const bool mean = !Real<T> && epilogue.finish == Finish::mean;
     std::uint64_t bits = 0;
-    if ((count != terms && !ending.skip_nan) || count == 0 || n <= ending.correction) {
-      bits = ending.nan();
+    if ((count != terms && !epilogue.skip_nan) || count == 0 || n <= epilogue.correction) {
+      bits = epilogue.nan();
     } else if (!is_finite(sum.head)) {
       if (std::is_same_v<T, double>) return false;  // It may have overflowed.
-      bits = ending.nan();
+      bits = epilogue.nan();
     } else if (mean || (ones & zeros) != 0) {
-      const Split freedom = two_sum(n, -ending.correction);
+      const Split freedom = two_sum(n, -epilogue.correction);
       const double product = n * freedom.rounded;
       const bool at_once = !mean && std::fma(n, freedom.rounded, -product) == 0;
       Estimate total = mean ? sum : scaled_deviations(sum, squares, n);
@@ -177,16 +178,16 @@ struct GroupMoments {
         total = Divisor(at_once     ? product
                         : left == 1 ? n
                                     : freedom.rounded)
-                    .divide(total, ending.is_fine());
+                    .divide(total, epilogue.is_fine());
       }
       // Where n - correction was rounded, it erred by at most 2^-53 of itself.
       if (freedom.error != 0) {
         const double slack = Up::fma(std::fabs(total.enclosing(false).upper), 0x1p-52, 0);
         total.tail.add({-slack, slack});
       }
-      if (!ending.round(total, bits)) return false;
+      if (!epilogue.round(total, bits)) return false;
     }
-    ending.store(out, at, bits);
+    epilogue.store(out, at, bits);
     return true;
   }
 
@@ -232,7 +233,7 @@ struct GroupIntegerSum {
 
   template <int Count>
   TRUEVEC_PORTABLE void add(const T* x, const T* y, unsigned mask, Places /*places*/,
-                            const Ending& /*ending*/) {
+                            const Epilogue& /*epilogue*/) {
     TRUEVEC_UNROLL
     for (int i = 0; i < Count; ++i) {
       const auto term =
@@ -244,9 +245,9 @@ struct GroupIntegerSum {
   TRUEVEC_PORTABLE void merge(const GroupIntegerSum& other) { total += other.total; }
 
   /// Its state is also its result.
-  TRUEVEC_PORTABLE bool finish(const Ending& ending, std::int64_t /*terms*/, void* out,
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t /*terms*/, void* out,
                                std::int64_t at) const {
-    ending.store(out, at, total + (ending.onto ? ending.load_integer(out, at) : 0));
+    epilogue.store(out, at, total + (epilogue.onto ? epilogue.load_integer(out, at) : 0));
     return true;
   }
 };
@@ -266,15 +267,15 @@ struct GroupExtreme {
 
   template <int Count>
   TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, unsigned mask, Places places,
-                            const Ending& ending) {
-    const Key flip = direction(ending);
+                            const Epilogue& epilogue) {
+    const Key flip = direction(epilogue);
     Key best = 0;
     int place = -1;
     TRUEVEC_UNROLL
     for (int i = Count - 1; i >= 0; --i) {
       const bool number = is_number(x[i]);
       const Key next = number ? Rank::key_of_number(x[i]) ^ flip : ~Key{0};
-      const bool wins = (mask >> i & 1) != 0 && (number || !ending.skip_nan) && next >= best;
+      const bool wins = (mask >> i & 1) != 0 && (number || !epilogue.skip_nan) && next >= best;
       best = wins ? next : best;
       place = wins ? i : place;
     }
@@ -289,21 +290,21 @@ struct GroupExtreme {
   /// For the state of a piece whose indices count from `first`.
   void shift(std::int64_t first) { earliness -= earliness != 0 ? first : 0; }
 
-  TRUEVEC_PORTABLE bool finish(const Ending& ending, std::int64_t /*terms*/, void* out,
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t /*terms*/, void* out,
                                std::int64_t at) const {
-    if (ending.form == Form::partial) {
+    if (epilogue.form == Form::partial) {
       static_cast<GroupExtreme*>(out)[at] = *this;
       return true;
     }
     const bool nan = Real<T> && (earliness == 0 || key == ~Key{0});
-    const T value = Rank::value(nan ? ~Key{0} : key ^ direction(ending));
-    ending.store(out, at, ending.wants_index() ? ~earliness : bit_cast<Bits<T>>(value));
+    const T value = Rank::value(nan ? ~Key{0} : key ^ direction(epilogue));
+    epilogue.store(out, at, epilogue.wants_index() ? ~earliness : bit_cast<Bits<T>>(value));
     return true;
   }
 
  private:
-  TRUEVEC_PORTABLE static Key direction(const Ending& ending) {
-    return ending.wants_greatest() ? 0 : ~Key{0};
+  TRUEVEC_PORTABLE static Key direction(const Epilogue& epilogue) {
+    return epilogue.wants_greatest() ? 0 : ~Key{0};
   }
 };
 

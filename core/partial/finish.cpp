@@ -15,10 +15,10 @@ using Exact = ExactGroup<double>;
 
 class Rounder {
  public:
-  Rounder(const RawPartial& partial, const Ending& ending, void* out)
+  Rounder(const RawPartial& partial, const Epilogue& epilogue, void* out)
       : partial_(partial),
         words_(RawPartial::words(partial.op(), partial.type())),
-        ending_(ending),
+        epilogue_(epilogue),
         out_(out) {}
 
   void round_tile(std::int64_t first, int count) {
@@ -27,12 +27,12 @@ class Rounder {
       terms_[i] = static_cast<double>(cell[0]);
       tallies_.missing[i] = std::isnan(KeptSum::load(cell, 0).high) ? 1 : 0;
       tallies_.sum.set(i, bounds(cell, 0));
-      if (ending_.fold == Fold::moments) tallies_.squares.set(i, bounds(cell, 1));
+      if (epilogue_.fold == Fold::moments) tallies_.squares.set(i, bounds(cell, 1));
     }
-    round_tallies(tallies_, terms_, count, ending_, verdicts_, best_simd());
+    round_tallies(tallies_, terms_, count, epilogue_, verdicts_, best_simd());
     for (int i = 0; i < count; ++i) {
       const bool settled = verdicts_.doubt[i] == 0 && terms_[i] < 0x1p53;
-      settled ? ending_.store(out_, first + i, verdicts_.bits[i]) : round_exactly(first + i);
+      settled ? epilogue_.store(out_, first + i, verdicts_.bits[i]) : round_exactly(first + i);
     }
   }
 
@@ -50,9 +50,9 @@ class Rounder {
 
   void round_exactly(std::int64_t group) {
     const std::int64_t* cell = cell_of(group);
-    exact_.clear(ending_.fold);
+    exact_.clear(epilogue_.fold);
     exact_.count = cell[0];
-    for (int number = 0; number < sums_in_cell(ending_.fold); ++number) {
+    for (int number = 0; number < sums_in_cell(epilogue_.fold); ++number) {
       const KeptSum sum = KeptSum::load(cell, number);
       if (!is_finite(sum.high)) {
         exact_.sum.add_non_finite(sum.high);
@@ -61,12 +61,12 @@ class Rounder {
       Cells::digits(partial_, sum, scratch_)
           .add_to((number == 0 ? exact_.sum : exact_.squares).word, Exact::Wide::first_place);
     }
-    exact_.finish(ending_, out_, group);
+    exact_.finish(epilogue_, out_, group);
   }
 
   const RawPartial& partial_;
   int words_;
-  Ending ending_;
+  Epilogue epilogue_;
   void* out_;
   LongSum scratch_;
   Exact exact_;
@@ -96,14 +96,14 @@ void RawPartial::write(Op op, double correction, Type out_type, void* out) const
   }
 
   const DefaultFloatMode mode;
-  const Ending ending(op, out_type, {correction, false}, false, Form::rounded);
+  const Epilogue epilogue(op, out_type, {correction, false}, false, Form::rounded);
   if (!keeps_exact_sums(op_, type_)) {
     std::int64_t group = 0;
     return for_each_state(
-        *this, [&](auto state, std::size_t /*at*/) { state.finish(ending, 0, out, group++); });
+        *this, [&](auto state, std::size_t /*at*/) { state.finish(epilogue, 0, out, group++); });
   }
   if (!is_real(out_type)) return write_wrapped(*this, static_cast<std::int64_t*>(out));
-  const auto rounder = std::make_unique<Rounder>(*this, ending, out);
+  const auto rounder = std::make_unique<Rounder>(*this, epilogue, out);
   const auto groups = static_cast<std::int64_t>(size());
   for (std::int64_t first = 0; first < groups; first += tile_size) {
     rounder->round_tile(first, static_cast<int>(std::min<std::int64_t>(tile_size, groups - first)));
@@ -135,7 +135,7 @@ void round_accumulation(Type type, const std::int64_t* words, bool root, Type ou
   if (out_type == facts(type).sum) return write_partial(op, type, words, Form::rounded, out);
 
   const DefaultFloatMode mode;
-  const Ending ending(op, out_type, {}, false, Form::rounded);
+  const Epilogue epilogue(op, out_type, {}, false, Form::rounded);
   const WideLayout layout = wide_layout(type);
   Exact exact{};
   std::copy_n(words, layout.digits,
@@ -145,7 +145,7 @@ void round_accumulation(Type type, const std::int64_t* words, bool root, Type ou
   const double special = exact.sum.non_finite_sum();
   const bool negative =
       is_finite(special) ? exact.sum.word[Exact::Wide::digits - 1] < 0 : special < 0;
-  root&& negative ? ending.store(out, 0, ending.nan()) : exact.finish(ending, out, 0);
+  root&& negative ? epilogue.store(out, 0, epilogue.nan()) : exact.finish(epilogue, out, 0);
 }
 
 }  // namespace truevec::detail

@@ -216,9 +216,9 @@ bool are_plainly_good(const Indices& indices, std::int64_t count, std::int64_t l
 
 }  // namespace
 
-void check_indices(const GroupJob& job) {
+void check_indices(const ReduceJob& job) {
   if (job.by == By::keys
-          ? are_plainly_good(job.indices, job.inner.size, job.ending.onto ? 0 : INT64_MIN,
+          ? are_plainly_good(job.indices, job.inner.size, job.epilogue.onto ? 0 : INT64_MIN,
                              job.groups, false)
           : are_plainly_good(job.indices, job.groups + 1, 0, job.inner.size + 1, true)) {
     return;
@@ -246,7 +246,7 @@ void check_indices(const GroupJob& job) {
   }
 }
 
-void check_columns(const GroupJob& job) {
+void check_columns(const ReduceJob& job) {
   const Lookup lookup = job.lookup;
   if (are_plainly_good(lookup.columns, job.inner.size, 0, lookup.rows, false)) return;
   for (std::int64_t i = 0; i < job.inner.size; ++i) {

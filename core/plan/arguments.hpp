@@ -90,8 +90,8 @@ class NdArgument {
 };
 
 /// Reads the offsets or keys of a job, which are in host memory.
-void check_indices(const GroupJob& job);
+void check_indices(const ReduceJob& job);
 /// The same for its lookup.
-void check_columns(const GroupJob& job);
+void check_columns(const ReduceJob& job);
 
 }  // namespace truevec::detail

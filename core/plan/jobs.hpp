@@ -61,13 +61,13 @@ struct Lookup {
 /// By axes there is one group, whose terms are all of `inner`. By segments or keys, `inner` is the
 /// one axis of the rows, and `indices` say which rows each group takes. A backend that computes in
 /// device memory checks them itself.
-struct GroupJob {
+struct ReduceJob {
   Op op;
   Type type;
   const void* x;
   const void* y;
   void* out;
-  Ending ending;
+  Epilogue epilogue;
   By by;
   Indices indices;
   std::int64_t groups;
@@ -83,7 +83,7 @@ struct GroupJob {
 
   /// Whether a key is an error. One that is negative and no error is left out.
   [[nodiscard]] TRUEVEC_PORTABLE bool refuses(std::int64_t key) const {
-    return key >= groups || (key < 0 && ending.onto);
+    return key >= groups || (key < 0 && epilogue.onto);
   }
 
   /// Whether a segment's offsets are an error.
@@ -97,7 +97,7 @@ struct ScanJob {
   Type type;
   const void* x;
   void* out;
-  Ending ending;
+  Epilogue epilogue;
   Axis line;
   Walk outer;
 };

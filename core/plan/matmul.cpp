@@ -41,7 +41,7 @@ struct Axed {
   Shape strides;
 };
 
-Shape left_shape(const ProductCall& call) {
+Shape left_shape(const MatmulCall& call) {
   if (call.sparse == nullptr) return {call.a.extents.begin(), call.a.extents.end()};
   const RawCsr& matrix = *call.sparse;
   if (matrix.offsets.indices.size == 0)
@@ -91,7 +91,7 @@ void run_sparse(Context& context, GroupCall dot, const RawCsr& matrix, Axed b, A
 
 }  // namespace
 
-Shape product_shape(const ProductCall& call) {
+Shape product_shape(const MatmulCall& call) {
   const Shape a = left_shape(call);
   const std::span<const std::int64_t> b = call.b.extents;
   const bool distances = call.op == Op::distance;
@@ -118,7 +118,7 @@ Shape product_shape(const ProductCall& call) {
   return shape;
 }
 
-void run(Context& context, const ProductCall& call) {
+void run(Context& context, const MatmulCall& call) {
   const Backend& backend = *Engine::of(context).backend;
   const Shape shape = product_shape(call);
   Axed out(call.out);

@@ -8,15 +8,15 @@
 
 namespace truevec::detail {
 
-std::optional<Product> as_product(const GroupJob& job, std::int64_t least_outputs,
-                                  std::int64_t least_in_batch) {
-  const Ending& ending = job.ending;
+std::optional<MatmulJob> as_product(const ReduceJob& job, std::int64_t least_outputs,
+                                    std::int64_t least_in_batch) {
+  const Epilogue& epilogue = job.epilogue;
   if (job.by != By::axes || job.y == nullptr || !is_real(job.type) || job.outer.rank < 2 ||
       job.inner.rank > 1 || job.inner.size == 0 || job.inner.size > most_tiled_terms ||
-      ending.skip_nan || ending.form != Form::rounded) {
+      epilogue.skip_nan || epilogue.form != Form::rounded) {
     return std::nullopt;
   }
-  Product product{job, {}, job.inner.size, 0};
+  MatmulJob product{job, {}, job.inner.size, 0};
   const std::span<Axis> axes(product.job.outer.axis, job.outer.rank);
   for (const int i : {0, 1}) {
     const auto length = [i](const Axis& axis) {

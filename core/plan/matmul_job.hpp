@@ -24,8 +24,8 @@ struct Factor {
 
 /// The first axis of the job's `outer` runs over the lines of y, and the second over those of x.
 /// The others number the batches.
-struct Product {
-  GroupJob job;
+struct MatmulJob {
+  ReduceJob job;
   /// Of x, and of y.
   Factor factor[2];
   std::int64_t terms;
@@ -42,7 +42,7 @@ struct Product {
 };
 
 /// Nothing if the job is no such product of reals, or if it is too small or thin to gain by tiles.
-std::optional<Product> as_product(const GroupJob& job, std::int64_t least_outputs,
-                                  std::int64_t least_in_batch = 0);
+std::optional<MatmulJob> as_product(const ReduceJob& job, std::int64_t least_outputs,
+                                    std::int64_t least_in_batch = 0);
 
 }  // namespace truevec::detail

@@ -96,7 +96,7 @@ Indices checked_indices(const Backend& backend, const char* name, const RawGroup
 
 /// As `kept_strides` for segments or keys, which it enters in the job.
 std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& call,
-                                    const Shape& shape, const NdArgument& out, GroupJob& job) {
+                                    const Shape& shape, const NdArgument& out, ReduceJob& job) {
   const bool keys = call.grouping.by == By::keys;
   const auto count = static_cast<std::int64_t>(call.grouping.indices.size);
   job.indices = checked_indices(backend, keys ? "keys" : "offsets", call.grouping, out);
@@ -119,7 +119,7 @@ std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& cal
 }
 
 /// Plans as if every term met row 0 of y.
-GroupJob plan_lookup(const Backend& backend, GroupCall call) {
+ReduceJob plan_lookup(const Backend& backend, GroupCall call) {
   const RawArray y = call.y;
   const RawGrouping lookup = call.lookup.value_or(RawGrouping{});
   const Indices columns = checked_indices(backend, "columns", lookup,
@@ -130,7 +130,7 @@ GroupJob plan_lookup(const Backend& backend, GroupCall call) {
   strides[0] = 0;
   call.y = {y.data, extents, strides, y.memory};
   call.lookup.reset();
-  GroupJob job = plan(backend, call);
+  ReduceJob job = plan(backend, call);
   job.lookup = {columns, y.extents[0], y.extents[0] > 1 ? y.strides[0] : 0};
   return job;
 }
@@ -199,7 +199,7 @@ MapJob plan(const Backend& backend, const NdMapCall& call) {
   return job;
 }
 
-GroupJob plan(const Backend& backend, const GroupCall& call) {
+ReduceJob plan(const Backend& backend, const GroupCall& call) {
   if (call.lookup) return plan_lookup(backend, call);
   const Operation& operation = facts(call.op);
   check_types(operation, call.onto ? "index_add" : operation.name, call.type, call.out_type,
@@ -211,15 +211,15 @@ GroupJob plan(const Backend& backend, const GroupCall& call) {
   const std::vector<bool> reduced = reduced_axes(call.grouping, shape);
   const std::vector<Axis> axes = input_axes(backend, call, shape, out, false);
 
-  GroupJob job{};
+  ReduceJob job{};
   job.op = call.op;
   job.type = call.type;
   job.x = call.x.data;
   job.y = operation.inputs > 1 ? call.y.data : nullptr;
   job.out = call.out.data;
-  job.ending = {call.op, call.out_type, call.options, call.onto || call.bias,
-                call.spill != nullptr ? Form::partial : Form::rounded};
-  if (call.spill != nullptr) job.ending.spill = *call.spill;
+  job.epilogue = {call.op, call.out_type, call.options, call.onto || call.bias,
+                  call.spill != nullptr ? Form::partial : Form::rounded};
+  if (call.spill != nullptr) job.epilogue.spill = *call.spill;
   job.probe = call.probe;
   job.by = call.grouping.by == By::everything ? By::axes : call.grouping.by;
   job.groups = 1;

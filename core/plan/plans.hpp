@@ -8,7 +8,7 @@
 namespace truevec::detail {
 
 MapJob plan(const Backend& backend, const NdMapCall& call);
-GroupJob plan(const Backend& backend, const GroupCall& call);
+ReduceJob plan(const Backend& backend, const GroupCall& call);
 
 /// Nothing for a scan through everything whose arrays do not each merge into one axis.
 std::optional<ScanJob> plan(const Backend& backend, const ScanCall& call);

@@ -37,7 +37,7 @@ struct Segment {
 
 class Flow {
  public:
-  Flow(Workspace& workspace, const Plan& plan, const ChunkWork& work)
+  Flow(Workspace& workspace, const TransferPlan& plan, const ChunkWork& work)
       : workspace_(workspace), backend_(workspace.backend), plan_(plan), work_(work) {
     const std::size_t count = plan.segmented ? plan.queues : 1;
     for (std::size_t i = 0, first = 0; i < count; ++i) {
@@ -50,7 +50,7 @@ class Flow {
   void run() {
     // Neither the other queues nor the threads that stage an input are ordered with the main queue.
     if (plan_.queues > 1 || plan_.in[0].staged || plan_.in[1].staged) backend_.wait(main_queue);
-    workspace_.crew.run(plan_.workers, [this](int worker) { serve(worker); });
+    workspace_.threads.run(plan_.workers, [this](int worker) { serve(worker); });
     if (failure_) std::rethrow_exception(failure_);
   }
 
@@ -167,7 +167,7 @@ class Flow {
 
   Workspace& workspace_;
   Backend& backend_;
-  const Plan& plan_;
+  const TransferPlan& plan_;
   const ChunkWork& work_;
   std::array<Segment, pipeline_queues> segments_{};
   std::atomic<bool> failed_ = false;
@@ -176,7 +176,7 @@ class Flow {
 
 }  // namespace
 
-void run_flow(Workspace& workspace, const Plan& plan, const ChunkWork& work) {
+void run_flow(Workspace& workspace, const TransferPlan& plan, const ChunkWork& work) {
   Flow(workspace, plan, work).run();
 }
 

@@ -26,7 +26,7 @@ struct ChunkWork {
 };
 
 /// Runs after what the context has queued. Whether it returns or throws, its queues are empty.
-void run_flow(Workspace& workspace, const Plan& plan, const ChunkWork& work);
+void run_flow(Workspace& workspace, const TransferPlan& plan, const ChunkWork& work);
 
 /// Waits for a queue on the way out of a failed call, whose first error is the one to report.
 void drain(Backend& backend, Queue queue) noexcept;

@@ -38,12 +38,12 @@ Route find_route(Backend& backend, const RawView& view, std::size_t element_size
   return route;
 }
 
-void route_through_device(Plan& plan) {
+void route_through_device(TransferPlan& plan) {
   for (Route* route : {&plan.in[0], &plan.in[1], &plan.out}) route->copied = route->on_host();
 }
 
 /// Numbers the slots of the routes that take `step`, and returns how many a queue needs.
-int assign_slots(Plan& plan, bool Route::*step, int Route::*slot) {
+int assign_slots(TransferPlan& plan, bool Route::*step, int Route::*slot) {
   int slots = 0;
   for (Route& route : plan.in) {
     if (route.*step) route.*slot = slots++;
@@ -51,10 +51,12 @@ int assign_slots(Plan& plan, bool Route::*step, int Route::*slot) {
   return std::max(slots, plan.out.*step ? 1 : 0);
 }
 
-std::size_t elements_in(const Plan& plan, std::size_t bytes) { return bytes / plan.element_size; }
+std::size_t elements_in(const TransferPlan& plan, std::size_t bytes) {
+  return bytes / plan.element_size;
+}
 
 /// The threads that the call can keep busy, if it gets enough queues.
-std::size_t useful_workers(const Plan& plan, int streams) {
+std::size_t useful_workers(const TransferPlan& plan, int streams) {
   static const std::size_t most = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1,
                                                           pipeline_queues / queues_per_worker);
   const std::size_t to_stage =
@@ -70,19 +72,19 @@ struct Division {
 };
 
 /// The chunk nearest to `wanted` that suits the slots.
-std::size_t slot_sized(const Plan& plan, std::size_t wanted) {
+std::size_t slot_sized(const TransferPlan& plan, std::size_t wanted) {
   if (plan.staging_slots > 0) wanted = std::min(wanted, elements_in(plan, staged_chunk));
   const std::size_t unit = elements_in(plan, slot_alignment);
   return divide_up(std::min(wanted, plan.size), unit) * unit;
 }
 
 /// The classic pipeline: one queue for each of `streams` segments, as far as the elements go.
-Division into_segments(const Plan& plan, std::size_t streams) {
+Division into_segments(const TransferPlan& plan, std::size_t streams) {
   return {std::min(streams, plan.size), slot_sized(plan, divide_up(plan.size, streams))};
 }
 
 /// The automatic method: queues for every worker, as far as the chunks go.
-Division among_workers(const Plan& plan, std::size_t workers) {
+Division among_workers(const TransferPlan& plan, std::size_t workers) {
   // Kernels reach every array where it is, so there is nothing to overlap.
   if (plan.staging_slots == 0 && plan.device_slots == 0) return {1, slot_sized(plan, plan.size)};
   const std::size_t queues = workers * queues_per_worker;
@@ -94,7 +96,7 @@ Division among_workers(const Plan& plan, std::size_t workers) {
 
 /// Shrinks the chunk until all device slots fit in `budget`. Queues are given up only when there is
 /// no room for one element on each.
-Division within_budget(const Plan& plan, Division wanted, std::size_t budget) {
+Division within_budget(const TransferPlan& plan, Division wanted, std::size_t budget) {
   if (plan.device_slots == 0) return wanted;
   const std::size_t affordable = elements_in(plan, budget) / plan.device_slots;
   const std::size_t queues = std::min(wanted.queues, affordable);
@@ -104,7 +106,7 @@ Division within_budget(const Plan& plan, Division wanted, std::size_t budget) {
 }
 
 /// Chooses queues, threads and the chunk for the routes as they stand.
-void divide(Plan& plan, int streams, std::size_t budget) {
+void divide(TransferPlan& plan, int streams, std::size_t budget) {
   plan.staging_slots = assign_slots(plan, &Route::staged, &Route::staging_slot);
   plan.device_slots = assign_slots(plan, &Route::copied, &Route::device_slot);
   plan.segmented = streams > 0;
@@ -119,9 +121,10 @@ void divide(Plan& plan, int streams, std::size_t budget) {
 
 }  // namespace
 
-Plan make_plan(Workspace& workspace, const ContextOptions& options, std::size_t element_size,
-               const RawView& x, const RawView& y, const RawView& out) {
-  Plan plan;
+TransferPlan make_plan(Workspace& workspace, const ContextOptions& options,
+                       std::size_t element_size, const RawView& x, const RawView& y,
+                       const RawView& out) {
+  TransferPlan plan;
   plan.size = std::max(x.size, out.size);
   plan.element_size = element_size;
   plan.in = {find_route(workspace.backend, x, element_size),

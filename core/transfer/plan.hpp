@@ -24,7 +24,7 @@ struct Route {
   [[nodiscard]] bool on_host() const { return view.data != nullptr && view.memory == Memory::host; }
 };
 
-struct Plan {
+struct TransferPlan {
   std::size_t size = 0;
   std::size_t element_size = 0;
   std::array<Route, 2> in;
@@ -42,7 +42,8 @@ struct Plan {
 };
 
 /// Plans a call of at least one element, and reserves its pools. A reduction has no `out`.
-Plan make_plan(Workspace& workspace, const ContextOptions& options, std::size_t element_size,
-               const RawView& x, const RawView& y, const RawView& out);
+TransferPlan make_plan(Workspace& workspace, const ContextOptions& options,
+                       std::size_t element_size, const RawView& x, const RawView& y,
+                       const RawView& out);
 
 }  // namespace truevec::detail

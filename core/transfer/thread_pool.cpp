@@ -4,15 +4,15 @@
 
 namespace truevec::detail {
 
-Crew::~Crew() {
+ThreadPool::~ThreadPool() {
   waiting_ = dismissed;
   waiting_.notify_all();
 }
 
-void Crew::run(int count, const std::function<void(int)>& job) {
+void ThreadPool::run(int count, const std::function<void(int)>& job) {
   if (count == 1) return job(0);
   try {
-    while (std::ssize(threads_) < count - 1) threads_.emplace_back(&Crew::live, this);
+    while (std::ssize(threads_) < count - 1) threads_.emplace_back(&ThreadPool::live, this);
   } catch (const std::system_error&) {
     // Fewer threads do the same jobs.
   }
@@ -25,7 +25,7 @@ void Crew::run(int count, const std::function<void(int)>& job) {
   while (unfinished_ != 0) std::this_thread::yield();
 }
 
-void Crew::work() {
+void ThreadPool::work() {
   for (int left = waiting_; left > 0;) {
     if (!waiting_.compare_exchange_weak(left, left - 1)) continue;
     (*job_)(left - 1);
@@ -33,7 +33,7 @@ void Crew::work() {
   }
 }
 
-void Crew::live() {
+void ThreadPool::live() {
   while (waiting_ != dismissed) {
     work();
     waiting_.wait(0);

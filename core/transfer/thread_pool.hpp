@@ -8,12 +8,12 @@
 namespace truevec::detail {
 
 /// Threads that sleep between calls, because starting one takes as long as staging a small array.
-class Crew {
+class ThreadPool {
  public:
-  Crew() = default;
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  ThreadPool() = default;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   /// Calls `job(i)`, which must not throw, for each i below `count`, and returns when all are done.
   /// The calling thread takes part, and takes every job that no other thread wakes up for in time.

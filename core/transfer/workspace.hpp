@@ -23,7 +23,7 @@ struct Workspace {
   Pool device{backend, Placement::compute};
   std::atomic<std::uint64_t> to_device = 0;
   std::atomic<std::uint64_t> to_host = 0;
-  Crew crew;
+  ThreadPool threads;
 };
 
 }  // namespace truevec::detail

@@ -36,8 +36,7 @@ nb::object product(std::string_view name, nb::handle a, nb::handle structure, nb
   if (!out.is_none()) check_same_device(left, call.out.emplace("out", out, Access::write));
   const Type type = result_type(detail::facts(op), name, call, dtype);
 
-  detail::ProductCall raw{op,      left.type(), type,         left.raw(),
-                          nullptr, right.raw(), std::nullopt, {}};
+  detail::MatmulCall raw{op, left.type(), type, left.raw(), nullptr, right.raw(), std::nullopt, {}};
   std::optional<detail::RawCsr> sparse;
   if (!structure.is_none()) raw.sparse = &sparse.emplace(read_csr(call, left, structure));
   const detail::Shape shape = detail::product_shape(raw);

@@ -14,7 +14,7 @@ namespace test {
 namespace {
 
 using tv::detail::Divisor;
-using tv::detail::Ending;
+using tv::detail::Epilogue;
 using tv::detail::Estimate;
 using tv::detail::ExactGroup;
 using tv::detail::Form;
@@ -49,7 +49,7 @@ double any_count(Random& random) {
   return static_cast<double>(1 + random.below(Bits{1} << random.between(1, 53)));
 }
 
-Ending ending_of(const Formula& f) {
+Epilogue ending_of(const Formula& f) {
   return {f.op, f.out_type, {f.correction, f.skip_nan}, false, Form::rounded};
 }
 
@@ -185,7 +185,7 @@ TEST(GroupBounds, ARunningSumRoundsAfterEveryTerm) {
 
 /// The first pass as a GPU makes it: three threads take batches of four in turn, and merge.
 std::optional<Bits> first_pass(const Formula& formula, const Data& terms) {
-  const Ending ending = ending_of(formula);
+  const Epilogue epilogue = ending_of(formula);
   std::optional<Bits> result;
   visit_group_reducer(formula.op, formula.type, [&]<class Reducer>(Reducer) {
     using T = typename Reducer::Element;
@@ -199,19 +199,19 @@ std::optional<Bits> first_pass(const Formula& formula, const Data& terms) {
         y[i] = std::bit_cast<T>(static_cast<tv::detail::Bits<T>>(terms.y[first + i]));
       }
       threads[first % 3].template add<4>(x.data(), y.data(), (1U << count) - 1,
-                                         {static_cast<std::int64_t>(first), 1}, ending);
+                                         {static_cast<std::int64_t>(first), 1}, epilogue);
     }
     threads[0].merge(threads[2]);
     threads[0].merge(threads[1]);
     Bits out = 0;
-    if (threads[0].finish(ending, std::ssize(terms.x), &out, 0)) result = out;
+    if (threads[0].finish(epilogue, std::ssize(terms.x), &out, 0)) result = out;
   });
   return result;
 }
 
 /// The second pass, which may `stretch` the sums before it finishes.
 Bits second_pass(const Formula& formula, const Data& terms, const auto& stretch) {
-  const Ending ending = ending_of(formula);
+  const Epilogue epilogue = ending_of(formula);
   const auto with = [&](auto exact) {
     const bool two = facts(formula.op).inputs > 1;
     for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -219,14 +219,14 @@ Bits second_pass(const Formula& formula, const Data& terms, const auto& stretch)
         return formula.type == Type::i64 ? tv::detail::as_doubles(static_cast<std::int64_t>(bits))
                                          : tv::detail::Split{decode(formula.type, bits), 0};
       };
-      exact.add(ending, load(terms.x[i]), two ? load(terms.y[i]).rounded : 0);
+      exact.add(epilogue, load(terms.x[i]), two ? load(terms.y[i]).rounded : 0);
     }
-    stretch(exact, ending.fold);
+    stretch(exact, epilogue.fold);
     Bits out = 0;
-    exact.finish(ending, &out, 0);
+    exact.finish(epilogue, &out, 0);
     return out;
   };
-  return visit_range(formula.type, ending,
+  return visit_range(formula.type, epilogue,
                      [&]<class Range>(Range) { return with(ExactGroup<Range>{}); });
 }
 
@@ -277,7 +277,7 @@ TEST(GroupBounds, AllowForRoundedDegreesOfFreedom) {
 
 TEST(GroupBounds, LeaveACountThatIsNoDoubleToTheSecondPass) {
   constexpr std::int64_t count = (std::int64_t{1} << 53) + 1;
-  const Ending mean = ending_of({Op::mean, Type::f64, Type::f64});
+  const Epilogue mean = ending_of({Op::mean, Type::f64, Type::f64});
   double out = 0;
   const tv::detail::GroupSum<tv::detail::Values, double> reals{{{1, {}}}, count};
   EXPECT_FALSE(reals.finish(mean, count, &out, 0));

@@ -25,17 +25,17 @@ struct LineRange {
 /// All that one thread needs.
 class Tiler {
  public:
-  Tiler(const Product& product, LineFacts* facts, Simd simd)
+  Tiler(const MatmulJob& product, LineFacts* facts, Simd simd)
       : product_(product),
-        ending_(product.job.ending),
+        epilogue_(product.job.epilogue),
         facts_(facts),
         gather_(gatherer(product.job.type, Type::f64)),
         simd_(simd) {}
 
   void survey(const LineRange& lines) {
-    LineSurvey surveys[Panels::most_lines];
-    std::fill_n(surveys, lines.count, LineSurvey::empty());
-    const bool for_distances = ending_.fold != Fold::products;
+    RowStats surveys[Panels::most_lines];
+    std::fill_n(surveys, lines.count, RowStats::empty());
+    const bool for_distances = epilogue_.fold != Fold::products;
     for_each_chunk([&](std::int64_t first, int terms) {
       load(lines, first, terms, &panels_.y[0][0], 1, Panels::pitch);
       with_vectors(simd_, [&](auto /*width*/) {
@@ -44,8 +44,7 @@ class Tiler {
         }
       });
     });
-    std::transform(surveys, surveys + lines.count, facts_of(lines),
-                   std::mem_fn(&LineSurvey::facts));
+    std::transform(surveys, surveys + lines.count, facts_of(lines), std::mem_fn(&RowStats::facts));
   }
 
   void multiply(const LineRange& rows, const LineRange& columns) {
@@ -53,7 +52,7 @@ class Tiler {
     columns_ = columns;
     for (int i = 0; i < rows.count; ++i) std::fill_n(open_[i], columns.count, true);
     int doubts = 0;
-    for (int levels = Slicing::first_levels(product_.job.type, ending_); levels > 0;) {
+    for (int levels = Slicing::first_levels(product_.job.type, epilogue_); levels > 0;) {
       const Slicing slicing(levels, product_.terms, Panels::most_terms,
                             product_.job.probe.bound_scale);
       for (int level = 0; level < levels; ++level) {
@@ -64,7 +63,7 @@ class Tiler {
       levels = slicing.next_levels(doubts, rows.count * columns.count);
     }
     if (doubts > 0)
-      visit_range(product_.job.type, ending_, [&]<class Range>(Range) { redo<Range>(); });
+      visit_range(product_.job.type, epilogue_, [&]<class Range>(Range) { redo<Range>(); });
   }
 
  private:
@@ -166,19 +165,19 @@ class Tiler {
   int settle_all(const Slicing& slicing) {
     const LineFacts* row_facts = facts_of(rows_);
     const LineFacts* column_facts = facts_of(columns_);
-    const Ending ending = ending_;
+    const Epilogue epilogue = epilogue_;
     void* out = product_.job.out;
-    const bool quick = slicing.levels == 1 && ending.type == Type::f32;
+    const bool quick = slicing.levels == 1 && epilogue.type == Type::f32;
     int doubts = 0;
     for_each_open([&](int i, int j, Offsets at) {
       const LineFacts& a = row_facts[i];
       const LineFacts& b = column_facts[j];
       const double sum = panels_.sums[i][j];
       float result = 0;
-      if (quick && settle_quickly(ending, a, b, sum, slicing.slack(a, b),
-                                  ending.onto ? static_cast<float*>(out)[at.out] : 0, result)) {
+      if (quick && settle_quickly(epilogue, a, b, sum, slicing.slack(a, b),
+                                  epilogue.onto ? static_cast<float*>(out)[at.out] : 0, result)) {
         static_cast<float*>(out)[at.out] = result;
-      } else if (!settle(ending, slicing, a, b,
+      } else if (!settle(epilogue, slicing, a, b,
                          slicing.levels > 1 ? carried_[i][j] : Estimate{sum, {}}, out, at.out)) {
         ++doubts;
         return;
@@ -190,21 +189,21 @@ class Tiler {
 
   template <class Range>
   void redo() const {
-    const GroupJob& job = product_.job;
+    const ReduceJob& job = product_.job;
     for_each_open([&](int /*row*/, int /*column*/, Offsets at) {
       ExactGroup<Range> exact;
-      exact.clear(ending_.fold);
+      exact.clear(epilogue_.fold);
       for (std::int64_t term = 0; term < product_.terms; ++term) {
         const Offsets own = at + job.inner.axis[0].stride * term;
-        exact.add(ending_, load_any(job.type, job.x, own.x),
+        exact.add(epilogue_, load_any(job.type, job.x, own.x),
                   load_any(job.type, job.y, own.y).rounded);
       }
-      exact.finish(ending_, job.out, at.out);
+      exact.finish(epilogue_, job.out, at.out);
     });
   }
 
-  const Product& product_;
-  Ending ending_;
+  const MatmulJob& product_;
+  Epilogue epilogue_;
   LineFacts* facts_;
   Gatherer gather_;
   Simd simd_;
@@ -217,7 +216,7 @@ class Tiler {
 
 }  // namespace
 
-void multiply_on_host(const Product& product, const Threads& threads, Simd simd) {
+void multiply_on_host(const MatmulJob& product, const Threads& threads, Simd simd) {
   // A tiled term costs about an eighth of an element that is read from memory.
   const int pieces = threads.pieces(product.job.outputs() * (1 + product.terms / 8));
   int side = Panels::most_lines;

@@ -7,6 +7,6 @@
 namespace truevec::detail {
 
 /// It throws `std::bad_alloc` before it writes anything, or not at all.
-void multiply_on_host(const Product& product, const Threads& threads, Simd simd);
+void multiply_on_host(const MatmulJob& product, const Threads& threads, Simd simd);
 
 }  // namespace truevec::detail

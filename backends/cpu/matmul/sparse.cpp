@@ -17,7 +17,7 @@ constexpr std::int64_t rows_at_once = 256;
 template <class T, class Index>
 class SparseRows {
  public:
-  explicit SparseRows(const GroupJob& job)
+  explicit SparseRows(const ReduceJob& job)
       : job_(job),
         values_(static_cast<const T*>(job.x)),
         columns_(static_cast<const Index*>(job.lookup.columns.data)),
@@ -26,7 +26,7 @@ class SparseRows {
   /// Sums all the rows, and then rounds them together in a vector loop.
   void multiply(Slice rows) const {
     const Indices offsets = job_.indices;
-    const bool onto = job_.ending.onto;
+    const bool onto = job_.epilogue.onto;
     const std::int64_t stride = job_.group_stride;
     T* out = static_cast<T*>(job_.out) + rows.first * stride;
     Sums sums;
@@ -103,33 +103,33 @@ class SparseRows {
   }
 
   void redo(std::int64_t begin, std::int64_t end, T* out) const {
-    TwoWords sum{job_.ending.onto ? *out : 0.0, 0, 0};
+    TwoWords sum{job_.epilogue.onto ? *out : 0.0, 0, 0};
     for (std::int64_t i = begin; i < end; ++i) {
       if (narrow) sum.add(double{values_[i]} * y_[columns_[i]]);
       if (!narrow) sum.add(TwoWords::product(values_[i], y_[columns_[i]]));
     }
     const Verdict verdict = round_to<T>(sum);
-    verdict.doubt == 0 ? job_.ending.store(out, 0, verdict.bits) : redo_exactly(begin, end, out);
+    verdict.doubt == 0 ? job_.epilogue.store(out, 0, verdict.bits) : redo_exactly(begin, end, out);
   }
 
   [[gnu::noinline]] void redo_exactly(std::int64_t begin, std::int64_t end, T* out) const {
     ExactGroup<T> exact;
     exact.clear(Fold::products);
     for (std::int64_t i = begin; i < end; ++i) {
-      exact.add(job_.ending, {values_[i], 0}, y_[columns_[i]]);
+      exact.add(job_.epilogue, {values_[i], 0}, y_[columns_[i]]);
       if ((i + 1) % (1 << 27) == 0) exact.carry(Fold::products);
     }
-    exact.finish(job_.ending, out, 0);
+    exact.finish(job_.epilogue, out, 0);
   }
 
-  const GroupJob& job_;
+  const ReduceJob& job_;
   const T* values_;
   const Index* columns_;
   const T* y_;
 };
 
 template <class T, class Index>
-void multiply(const GroupJob& job, const Threads& threads, Simd simd) {
+void multiply(const ReduceJob& job, const Threads& threads, Simd simd) {
   std::atomic<std::int64_t> next = 0;
   threads.run(threads.pieces(job.groups + job.inner.size), [&](int /*piece*/) {
     with_vectors(simd, [&](auto /*width*/) {
@@ -142,9 +142,9 @@ void multiply(const GroupJob& job, const Threads& threads, Simd simd) {
 
 }  // namespace
 
-bool multiply_sparse_on_host(const GroupJob& job, const Threads& threads, Simd simd) {
+bool multiply_sparse_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
   const Lookup& lookup = job.lookup;
-  if (!lookup.is_used() || job.outer.size > 1 || job.ending.type != job.type ||
+  if (!lookup.is_used() || job.outer.size > 1 || job.epilogue.type != job.type ||
       (job.type != Type::f32 && job.type != Type::f64) || lookup.stride != 1 ||
       lookup.columns.stride != 1 || job.inner.axis[0].stride.x != 1) {
     return false;

@@ -8,6 +8,6 @@ namespace truevec::detail {
 
 /// Runs the job if it is a sparse matrix of `float` or `double` times a vector, with a result of
 /// that type. Its rows are mostly too short for vector loops.
-bool multiply_sparse_on_host(const GroupJob& job, const Threads& threads, Simd simd);
+bool multiply_sparse_on_host(const ReduceJob& job, const Threads& threads, Simd simd);
 
 }  // namespace truevec::detail

@@ -8,11 +8,11 @@ namespace truevec::detail {
 namespace {
 
 /// Leaves the sum of a slice in slot 0.
-void add_slice(const ReduceCall& call, const Ending& ending, Slice slice, Tallies& tallies) {
+void add_slice(const ReduceCall& call, const Epilogue& epilogue, Slice slice, Tallies& tallies) {
   constexpr std::int64_t buffer_size = 1024;
   const Simd simd = best_simd();
-  const Type operand = operand_type(call.type, ending.type);
-  const Adder<Lines> add = line_adder(ending.fold, operand);
+  const Type operand = operand_type(call.type, epilogue.type);
+  const Adder<Lines> add = line_adder(epilogue.fold, operand);
   const bool two = facts(call.op).inputs > 1;
   const auto is_direct = [&](const RawView& view) {
     return view.stride == 1 && operand == call.type;
@@ -20,7 +20,7 @@ void add_slice(const ReduceCall& call, const Ending& ending, Slice slice, Tallie
   const std::int64_t step =
       is_direct(call.x) && (!two || is_direct(call.y)) ? slice.count : buffer_size;
 
-  tallies.clear(1, ending.fold);
+  tallies.clear(1, epilogue.fold);
   alignas(64) double buffers[2][buffer_size];
   for (std::int64_t done = 0; done < slice.count; done += step) {
     const std::int64_t count = std::min(step, slice.count - done);
@@ -40,7 +40,7 @@ void add_slice(const ReduceCall& call, const Ending& ending, Slice slice, Tallie
 bool reduce_by_bounds(const ReduceCall& call, const Threads& threads) {
   const Operation& operation = facts(call.op);
   if (!operation.is_sum() || !is_real(call.type) || call.form != Form::rounded) return false;
-  const Ending ending(call.op, operation.result_type(call.type), {}, false, call.form);
+  const Epilogue epilogue(call.op, operation.result_type(call.type), {}, false, call.form);
   const auto size = static_cast<std::int64_t>(call.x.size);
   const int pieces = threads.pieces(size);
 
@@ -51,16 +51,16 @@ bool reduce_by_bounds(const ReduceCall& call, const Threads& threads) {
   std::mutex merging;
   threads.run(pieces, [&](int piece) {
     Tallies tallies;
-    add_slice(call, ending, slice_of(size, piece, pieces, 1024), tallies);
+    add_slice(call, epilogue, slice_of(size, piece, pieces, 1024), tallies);
     const std::lock_guard lock(merging);
     total.add(tallies.sum.get(0));
     has_nan = has_nan || tallies.missing[0] > 0;
     if (--waiting > 0) return;
-    const TwoWords number = ending.takes_root() ? root(total) : total;
-    verdict = ending.is_fine() ? round_to<double>(number) : round_to<float>(number);
+    const TwoWords number = epilogue.takes_root() ? root(total) : total;
+    verdict = epilogue.is_fine() ? round_to<double>(number) : round_to<float>(number);
   });
   if (!has_nan && verdict.doubt != 0) return false;
-  ending.store(call.out.data, 0, has_nan ? ending.nan() : verdict.bits);
+  epilogue.store(call.out.data, 0, has_nan ? epilogue.nan() : verdict.bits);
   return true;
 }
 

@@ -6,17 +6,17 @@ namespace {
 
 class BoundedSums final : public TileState {
  public:
-  BoundedSums(const GroupJob& job, Simd simd)
-      : TileState(operand_type(job.type, job.ending.type)),
-        ending_(job.ending),
+  BoundedSums(const ReduceJob& job, Simd simd)
+      : TileState(operand_type(job.type, job.epilogue.type)),
+        epilogue_(job.epilogue),
         out_(job.out),
         simd_(simd),
-        add_lines_(line_adder(ending_.fold, operand)),
-        add_band_(band_adder(ending_.fold, operand)) {}
+        add_lines_(line_adder(epilogue_.fold, operand)),
+        add_band_(band_adder(epilogue_.fold, operand)) {}
 
   void start(int count, const Slots& /*doubts*/) override {
     count_ = count;
-    tallies_.clear(count, ending_.fold);
+    tallies_.clear(count, epilogue_.fold);
     std::fill_n(terms_, count, 0);
   }
 
@@ -32,24 +32,24 @@ class BoundedSums final : public TileState {
 
   void merge(const TileState& state) override {
     const auto& other = static_cast<const BoundedSums&>(state);
-    tallies_.merge(other.tallies_, count_, ending_.fold, simd_);
+    tallies_.merge(other.tallies_, count_, epilogue_.fold, simd_);
     for (int i = 0; i < count_; ++i) terms_[i] += other.terms_[i];
   }
 
   void finish(const std::int64_t* at, Slots& doubts) override {
-    if (ending_.form == Form::partial) return keep(at, doubts);
-    const Ending ending = ending_;
-    for (int i = 0; ending.onto && i < count_; ++i) {
-      if (terms_[i] > 0 || !ending.spares_empty())
-        tallies_.sum.add(i, ending.load_real(out_, at[i]));
+    if (epilogue_.form == Form::partial) return keep(at, doubts);
+    const Epilogue epilogue = epilogue_;
+    for (int i = 0; epilogue.onto && i < count_; ++i) {
+      if (terms_[i] > 0 || !epilogue.spares_empty())
+        tallies_.sum.add(i, epilogue.load_real(out_, at[i]));
     }
-    round_tallies(tallies_, terms_, count_, ending, verdicts_, simd_);
+    round_tallies(tallies_, terms_, count_, epilogue, verdicts_, simd_);
     void* out = out_;
     for (int i = 0, count = count_; i < count; ++i) {
       if (verdicts_.doubt[i] != 0) {
         doubts.add(i);
-      } else if (!ending.spares_empty() || terms_[i] > 0) {
-        ending.store(out, at[i], verdicts_.bits[i]);
+      } else if (!epilogue.spares_empty() || terms_[i] > 0) {
+        epilogue.store(out, at[i], verdicts_.bits[i]);
       }
     }
   }
@@ -57,16 +57,16 @@ class BoundedSums final : public TileState {
  private:
   /// Only a tally that lost nothing can stand for its sum.
   void keep(const std::int64_t* at, Slots& doubts) {
-    const bool moments = ending_.fold == Fold::moments;
+    const bool moments = epilogue_.fold == Fold::moments;
     for (int i = 0; i < count_; ++i) {
-      const bool spoilt = tallies_.missing[i] > 0 && !ending_.skip_nan;
+      const bool spoilt = tallies_.missing[i] > 0 && !epilogue_.skip_nan;
       const TwoWords sum = spoilt ? TwoWords{NAN, 0, 0} : tallies_.sum.get(i);
       const TwoWords squares = moments && !spoilt ? tallies_.squares.get(i) : TwoWords{};
       if (!spoilt && !(sum.is_exact() && squares.is_exact())) {
         doubts.add(i);
         continue;
       }
-      std::int64_t* cell = static_cast<std::int64_t*>(out_) + at[i] * cell_words(ending_.fold);
+      std::int64_t* cell = static_cast<std::int64_t*>(out_) + at[i] * cell_words(epilogue_.fold);
       cell[0] = static_cast<std::int64_t>(terms_[i] - (spoilt ? 0 : tallies_.missing[i]));
       KeptSum{sum.high, sum.low}.store(cell, 0);
       if (moments) KeptSum{squares.high, squares.low}.store(cell, 1);
@@ -77,7 +77,7 @@ class BoundedSums final : public TileState {
     for (int i = 0; i < slots; ++i) terms_[slot + i] += static_cast<double>(terms);
   }
 
-  Ending ending_;
+  Epilogue epilogue_;
   void* out_;
   Simd simd_;
   Adder<Lines> add_lines_;
@@ -90,7 +90,7 @@ class BoundedSums final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> bounded_sums(const GroupJob& job, Simd simd) {
+std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd) {
   return std::make_unique<BoundedSums>(job, simd);
 }
 

@@ -9,11 +9,11 @@ namespace {
 template <class T>
 class Extremes final : public TileState {
  public:
-  Extremes(const GroupJob& job, Simd simd)
+  Extremes(const ReduceJob& job, Simd simd)
       : TileState(job.type),
         job_(job),
         simd_(simd),
-        ranker_{job.ending.wants_greatest() ? 0 : ~Key{0}, job.ending.skip_nan ? 0 : ~Key{0}} {}
+        ranker_{job.epilogue.wants_greatest() ? 0 : ~Key{0}, job.epilogue.skip_nan ? 0 : ~Key{0}} {}
 
   void start(int count, const Slots& /*doubts*/) override {
     count_ = count;
@@ -34,7 +34,7 @@ class Extremes final : public TileState {
       const Ranker rank = ranker_;
       const int columns = band.columns;
       const int slot = band.slot;
-      const bool indexed = job_.ending.wants_index();
+      const bool indexed = job_.epilogue.wants_index();
       for (int row = 0; row < band.rows; ++row) {
         const T* x = static_cast<const T*>(band.x[row]);
         const std::uint64_t early = earliness(indexed ? band.index[row] : 0);
@@ -52,7 +52,7 @@ class Extremes final : public TileState {
   void finish(const std::int64_t* at, Slots& /*doubts*/) override {
     for (int i = 0; i < count_; ++i) {
       const bool skipped = Real<T> && keys_[i] == 0;
-      State{skipped ? 0 : earliness_[i], keys_[i]}.finish(job_.ending, 0, job_.out, at[i]);
+      State{skipped ? 0 : earliness_[i], keys_[i]}.finish(job_.epilogue, 0, job_.out, at[i]);
     }
   }
 
@@ -94,14 +94,14 @@ class Extremes final : public TileState {
       if (top > best) place = first;
       best = std::max(best, top);
     }
-    if (!job_.ending.wants_index()) return offer(slot, best, earliness(0));
+    if (!job_.epilogue.wants_index()) return offer(slot, best, earliness(0));
     const Key count = std::min(block, lines.length - place);
     Key found = count;
     for (Key i = 0; i < count; ++i) found = std::min(found, rank(x[place + i]) == best ? i : count);
     offer(slot, best, earliness(lines.index(place + found)));
   }
 
-  const GroupJob& job_;
+  const ReduceJob& job_;
   Simd simd_;
   Ranker ranker_;
   int count_ = 0;
@@ -111,7 +111,7 @@ class Extremes final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> extremes(const GroupJob& job, Simd simd) {
+std::unique_ptr<TileState> extremes(const ReduceJob& job, Simd simd) {
   return visit_type(job.type, [&]<class T>(T) -> std::unique_ptr<TileState> {
     return std::make_unique<Extremes<T>>(job, simd);
   });

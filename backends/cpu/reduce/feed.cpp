@@ -5,7 +5,7 @@
 
 namespace truevec::detail {
 
-Feed::Feed(const Tiling& tiling, Simd simd)
+Feed::Feed(const OutputTiles& tiling, Simd simd)
     : tiling_(tiling),
       job_(tiling.job()),
       simd_(simd),

@@ -11,7 +11,7 @@ namespace truevec::detail {
 /// or not of the state's type, go through a buffer. One thread uses it.
 class Feed {
  public:
-  Feed(const Tiling& tiling, Simd simd);
+  Feed(const OutputTiles& tiling, Simd simd);
 
   /// Those at `places`, which are some of the tile's.
   void run(const Tile& tile, Slice places, TileState& state);
@@ -55,8 +55,8 @@ class Feed {
   /// Rows are sorted by key this many at a time, which the second cache holds.
   static constexpr std::int64_t most_sorted = 32768;
 
-  const Tiling& tiling_;
-  const GroupJob& job_;
+  const OutputTiles& tiling_;
+  const ReduceJob& job_;
   Simd simd_;
   bool two_;
   /// The strides between rows and between columns.

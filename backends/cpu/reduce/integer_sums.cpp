@@ -9,7 +9,7 @@ namespace {
 template <class Terms>
 class IntegerSums final : public TileState {
  public:
-  IntegerSums(const GroupJob& job, Simd simd) : TileState(Type::i64), job_(job), simd_(simd) {}
+  IntegerSums(const ReduceJob& job, Simd simd) : TileState(Type::i64), job_(job), simd_(simd) {}
 
   void start(int count, const Slots& /*doubts*/) override {
     count_ = count;
@@ -47,14 +47,14 @@ class IntegerSums final : public TileState {
 
   void finish(const std::int64_t* at, Slots& /*doubts*/) override {
     for (int i = 0; i < count_; ++i) {
-      GroupIntegerSum<Terms, std::int64_t>{totals_[i]}.finish(job_.ending, 0, job_.out, at[i]);
+      GroupIntegerSum<Terms, std::int64_t>{totals_[i]}.finish(job_.epilogue, 0, job_.out, at[i]);
     }
   }
 
  private:
   using Word = std::uint64_t;
 
-  const GroupJob& job_;
+  const ReduceJob& job_;
   Simd simd_;
   int count_ = 0;
   alignas(64) Word totals_[tile_size];
@@ -62,8 +62,8 @@ class IntegerSums final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> integer_sums(const GroupJob& job, Simd simd) {
-  const Fold fold = job.ending.fold;
+std::unique_ptr<TileState> integer_sums(const ReduceJob& job, Simd simd) {
+  const Fold fold = job.epilogue.fold;
   if (fold == Fold::values) return std::make_unique<IntegerSums<Values>>(job, simd);
   if (fold == Fold::products) return std::make_unique<IntegerSums<Products>>(job, simd);
   return std::make_unique<IntegerSums<SquaredDifferences>>(job, simd);

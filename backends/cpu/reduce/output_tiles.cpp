@@ -19,10 +19,10 @@ std::int64_t gap(const Axis& axis) { return std::abs(axis.stride.x) + std::abs(a
 
 }  // namespace
 
-Tiling::Tiling(const GroupJob& job, const Threads& threads) : job_(job) {
+OutputTiles::OutputTiles(const ReduceJob& job, const Threads& threads) : job_(job) {
   lengthen_runs(job_.inner);
   lengthen_runs(job_.outer);
-  if (job.ending.spares_empty()) drop_unnamed_groups();
+  if (job.epilogue.spares_empty()) drop_unnamed_groups();
 
   const bool segments = job.by == By::segments;
   const std::int64_t rows = segments ? job.indices[job.groups] - job.indices[0] : job.inner.size;
@@ -37,7 +37,7 @@ Tiling::Tiling(const GroupJob& job, const Threads& threads) : job_(job) {
 }
 
 /// So that a few rows cost little, however large the array that they are added to.
-void Tiling::drop_unnamed_groups() {
+void OutputTiles::drop_unnamed_groups() {
   const std::int64_t rows = job_.inner.size;
   // Sorting a key costs about what this many idle outputs do.
   constexpr int sorting = 32;
@@ -52,7 +52,7 @@ void Tiling::drop_unnamed_groups() {
   job_.groups = std::ssize(named_);
 }
 
-void Tiling::choose_shape() {
+void OutputTiles::choose_shape() {
   const std::int64_t columns = job_.outer.size;
   width_ = divide_up(columns, divide_up(columns, tile_size));
   if (pieces_ > 1 && job_.by == By::axes) {
@@ -76,7 +76,7 @@ void Tiling::choose_shape() {
 }
 
 /// A counting sort by block, in which each thread counts and then places one slice of the rows.
-void Tiling::deal_rows(const Threads& threads) {
+void OutputTiles::deal_rows(const Threads& threads) {
   const std::int64_t rows = job_.inner.size;
   const int pieces =
       static_cast<int>(std::min<std::int64_t>(threads.pieces(rows), rows / blocks_ + 1));
@@ -105,7 +105,7 @@ void Tiling::deal_rows(const Threads& threads) {
   });
 }
 
-Tile Tiling::operator[](std::int64_t number) const {
+Tile OutputTiles::operator[](std::int64_t number) const {
   const std::int64_t block = quotient(number, strips_);
   const std::int64_t group = block * height_;
   const std::int64_t column = (number - block * strips_) * width_;
@@ -121,7 +121,7 @@ Tile Tiling::operator[](std::int64_t number) const {
   return tile;
 }
 
-void Tiling::locate(const Tile& tile, std::int64_t* at) const {
+void OutputTiles::locate(const Tile& tile, std::int64_t* at) const {
   const auto origin = [&](std::int64_t group) {
     group += tile.groups.first;
     return (named_.empty() ? group : named_[group]) * job_.group_stride;

@@ -28,12 +28,12 @@ struct KeyedRow {
   std::int64_t key;
 };
 
-class Tiling {
+class OutputTiles {
  public:
-  Tiling(const GroupJob& job, const Threads& threads);
+  OutputTiles(const ReduceJob& job, const Threads& threads);
 
   /// The same outputs of the same terms, in an order that suits a processor.
-  [[nodiscard]] const GroupJob& job() const { return job_; }
+  [[nodiscard]] const ReduceJob& job() const { return job_; }
   /// Whether loops do better to run across columns than along the terms of each.
   [[nodiscard]] bool runs_across() const { return across_; }
   [[nodiscard]] int pieces() const { return pieces_; }
@@ -73,7 +73,7 @@ class Tiling {
   void choose_shape();
   void deal_rows(const Threads& threads);
 
-  GroupJob job_;
+  ReduceJob job_;
   bool across_;
   int pieces_;
   std::int64_t fair_work_;

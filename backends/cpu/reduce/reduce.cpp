@@ -17,8 +17,8 @@ namespace {
 
 /// All that one thread needs, so that nothing can fail once outputs are being written.
 struct Worker {
-  Worker(const Tiling& tiling, Simd simd) : feed(tiling, simd) {
-    const GroupJob& job = tiling.job();
+  Worker(const OutputTiles& tiling, Simd simd) : feed(tiling, simd) {
+    const ReduceJob& job = tiling.job();
     const Operation& operation = facts(job.op);
     if (operation.is_extreme()) {
       first = extremes(job, simd);
@@ -37,20 +37,21 @@ struct Worker {
   std::int64_t at[tile_size];
 };
 
-using Crew = std::span<const std::unique_ptr<Worker>>;
+using Workers = std::span<const std::unique_ptr<Worker>>;
 
-void reduce_tile(const Tiling& tiling, const Tile& tile, Crew crew, const Threads& threads) {
-  if (tiling.job().ending.spares_empty() && tile.places.count == 0) return;
-  Worker& leader = *crew.front();
-  const auto pieces = static_cast<int>(crew.size());
+void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
+                 const Threads& threads) {
+  if (tiling.job().epilogue.spares_empty() && tile.places.count == 0) return;
+  Worker& leader = *team.front();
+  const auto pieces = static_cast<int>(team.size());
   const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
     threads.run(pieces, [&](int piece) {
-      Worker& worker = *crew[piece];
+      Worker& worker = *team[piece];
       const Slice share = slice_of(tile.places.count, piece, pieces, Band::most_rows);
       (worker.*state)->start(tile.slots(), leader.doubts);
       worker.feed.run(tile, {tile.places.first + share.first, share.count}, *(worker.*state));
     });
-    for (const auto& worker : crew.subspan(1)) (leader.*state)->merge(*(*worker.*state));
+    for (const auto& worker : team.subspan(1)) (leader.*state)->merge(*(*worker.*state));
     (leader.*state)->finish(leader.at, leader.doubts);
   };
 
@@ -64,11 +65,11 @@ void reduce_tile(const Tiling& tiling, const Tile& tile, Crew crew, const Thread
   if (leader.doubts.count > 0) pass(&Worker::second);
 }
 
-void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
+void reduce_tiles(const OutputTiles& tiling, const Threads& threads, Simd simd) {
   const int pieces = tiling.pieces();
   std::vector<std::unique_ptr<Worker>> workers(pieces);
   for (auto& worker : workers) worker = std::make_unique<Worker>(tiling, simd);
-  const Crew crew(workers);
+  const Workers team(workers);
 
   std::vector<Tile> large(pieces > 1 ? 4 * pieces + 1 : 0);
   std::atomic<std::size_t> large_count = 0;
@@ -79,7 +80,7 @@ void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
       if (tiling.is_large(tile)) {
         large[large_count++] = tile;
       } else {
-        reduce_tile(tiling, tile, crew.subspan(piece, 1), Threads{});
+        reduce_tile(tiling, tile, team.subspan(piece, 1), Threads{});
       }
     }
   });
@@ -88,20 +89,20 @@ void reduce_tiles(const Tiling& tiling, const Threads& threads, Simd simd) {
   for (const Tile& tile : std::span(large).first(large_count)) {
     // One thread merges the states of all, so a tile with many slots deserves fewer.
     const int helpers = std::min(pieces, threads.pieces(tile.work() / (1 + tile.slots() / 256)));
-    reduce_tile(tiling, tile, crew.first(helpers), threads);
+    reduce_tile(tiling, tile, team.first(helpers), threads);
   }
 }
 
 }  // namespace
 
-void reduce_groups_on_host(const GroupJob& job, const Threads& threads, Simd simd) {
+void reduce_groups_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
   if (job.outputs() == 0 || multiply_sparse_on_host(job, threads, simd)) return;
   try {
     // Fewer outputs would not repay the survey of the lines.
     constexpr std::int64_t least_tiled_outputs = 1024;
-    if (const std::optional<Product> product = as_product(job, least_tiled_outputs))
+    if (const std::optional<MatmulJob> product = as_product(job, least_tiled_outputs))
       return multiply_on_host(*product, threads, simd);
-    reduce_tiles(Tiling(job, threads), threads, simd);
+    reduce_tiles(OutputTiles(job, threads), threads, simd);
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "cannot allocate host memory to group the rows in");
   }

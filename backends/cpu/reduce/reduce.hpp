@@ -7,7 +7,7 @@
 namespace truevec::detail {
 
 /// For a job whose indices have been checked.
-void reduce_groups_on_host(const GroupJob& job, const Threads& threads = {},
+void reduce_groups_on_host(const ReduceJob& job, const Threads& threads = {},
                            Simd simd = best_simd());
 
 }  // namespace truevec::detail

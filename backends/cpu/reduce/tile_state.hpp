@@ -43,10 +43,10 @@ class TileState {
 };
 
 /// The first pass of real sums and of statistics, which may leave doubt.
-std::unique_ptr<TileState> bounded_sums(const GroupJob& job, Simd simd);
+std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd);
 /// Their second pass, with room for so many slots.
-std::unique_ptr<TileState> wide_sums(const GroupJob& job, int slots, Simd simd);
-std::unique_ptr<TileState> integer_sums(const GroupJob& job, Simd simd);
-std::unique_ptr<TileState> extremes(const GroupJob& job, Simd simd);
+std::unique_ptr<TileState> wide_sums(const ReduceJob& job, int slots, Simd simd);
+std::unique_ptr<TileState> integer_sums(const ReduceJob& job, Simd simd);
+std::unique_ptr<TileState> extremes(const ReduceJob& job, Simd simd);
 
 }  // namespace truevec::detail

@@ -11,10 +11,10 @@ namespace {
 template <class Range>
 class WideSums final : public TileState {
  public:
-  WideSums(const GroupJob& job, int slots, Simd simd)
+  WideSums(const ReduceJob& job, int slots, Simd simd)
       : TileState(job.type),
         job_(job),
-        ending_(job.ending),
+        epilogue_(job.epilogue),
         simd_(simd),
         entries_(std::make_unique_for_overwrite<Entry[]>(slots)) {}
 
@@ -22,10 +22,10 @@ class WideSums final : public TileState {
     doubts_.count = 0;
     for (const int slot : doubts.all()) {
       Entry& entry = entries_[doubts_.count];
-      entry.group.clear(ending_.fold);
+      entry.group.clear(epilogue_.fold);
       entry.uncarried = entry.repeats = 0;
       entry.constant = 0;
-      entry.varies = ending_.fold != Fold::moments || ending_.form == Form::partial;
+      entry.varies = epilogue_.fold != Fold::moments || epilogue_.form == Form::partial;
       doubts_.add(slot);
     }
   }
@@ -66,7 +66,7 @@ class WideSums final : public TileState {
       } else {
         add_repeats(entry);
         add_repeats(other);
-        entry.group.merge(other.group, ending_.fold);
+        entry.group.merge(other.group, epilogue_.fold);
       }
     }
   }
@@ -74,10 +74,11 @@ class WideSums final : public TileState {
   void finish(const std::int64_t* at, Slots& /*doubts*/) override {
     for (int i = 0; i < doubts_.count; ++i) {
       Entry& entry = entries_[i];
-      if (!entry.varies && static_cast<double>(entry.repeats) > std::max(ending_.correction, 0.0)) {
-        ending_.store(job_.out, at[doubts_.slot[i]], 0);
+      if (!entry.varies &&
+          static_cast<double>(entry.repeats) > std::max(epilogue_.correction, 0.0)) {
+        epilogue_.store(job_.out, at[doubts_.slot[i]], 0);
       } else {
-        entry.group.finish(ending_, job_.out, at[doubts_.slot[i]]);
+        entry.group.finish(epilogue_, job_.out, at[doubts_.slot[i]]);
       }
     }
   }
@@ -110,7 +111,7 @@ class WideSums final : public TileState {
   void add_term(Entry& entry, const void* x, const void* y, std::int64_t i) {
     const Split term = load_any(operand, x, i);
     if (!entry.varies) {
-      if (ending_.skip_nan && std::isnan(term.rounded)) return;
+      if (epilogue_.skip_nan && std::isnan(term.rounded)) return;
       const Split whole = two_sum(term.rounded, term.error);
       if (entry.repeats == 0) entry.constant = whole.rounded;
       if (whole.rounded == entry.constant && whole.error == 0) {
@@ -123,8 +124,8 @@ class WideSums final : public TileState {
   }
 
   void add_exactly(Entry& entry, Split x, double y) {
-    entry.group.add(ending_, x, y);
-    if (++entry.uncarried % (1 << 27) == 0) entry.group.carry(ending_.fold);
+    entry.group.add(epilogue_, x, y);
+    if (++entry.uncarried % (1 << 27) == 0) entry.group.carry(epilogue_.fold);
   }
 
   void add_repeats(Entry& entry) {
@@ -143,8 +144,8 @@ class WideSums final : public TileState {
       xs_[i] = ys_[i] = 0;
       ++missing;
     }
-    entry.group.count += count - (ending_.skip_nan ? missing : 0);
-    if (missing > 0 && !ending_.skip_nan) entry.group.sum.add_non_finite(NAN);
+    entry.group.count += count - (epilogue_.skip_nan ? missing : 0);
+    if (missing > 0 && !epilogue_.skip_nan) entry.group.sum.add_non_finite(NAN);
 
     const auto add_sum = [&](WideSum<Range>& total, Op op) {
       const auto size = static_cast<std::size_t>(count);
@@ -156,11 +157,11 @@ class WideSums final : public TileState {
       total.merge(sum);
     };
     add_sum(entry.group.sum, facts(job_.op).is_statistic() ? Op::sum : job_.op);
-    if (ending_.fold == Fold::moments) add_sum(entry.group.squares, Op::norm);
+    if (epilogue_.fold == Fold::moments) add_sum(entry.group.squares, Op::norm);
   }
 
-  const GroupJob& job_;
-  Ending ending_;
+  const ReduceJob& job_;
+  Epilogue epilogue_;
   Simd simd_;
   Slots doubts_;
   /// One for each doubt.
@@ -171,8 +172,8 @@ class WideSums final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> wide_sums(const GroupJob& job, int slots, Simd simd) {
-  return visit_range(job.type, job.ending, [&]<class Range>(Range) -> std::unique_ptr<TileState> {
+std::unique_ptr<TileState> wide_sums(const ReduceJob& job, int slots, Simd simd) {
+  return visit_range(job.type, job.epilogue, [&]<class Range>(Range) -> std::unique_ptr<TileState> {
     return std::make_unique<WideSums<Range>>(job, slots, simd);
   });
 }

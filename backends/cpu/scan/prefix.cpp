@@ -36,9 +36,9 @@ void Remainder::add(double lost) {
 Remainder::Step Remainder::settle(double high, double low, double term, Type result) {
   if (!is_finite(term)) non_finite_ += term;
   if (non_finite_ != 0) {
-    Ending ending{};
-    ending.type = result;
-    return {unknown, ending.non_finite(non_finite_)};
+    Epilogue epilogue{};
+    epilogue.type = result;
+    return {unknown, epilogue.non_finite(non_finite_)};
   }
   for (const double part : {high, low, term}) add(part);
   wide_.carry();

@@ -89,10 +89,11 @@ template <class T, class Result>
 void scan_share(const ScanJob& job, const Share& share) {
   visit_type(job.type, [&]<class T>(T) {
     if constexpr (Real<T>) {
-      visit_real(job.ending.type, [&]<class Result>(Result) { scan_share<T, Result>(job, share); });
+      visit_real(job.epilogue.type,
+                 [&]<class Result>(Result) { scan_share<T, Result>(job, share); });
     } else {
-      job.ending.type == job.type ? scan_share<T, T>(job, share)
-                                  : scan_share<T, Sum<T>>(job, share);
+      job.epilogue.type == job.type ? scan_share<T, T>(job, share)
+                                    : scan_share<T, Sum<T>>(job, share);
     }
   });
 }

@@ -20,7 +20,7 @@ constexpr int all_maps = maps.size();
 
 /// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from
 /// each of several rows of one plane.
-struct Tiling {
+struct PlaneTiles {
   int width_bits;
   unsigned across;
   unsigned down;
@@ -40,7 +40,7 @@ __device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y) {
 
 template <class T, bool Cheap>
 __global__ void __launch_bounds__(threads)
-    map_tiles(const __grid_constant__ MapJob job, Tiling tiling, int inputs, T alpha, T beta) {
+    map_tiles(const __grid_constant__ MapJob job, PlaneTiles tiling, int inputs, T alpha, T beta) {
   const Walk& walk = job.walk;
   const unsigned band = blockIdx.x / tiling.across;
   const unsigned plane = walk.rank > 2 ? band / tiling.down : 0;
@@ -128,8 +128,8 @@ void launch_map_nd(const Launch& launch, const MapJob& given) {
     if (const std::int64_t blocks = divide_up(job.walk.size, threads); blocks < tiles * 2)
       return launch_kernel(launch, cheap ? map_singly<T, true> : map_singly<T, !Real<T>>, blocks,
                            threads, job, inputs, alpha, beta);
-    const Tiling tiling{std::countr_zero<std::uint64_t>(width), static_cast<unsigned>(across),
-                        static_cast<unsigned>(down)};
+    const PlaneTiles tiling{std::countr_zero<std::uint64_t>(width), static_cast<unsigned>(across),
+                            static_cast<unsigned>(down)};
     launch_kernel(launch, cheap ? map_tiles<T, true> : map_tiles<T, !Real<T>>, tiles, threads, job,
                   tiling, inputs, alpha, beta);
   });

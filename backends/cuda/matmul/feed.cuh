@@ -17,8 +17,8 @@ struct Stages {
   static constexpr int count = Side == 64 ? 3 : 2;
   Step steps[count];
   /// Whether a stage has arrived, and whether all threads have read it.
-  Gate full[count];
-  Gate spent[count];
+  MBarrier full[count];
+  MBarrier spent[count];
 };
 
 /// With `Bulk`, the copy engine moves whole bricks, and warps may drift apart by most of a step.

@@ -1,4 +1,4 @@
-// A matrix product, as a chain of kernels: survey the lines; cut them into planes; sum tiles, and
+// A matrix product, as a chain of kernels: survey the lines; pack them; sum tiles, and
 // write the outputs that their bounds settle. Tiles with much doubt get a second round, with more
 // levels.
 
@@ -18,7 +18,7 @@ struct Outputs {
   __device__ static int row(int i) { return 2 * i + threadIdx.x / Side; }
   __device__ static int column() { return threadIdx.x % Side; }
 
-  __device__ Outputs(const Product& product, const TilePlace& place) {
+  __device__ Outputs(const MatmulJob& product, const TilePlace& place) {
     const Axis* axes = product.job.outer.axis;
     first = product.origin(place.batch).out + (place.first[0] + row(0)) * axes[1].stride.out +
             (place.first[1] + column()) * axes[0].stride.out;
@@ -26,7 +26,7 @@ struct Outputs {
     open = rows > 0 ? ~std::uint64_t{0} >> (64 - rows) : 0;
   }
 
-  __device__ std::int64_t at(const Product& product, int i) const {
+  __device__ std::int64_t at(const MatmulJob& product, int i) const {
     return first + 2 * i * product.job.outer.axis[1].stride.out;
   }
 
@@ -40,12 +40,12 @@ struct Outputs {
   std::uint64_t open;
 };
 
-/// `ending` is the job's, with as much of it constant as can be: branches would keep the outputs of
-/// a batch from overlapping.
+/// `epilogue` is the job's, with as much of it constant as can be: branches would keep the outputs
+/// of a batch from overlapping.
 template <int Batch, int Side>
 __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& memory,
-                              const Product& product, const Slicing& slicing,
-                              const Ending& ending) {
+                              const MatmulJob& product, const Slicing& slicing,
+                              const Epilogue& epilogue) {
   const LineFacts b = memory.facts[1][outputs.column()];
   auto* out = static_cast<float*>(product.job.out);
 #pragma unroll 1
@@ -54,13 +54,13 @@ __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& me
     float values[Batch];
 #pragma unroll
     for (int i = 0; i < Batch; ++i)
-      values[i] = ending.onto && (open >> i & 1) != 0 ? out[outputs.at(product, first + i)] : 0;
+      values[i] = epilogue.onto && (open >> i & 1) != 0 ? out[outputs.at(product, first + i)] : 0;
     unsigned settled = 0;
 #pragma unroll
     for (int i = 0; i < Batch; ++i) {
       const int row = outputs.row(first + i);
       const LineFacts& a = memory.facts[0][row];
-      settled |= unsigned{settle_quickly(ending, a, b, memory.sums[row][outputs.column()],
+      settled |= unsigned{settle_quickly(epilogue, a, b, memory.sums[row][outputs.column()],
                                          slicing.slack(a, b), values[i], values[i])}
                  << i;
     }
@@ -74,7 +74,7 @@ __device__ void settle_floats(Outputs<Side>& outputs, const TileMemory<Side>& me
 }
 
 struct Round {
-  Planes planes;
+  PackedOperands packed;
   bool is_second;
   /// The steps of a part, and how many parts of each tile have arrived.
   int part_steps;
@@ -83,20 +83,20 @@ struct Round {
   Estimate* carried;
   /// For each thread of each tile, the outputs that the first round leaves to the second.
   std::uint64_t* open;
-  Backlog left;
+  Worklist left;
 };
 
 template <int Side>
 __device__ void settle_level(Outputs<Side>& outputs, const TileMemory<Side>& memory,
-                             const Product& product, const Slicing& slicing, int level,
+                             const MatmulJob& product, const Slicing& slicing, int level,
                              Estimate* carried) {
-  const GroupJob& job = product.job;
-  if (slicing.levels == 1 && job.ending.type == Type::f32) {
-    if (Ending plain = job.ending; plain.fold == Fold::products) {
+  const ReduceJob& job = product.job;
+  if (slicing.levels == 1 && job.epilogue.type == Type::f32) {
+    if (Epilogue plain = job.epilogue; plain.fold == Fold::products) {
       plain.finish = Finish::value;
       settle_floats<8>(outputs, memory, product, slicing, plain);
     } else {
-      settle_floats<4>(outputs, memory, product, slicing, job.ending);
+      settle_floats<4>(outputs, memory, product, slicing, job.epilogue);
     }
   }
   // The next output's sum is on its way while this one is settled.
@@ -110,7 +110,7 @@ __device__ void settle_level(Outputs<Side>& outputs, const TileMemory<Side>& mem
     sum.add(memory.sums[outputs.row(i)][outputs.column()]);
     if (level < slicing.levels - 1) {
       carried[i * 2 * Side] = sum;
-    } else if (settle(job.ending, slicing, memory.facts[0][outputs.row(i)],
+    } else if (settle(job.epilogue, slicing, memory.facts[0][outputs.row(i)],
                       memory.facts[1][outputs.column()], sum, job.out, outputs.at(product, i))) {
       outputs.open ^= std::uint64_t{1} << i;
     }
@@ -119,24 +119,24 @@ __device__ void settle_level(Outputs<Side>& outputs, const TileMemory<Side>& mem
 
 template <int Side, bool Tensor>
 __global__ void __launch_bounds__(2 * Side)
-    multiply_tiles(const __grid_constant__ Product product, const __grid_constant__ Round round) {
+    multiply_tiles(const __grid_constant__ MatmulJob product, const __grid_constant__ Round round) {
   extern __shared__ double2 shared[];
   auto& memory = *reinterpret_cast<TileMemory<Side>*>(shared);
   __shared__ int doubts;
-  join_chain();
-  const Planes& planes = round.planes;
-  if (round.is_second && *planes.again == 0) return;
-  const Slicing slicing = planes.slicing(product);
+  pdl_wait();
+  const PackedOperands& packed = round.packed;
+  if (round.is_second && *packed.again == 0) return;
+  const Slicing slicing = packed.slicing(product);
   Feed<Side, Tensor> feed(memory.stages);
   const std::int64_t m = product.factor[0].lines;
   const std::int64_t n = product.factor[1].lines;
   const std::int64_t across = divide_up(n, Side);
   const std::int64_t down = divide_up(m, Side);
 
-  for (std::int64_t task = blockIdx.x; task < product.batches * down * across * planes.parts;
+  for (std::int64_t task = blockIdx.x; task < product.batches * down * across * packed.parts;
        task += gridDim.x) {
-    const std::int64_t tile = quotient(task, planes.parts);
-    const int first_step = static_cast<int>(task - tile * planes.parts) * round.part_steps;
+    const std::int64_t tile = quotient(task, packed.parts);
+    const int first_step = static_cast<int>(task - tile * packed.parts) * round.part_steps;
     const std::int64_t band = quotient(tile, across);
     const std::int64_t batch = quotient(band, down);
     const std::int64_t row = (band - batch * down) * Side;
@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(2 * Side)
                           {static_cast<int>(::min(m - row, std::int64_t{Side})),
                            static_cast<int>(::min(n - column, std::int64_t{Side}))},
                           first_step,
-                          ::min(round.part_steps, planes.steps - first_step)};
+                          ::min(round.part_steps, packed.steps - first_step)};
     Outputs<Side> outputs(product, place);
     std::uint64_t& kept = round.open[tile * 2 * Side + threadIdx.x];
     if (round.is_second) outputs.open = kept;
@@ -156,30 +156,30 @@ __global__ void __launch_bounds__(2 * Side)
     const int line = threadIdx.x % Side;
     memory.facts[side][line] =
         line < (side == 0 ? place.lines[0] : place.lines[1])
-            ? planes.facts[product.first_line(batch, side) + (side == 0 ? row : column) + line]
+            ? packed.facts[product.first_line(batch, side) + (side == 0 ? row : column) + line]
             : LineFacts{};
 
     const auto for_each_joint = [&](int level, const auto& visit) {
-      double* joint = planes.joint + (tile * planes.levels + level) * Side * Side + threadIdx.x;
+      double* joint = packed.joint + (tile * packed.levels + level) * Side * Side + threadIdx.x;
 #pragma unroll 8
       for (int i = 0; i < outputs.count; ++i)
         visit(joint + i * 2 * Side, memory.sums[outputs.row(i)][outputs.column()]);
     };
-    const bool shared_tile = Side < 128 && planes.parts > 1;
+    const bool shared_tile = Side < 128 && packed.parts > 1;
     if (shared_tile) {
 #pragma unroll 1
-      for (int level = 0; level < planes.levels; ++level) {
-        sum_level(memory, feed, planes, place, slicing, level);
+      for (int level = 0; level < packed.levels; ++level) {
+        sum_level(memory, feed, packed, place, slicing, level);
         for_each_joint(level, [](double* joint, double own) { atomicAdd(joint, own); });
       }
-      if (!arrives_last(round.arrived + tile, planes.parts)) continue;
+      if (!arrives_last(round.arrived + tile, packed.parts)) continue;
     }
 #pragma unroll 1
-    for (int level = 0; level < planes.levels; ++level) {
+    for (int level = 0; level < packed.levels; ++level) {
       if (shared_tile) {
         for_each_joint(level, [](const double* joint, double& own) { own = __ldcg(joint); });
       } else {
-        sum_level(memory, feed, planes, place, slicing, level);
+        sum_level(memory, feed, packed, place, slicing, level);
       }
       settle_level(outputs, memory, product, slicing, level,
                    round.carried + std::int64_t{blockIdx.x} * Side * Side + threadIdx.x);
@@ -189,7 +189,7 @@ __global__ void __launch_bounds__(2 * Side)
     const bool again = !round.is_second && slicing.next_levels(doubts, Side * Side) > 0;
     kept = again ? outputs.open : 0;
     if (again) {
-      *planes.again = 1;
+      *packed.again = 1;
     } else {
       outputs.for_each_open([&](int i) {
         round.left.push((batch * m + row + outputs.row(i)) * n + column + line, product.terms);
@@ -199,7 +199,7 @@ __global__ void __launch_bounds__(2 * Side)
 }
 
 struct TileKernel {
-  void (*kernel)(Product, Round);
+  void (*kernel)(MatmulJob, Round);
   int side;
   int shared_bytes;
 
@@ -208,7 +208,7 @@ struct TileKernel {
     return {multiply_tiles<Side, Tensor>, Side, sizeof(TileMemory<Side>)};
   }
 
-  [[nodiscard]] std::int64_t tiles(const Product& product) const {
+  [[nodiscard]] std::int64_t tiles(const MatmulJob& product) const {
     return product.batches * divide_up(product.factor[0].lines, side) *
            divide_up(product.factor[1].lines, side);
   }
@@ -216,7 +216,7 @@ struct TileKernel {
 
 /// A large tile has the outputs of four small ones but loads only twice as much, so it counts as
 /// three.
-TileKernel choose_kernel(const Launch& launch, const Product& product) {
+TileKernel choose_kernel(const Launch& launch, const MatmulJob& product) {
   const TileKernel small = TileKernel::of<64, true>();
   const TileKernel large = TileKernel::of<128, true>();
   const Probe::Tiles asked = product.job.probe.tiles;
@@ -237,20 +237,20 @@ TileKernel choose_kernel(const Launch& launch, const Product& product) {
 /// chunks, so that sharing changes only the order of a sum. Slices leave little doubt, and so may
 /// have longer ones.
 void divide_steps(Round& round, int parts) {
-  Planes& planes = round.planes;
-  const int longest = (planes.levels == 1 ? 256 : 1024) / Brick::terms;
+  PackedOperands& packed = round.packed;
+  const int longest = (packed.levels == 1 ? 256 : 1024) / Brick::terms;
   const auto over = [&](std::int64_t divisor) {
-    return static_cast<int>(divide_up(planes.steps, divisor));
+    return static_cast<int>(divide_up(packed.steps, divisor));
   };
-  planes.chunk_steps = over(parts * over(parts * longest));
-  round.part_steps = planes.chunk_steps * over(parts * planes.chunk_steps);
-  planes.parts = over(round.part_steps);
+  packed.chunk_steps = over(parts * over(parts * longest));
+  round.part_steps = packed.chunk_steps * over(parts * packed.chunk_steps);
+  packed.parts = over(round.part_steps);
 }
 
 }  // namespace
 
-void launch_product(const Launch& launch, Arena& arena, const Product& product,
-                    const Backlog& left) {
+void launch_product(const Launch& launch, Arena& arena, const MatmulJob& product,
+                    const Worklist& left) {
   const TileKernel chosen = choose_kernel(launch, product);
   // The GPU keeps a kilobyte of shared memory for each block.
   const std::int64_t resident =
@@ -264,32 +264,33 @@ void launch_product(const Launch& launch, Arena& arena, const Product& product,
                   static_cast<std::size_t>(chosen.shared_bytes)};
   const std::int64_t joint_outputs = parts > 1 ? tiles * chosen.side * chosen.side : 0;
 
-  const int levels = Slicing::first_levels(product.job.type, product.job.ending);
+  const int levels = Slicing::first_levels(product.job.type, product.job.epilogue);
   const int most_levels = Slicing(levels, product.terms, 1, 1).next_levels(1, 1);
   Round round{};
-  Planes& planes = round.planes;
-  planes.steps = static_cast<int>(divide_up(product.terms, Brick::terms));
+  PackedOperands& packed = round.packed;
+  packed.steps = static_cast<int>(divide_up(product.terms, Brick::terms));
   for (const int side : {0, 1}) {
-    planes.strips[side] = divide_up(product.factor[side].lines, Brick::lines);
-    planes.bricks[side] = arena.take<Brick>(product.batches * planes.strips[side] *
-                                            Planes::count(most_levels, side) * planes.steps);
+    packed.strips[side] = divide_up(product.factor[side].lines, Brick::lines);
+    packed.bricks[side] =
+        arena.take<Brick>(product.batches * packed.strips[side] *
+                          PackedOperands::count(most_levels, side) * packed.steps);
   }
-  planes.facts = arena.take<LineFacts>(product.first_line(product.batches, 0));
-  planes.again = arena.take<unsigned>(1);
-  planes.joint = arena.take<double>(joint_outputs * most_levels);
+  packed.facts = arena.take<LineFacts>(product.first_line(product.batches, 0));
+  packed.again = arena.take<unsigned>(1);
+  packed.joint = arena.take<double>(joint_outputs * most_levels);
   round.arrived = Counters::of(launch)->arrived;
   round.carried = arena.take<Estimate>(grid.blocks * chosen.side * chosen.side);
   round.open = arena.take<std::uint64_t>(tiles * grid.threads);
   round.left = left;
 
-  launch_survey(launch, product, planes);
+  launch_survey(launch, product, packed);
   for (const bool second : {false, true}) {
     round.is_second = second;
-    planes.levels = second ? most_levels : levels;
-    planes.joint_size = joint_outputs * planes.levels;
+    packed.levels = second ? most_levels : levels;
+    packed.joint_size = joint_outputs * packed.levels;
     divide_steps(round, parts);
-    launch_cutting(launch, product, planes, second);
-    launch_chained(launch, chosen.kernel, grid, product, round);
+    launch_packing(launch, product, packed, second);
+    launch_pdl(launch, chosen.kernel, grid, product, round);
   }
 }
 

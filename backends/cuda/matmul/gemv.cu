@@ -19,12 +19,12 @@ __host__ __device__ constexpr int team_size(bool along) { return along ? warp_si
 
 template <class T, bool Along, int Vectors>
 __global__ void __launch_bounds__(block_threads)
-    sum_parts(const __grid_constant__ ThinProduct thin, ProductSum<T>* parts) {
+    sum_parts(const __grid_constant__ GemvPlan thin, ProductSum<T>* parts) {
   constexpr int lines = Along ? packs : Pack<T>::size;
   constexpr int terms = Along ? Pack<T>::size : packs;
   constexpr int team = team_size(Along);
   constexpr int teams = warp_size / team;
-  join_chain();
+  pdl_wait();
   const Factor& matrix = thin.matrix;
   const Factor& vectors = thin.vectors;
   const unsigned bundles = (static_cast<unsigned>(vectors.lines) + Vectors - 1) / Vectors;
@@ -89,43 +89,43 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <class T>
-__global__ void finish_parts(const __grid_constant__ ThinProduct thin, const ProductSum<T>* parts,
-                             Backlog left) {
-  join_chain();
-  const GroupJob& job = thin.job;
+__global__ void finish_parts(const __grid_constant__ GemvPlan thin, const ProductSum<T>* parts,
+                             Worklist left) {
+  pdl_wait();
+  const ReduceJob& job = thin.job;
   for_each_item(job.outer.size, [&](std::int64_t i) {
     ProductSum<T> sum{};
 #pragma unroll 8
     for (int part = 0; part < thin.parts; ++part) sum.merge(parts[part * job.outer.size + i]);
     const GroupSum<Products, T> state{{sum.estimate()}, thin.terms};
-    if (!state.finish(job.ending, thin.terms, job.out, job.outer.at(i).out))
+    if (!state.finish(job.epilogue, thin.terms, job.out, job.outer.at(i).out))
       left.push(i, thin.terms);
   });
 }
 
 /// How many vectors a thread takes. Sums of `double`s fill the registers sooner.
-int bundle_size(const ThinProduct& thin) {
+int bundle_size(const GemvPlan& thin) {
   return thin.job.type == Type::f32 && thin.vectors.lines > 1 ? 4 : 1;
 }
 
 /// The blocks for each multiprocessor: the best of 2 to 64 on an H200.
-int wanted_blocks(const ThinProduct& thin) {
+int wanted_blocks(const GemvPlan& thin) {
   if (bundle_size(thin) > 1) return 4;
   return thin.matrix.term_stride == 1 ? 64 : 16;
 }
 
 }  // namespace
 
-std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiprocessors) {
+std::optional<GemvPlan> as_thin_product(const ReduceJob& given, int multiprocessors) {
   const Probe::Tiles asked = given.probe.tiles;
   if (given.by != By::axes || given.inner.rank > 1 || given.outer.rank > 2 ||
-      !(ProductSum<float>::suits(given.type, given.ending) ||
-        ProductSum<double>::suits(given.type, given.ending)) ||
+      !(ProductSum<float>::suits(given.type, given.epilogue) ||
+        ProductSum<double>::suits(given.type, given.epilogue)) ||
       (asked != Probe::Tiles::where_they_pay && asked != Probe::Tiles::thin)) {
     return std::nullopt;
   }
-  ThinProduct thin{given};
-  GroupJob& job = thin.job;
+  GemvPlan thin{given};
+  ReduceJob& job = thin.job;
   Axis* axes = job.outer.axis;
   if (job.outer.rank == 2 && axes[1].extent > axes[0].extent) std::swap(axes[0], axes[1]);
   const Axis few = job.outer.rank == 2 ? axes[1] : Axis{1, {}};
@@ -169,9 +169,9 @@ std::optional<ThinProduct> as_thin_product(const GroupJob& given, int multiproce
   return pays || asked == Probe::Tiles::thin ? std::optional(thin) : std::nullopt;
 }
 
-void launch_product(const Launch& launch, Arena& arena, const ThinProduct& given,
-                    const Backlog& left) {
-  ThinProduct thin = given;
+void launch_product(const Launch& launch, Arena& arena, const GemvPlan& given,
+                    const Worklist& left) {
+  GemvPlan thin = given;
   const auto run = [&]<class T>(T) {
     constexpr int most = ProductSum<T>::narrow ? 4 : 1;
     const int bundle = bundle_size(thin);
@@ -192,8 +192,8 @@ void launch_product(const Launch& launch, Arena& arena, const ThinProduct& given
                  thin.terms, 1};
     }
     const std::int64_t blocks = divide_up(thin.vectors.lines, bundle) * thin.blocks_across;
-    launch_chained(launch, kernel, {blocks * thin.parts, block_threads}, thin, parts);
-    launch_chained(launch, finish_parts<T>, grid_for(launch, outputs, 64), thin, parts, left);
+    launch_pdl(launch, kernel, {blocks * thin.parts, block_threads}, thin, parts);
+    launch_pdl(launch, finish_parts<T>, grid_for(launch, outputs, 64), thin, parts, left);
   };
   thin.job.type == Type::f32 ? run(float{}) : run(double{});
 }

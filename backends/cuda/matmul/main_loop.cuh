@@ -148,25 +148,26 @@ struct TilePlace {
 
 /// Leaves the sums of one level in `memory.sums`. Every thread must call it.
 template <int Side, bool Tensor>
-__device__ void sum_level(TileMemory<Side>& memory, Feed<Side, Tensor>& feed, const Planes& planes,
-                          const TilePlace& place, const Slicing& slicing, int level) {
+__device__ void sum_level(TileMemory<Side>& memory, Feed<Side, Tensor>& feed,
+                          const PackedOperands& packed, const TilePlace& place,
+                          const Slicing& slicing, int level) {
   constexpr int strips = Side / Brick::lines;
   const int side = feed.warp() / strips;
   // Past the edge of a factor, any strip will do.
   const std::int64_t strip =
       ::min((side == 0 ? place.first[0] : place.first[1]) / Brick::lines + feed.warp() % strips,
-            planes.strips[side] - 1);
+            packed.strips[side] - 1);
   WarpSums<Side, Tensor> sums;
 #pragma unroll 1
   for (int number = 0; number <= level; ++number) {
     feed.start(
-        planes.of(side, place.batch, strip, slicing.piece(level, number, side)) + place.first_step,
+        packed.of(side, place.batch, strip, slicing.piece(level, number, side)) + place.first_step,
         place.steps);
     sums.start(feed.step(0));
 #pragma unroll 1
-    for (int chunk = 0; chunk < place.steps; chunk += planes.chunk_steps) {
+    for (int chunk = 0; chunk < place.steps; chunk += packed.chunk_steps) {
 #pragma unroll 1
-      for (int left = ::min(planes.chunk_steps, place.steps - chunk); left > 0; --left)
+      for (int left = ::min(packed.chunk_steps, place.steps - chunk); left > 0; --left)
         sums.add(feed);
       sums.flush(memory.sums, number > 0 || chunk > 0);
     }

@@ -6,8 +6,8 @@
 namespace truevec::detail::cuda {
 
 /// A matrix times a few vectors. The first axis of the job's `outer` runs over the matrix's lines.
-struct ThinProduct {
-  GroupJob job;
+struct GemvPlan {
+  ReduceJob job;
   Factor matrix{};
   Factor vectors{};
   std::int64_t terms = 0;
@@ -18,12 +18,11 @@ struct ThinProduct {
 };
 
 /// Nothing unless the job is one, of some size, whose matrix can be read in packs.
-std::optional<ThinProduct> as_thin_product(const GroupJob& job, int multiprocessors);
+std::optional<GemvPlan> as_thin_product(const ReduceJob& job, int multiprocessors);
 
 /// Each writes the outputs that its bounds can settle, and files the others in `left`.
-void launch_product(const Launch& launch, Arena& arena, const Product& product,
-                    const Backlog& left);
-void launch_product(const Launch& launch, Arena& arena, const ThinProduct& thin,
-                    const Backlog& left);
+void launch_product(const Launch& launch, Arena& arena, const MatmulJob& product,
+                    const Worklist& left);
+void launch_product(const Launch& launch, Arena& arena, const GemvPlan& thin, const Worklist& left);
 
 }  // namespace truevec::detail::cuda

@@ -27,7 +27,7 @@ struct alignas(16) Brick {
 };
 
 /// x has its slices and what they leave. y has its slices, and what each number of them leaves.
-struct Planes {
+struct PackedOperands {
   __host__ __device__ static int count(int levels, int side) {
     return side == 0 ? levels : 2 * levels - 1;
   }
@@ -39,7 +39,7 @@ struct Planes {
     return bricks[side] + ((batch * strips[side] + strip) * count(levels, side) + plane) * steps;
   }
 
-  __device__ Slicing slicing(const Product& product) const {
+  __device__ Slicing slicing(const MatmulJob& product) const {
     return {levels, product.terms, chunk_steps * Brick::terms, product.job.probe.bound_scale,
             parts};
   }
@@ -56,17 +56,17 @@ struct Planes {
   int parts;
   double* joint;
   std::int64_t joint_size;
-  /// In the order of `Product::first_line`.
+  /// In the order of `MatmulJob::first_line`.
   LineFacts* facts;
   /// Whether any tile wants a second round, with more levels.
   unsigned* again;
 };
 
 /// Finds the facts of every line, and clears `again`.
-void launch_survey(const Launch& launch, const Product& product, const Planes& planes);
+void launch_survey(const Launch& launch, const MatmulJob& product, const PackedOperands& packed);
 
 /// For a second round it ends at once if no tile wants one.
-void launch_cutting(const Launch& launch, const Product& product, const Planes& planes,
+void launch_packing(const Launch& launch, const MatmulJob& product, const PackedOperands& packed,
                     bool second);
 
 }  // namespace truevec::detail::cuda

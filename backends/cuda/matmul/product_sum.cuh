@@ -14,9 +14,9 @@ struct ProductSum {
   std::conditional_t<narrow, Interval, Estimate> bounds;
 
   /// Whether a job's sums can be kept so.
-  static bool suits(Type type, const Ending& ending) {
-    return type == type_of<T> && ending.fold == Fold::products && !ending.skip_nan &&
-           ending.form == Form::rounded && !(narrow && ending.is_fine());
+  static bool suits(Type type, const Epilogue& epilogue) {
+    return type == type_of<T> && epilogue.fold == Fold::products && !epilogue.skip_nan &&
+           epilogue.form == Form::rounded && !(narrow && epilogue.is_fine());
   }
 
   __device__ void add(double x, double y) { bounds.add_product(x, y); }

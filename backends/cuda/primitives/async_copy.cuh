@@ -45,7 +45,7 @@ __device__ void finish_copies() {
 
 /// PTX's `mbarrier`, from Hopper on. It lives in shared memory, and opens each time that so many
 /// threads have arrived and their copies have ended.
-class Gate {
+class MBarrier {
  public:
   /// The block must synchronise before it is used.
   __device__ void prepare(unsigned threads) {

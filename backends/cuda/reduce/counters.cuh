@@ -5,17 +5,17 @@
 
 namespace truevec::detail::cuda {
 
-/// What reductions keep in the supplies' counters, which are zero between calls.
+/// What reductions keep in the workspace's counters, which are zero between calls.
 struct Counters {
-  Backlog::Counts long_groups;
-  Backlog::Counts doubts;
+  Worklist::Counts long_groups;
+  Worklist::Counts doubts;
   /// Of the parts of each tile.
-  unsigned arrived[Teams::most_split_tiles];
+  unsigned arrived[TeamPlan::most_split_tiles];
 
   static Counters* of(const Launch& launch) {
-    return static_cast<Counters*>(launch.supplies->counters());
+    return static_cast<Counters*>(launch.workspace->counters());
   }
 };
-static_assert(sizeof(Counters) <= Supplies::counter_bytes);
+static_assert(sizeof(Counters) <= DeviceWorkspace::counter_bytes);
 
 }  // namespace truevec::detail::cuda

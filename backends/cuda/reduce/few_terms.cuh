@@ -11,25 +11,25 @@
 namespace truevec::detail::cuda {
 
 template <GroupReducer R>
-__global__ void __launch_bounds__(Teams::wide_threads, 8)
+__global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
     reduce_few_terms(const __grid_constant__ TeamJob work) {
   using T = typename R::Element;
   constexpr int size = Batch<R>::size;
-  join_chain();
-  const GroupJob& job = work.job;
-  const Ending ending = as_usual<R>(job.ending);
+  pdl_wait();
+  const ReduceJob& job = work.job;
+  const Epilogue epilogue = as_usual<R>(job.epilogue);
   const Offsets term = job.inner.axis[0].stride;
   const auto count = static_cast<int>(job.inner.size);
-  const int step = gridDim.x * Teams::wide_threads;
-  std::int64_t output = blockIdx.x * Teams::wide_threads + threadIdx.x;
+  const int step = gridDim.x * TeamPlan::wide_threads;
+  std::int64_t output = blockIdx.x * TeamPlan::wide_threads + threadIdx.x;
   Offsets at = job.outer.axis[0].stride * output;
   const Offsets apart = job.outer.axis[0].stride * step;
 
-  T next[Teams::few_terms]{};
+  T next[TeamPlan::few_terms]{};
   const auto load = [&](std::int64_t first, bool wanted) {
     Cursor<const T> xs(static_cast<const T*>(job.x) + first, term.x);
 #pragma unroll
-    for (int i = 0; i < Teams::few_terms; ++i) {
+    for (int i = 0; i < TeamPlan::few_terms; ++i) {
       if (i % 4 == 0 && (i >= count || !wanted)) break;
       xs.take(next[i], i < count);
     }
@@ -39,15 +39,15 @@ __global__ void __launch_bounds__(Teams::wide_threads, 8)
   for (; output < work.outputs; output += step, at = at + apart) {
     Batch<R> batch;
     batch.count = count;
-    __builtin_assume(count <= Teams::few_terms);
+    __builtin_assume(count <= TeamPlan::few_terms);
 #pragma unroll
-    for (int i = 0; i < Teams::few_terms; ++i) batch.x[i / size].element[i % size] = next[i];
+    for (int i = 0; i < TeamPlan::few_terms; ++i) batch.x[i / size].element[i % size] = next[i];
     load(at.x + apart.x, output + step < work.outputs);
 
     R state{};
     const auto index_of = [&](unsigned i) { return i * term.out; };
-    add_batch(state, batch, ending, index_of, term.out);
-    work.finish(state, ending, output, {at, 0, count, output});
+    add_batch(state, batch, epilogue, index_of, term.out);
+    work.finish(state, epilogue, output, {at, 0, count, output});
   }
 }
 

@@ -20,7 +20,7 @@ struct Listing {
 /// The keys of rows `first`, `first + apart` and so on, and 0 past the last row. With the choice of
 /// type outside the loop, all the loads are in flight at once.
 template <int Count>
-__device__ void load_keys(std::int64_t (&given)[Count], const GroupJob& job, std::int64_t first,
+__device__ void load_keys(std::int64_t (&given)[Count], const ReduceJob& job, std::int64_t first,
                           int apart) {
   const auto load = [&]<class Key>(const Key* keys) {
     Cursor<const Key> cursor(keys + first * job.indices.stride, apart * job.indices.stride);
@@ -35,7 +35,7 @@ __device__ void load_keys(std::int64_t (&given)[Count], const GroupJob& job, std
 }
 
 __global__ void clear_counts(Listing listing, std::int64_t groups) {
-  join_chain();
+  pdl_wait();
   if (blockIdx.x == 0 && threadIdx.x == 0) *listing.tally = {0, 1};
   for_each_item(groups, [&](std::int64_t group) { listing.members.counts[group] = 0; });
 }
@@ -43,13 +43,13 @@ __global__ void clear_counts(Listing listing, std::int64_t groups) {
 /// A tile of rows is counted in a hash table first, so that a hot key costs one atomic addition to
 /// global memory for each tile, and not for each row.
 __global__ void __launch_bounds__(threads)
-    number_rows(Listing listing, const __grid_constant__ GroupJob job) {
+    number_rows(Listing listing, const __grid_constant__ ReduceJob job) {
   constexpr int slot_bits = 11;
   constexpr int slots = 1 << slot_bits;
   static_assert(slots > tile);
   __shared__ unsigned key_in[slots];
   __shared__ unsigned count_in[slots];
-  join_chain();
+  pdl_wait();
   if (listing.only_wanted && listing.tally->any_wanted == 0) return;
   unsigned* counts = listing.members.counts;
 
@@ -114,20 +114,20 @@ __device__ unsigned take_places(unsigned* taken, unsigned count) {
   return __shfl_sync(all_lanes, start, warp_size - 1) + through - count;
 }
 
-__global__ void allot_places(Listing listing, std::int64_t groups, Backlog backlog) {
-  join_chain();
+__global__ void allot_places(Listing listing, std::int64_t groups, Worklist worklist) {
+  pdl_wait();
   if (listing.only_wanted && listing.tally->any_wanted == 0) return;
   for_each_item(divide_up(groups, warp_size) * warp_size, [&](std::int64_t group) {
     const unsigned count = group < groups ? listing.members.counts[group] : none;
     const unsigned start = take_places(&listing.tally->places_taken, count != none ? count : 0);
     if (count == none) return;
     listing.members.starts[group] = start;
-    if (listing.only_wanted) backlog.push(group, count);
+    if (listing.only_wanted) worklist.push(group, count);
   });
 }
 
 __global__ void place_rows(Listing listing, Indices keys, std::int64_t rows) {
-  join_chain();
+  pdl_wait();
   if (listing.only_wanted && listing.tally->any_wanted == 0) return;
   for_each_item(rows, [&](std::int64_t row) {
     const std::int64_t key = keys[row];
@@ -143,13 +143,13 @@ constexpr int few_threads = 1024;
 constexpr int few_rows = 16 * few_threads;
 
 __global__ void __launch_bounds__(few_threads)
-    list_few(Members members, unsigned range, const __grid_constant__ GroupJob job) {
+    list_few(Members members, unsigned range, const __grid_constant__ ReduceJob job) {
   constexpr int each = few_rows / few_threads;
   __shared__ unsigned places[few_threads];
   __shared__ unsigned taken;
   places[threadIdx.x] = 0;
   if (threadIdx.x == 0) taken = 0;
-  join_chain();
+  pdl_wait();
   std::int64_t given[each];
   load_keys(given, job, threadIdx.x, few_threads);
   __syncthreads();
@@ -186,7 +186,7 @@ __global__ void __launch_bounds__(few_threads)
 
 }  // namespace
 
-KeyLists::KeyLists(const Launch& launch, Arena& arena, const GroupJob& job)
+KeyLists::KeyLists(const Launch& launch, Arena& arena, const ReduceJob& job)
     : launch_(launch), job_(job) {
   if (std::max(job.inner.size, job.groups) >= none) {
     throw Error(ErrorCode::invalid_argument,
@@ -194,7 +194,7 @@ KeyLists::KeyLists(const Launch& launch, Arena& arena, const GroupJob& job)
   }
   tally_ = arena.take<Tally>(1);
   members_ = {arena.take<unsigned>(job.groups), arena.take<unsigned>(job.groups),
-              arena.take<unsigned>(job.inner.size), launch.supplies->fault()};
+              arena.take<unsigned>(job.inner.size), launch.workspace->fault()};
   numbers_ = arena.take<unsigned>(job.inner.size);
 }
 
@@ -202,23 +202,22 @@ void KeyLists::list_all() const {
   const std::int64_t blocks = divide_up(launch_.multiprocessors, 2);
   if (const std::int64_t range = divide_up(job_.groups, blocks);
       job_.inner.size <= few_rows && range <= few_threads) {
-    return launch_chained(launch_, list_few, {blocks, few_threads}, members_,
-                          static_cast<unsigned>(range), job_);
+    return launch_pdl(launch_, list_few, {blocks, few_threads}, members_,
+                      static_cast<unsigned>(range), job_);
   }
-  launch_chained(launch_, clear_counts, grid_for(launch_, job_.groups, threads),
-                 {members_, numbers_, tally_, false}, job_.groups);
+  launch_pdl(launch_, clear_counts, grid_for(launch_, job_.groups, threads),
+             {members_, numbers_, tally_, false}, job_.groups);
   list(nullptr);
 }
 
-void KeyLists::list(const Backlog* backlog) const {
-  const Listing listing{members_, numbers_, tally_, backlog != nullptr};
+void KeyLists::list(const Worklist* worklist) const {
+  const Listing listing{members_, numbers_, tally_, worklist != nullptr};
   const std::int64_t rows = job_.inner.size;
-  launch_chained(launch_, number_rows, grid_for(launch_, divide_up(rows, batch), threads), listing,
-                 job_);
-  launch_chained(launch_, allot_places, grid_for(launch_, job_.groups, threads), listing,
-                 job_.groups, backlog != nullptr ? *backlog : Backlog{});
-  launch_chained(launch_, place_rows, grid_for(launch_, rows, threads), listing, job_.indices,
-                 rows);
+  launch_pdl(launch_, number_rows, grid_for(launch_, divide_up(rows, batch), threads), listing,
+             job_);
+  launch_pdl(launch_, allot_places, grid_for(launch_, job_.groups, threads), listing, job_.groups,
+             worklist != nullptr ? *worklist : Worklist{});
+  launch_pdl(launch_, place_rows, grid_for(launch_, rows, threads), listing, job_.indices, rows);
 }
 
 }  // namespace truevec::detail::cuda

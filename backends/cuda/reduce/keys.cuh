@@ -17,7 +17,7 @@ class KeyLists {
     unsigned any_wanted;
   };
 
-  KeyLists(const Launch& launch, Arena& arena, const GroupJob& job);
+  KeyLists(const Launch& launch, Arena& arena, const ReduceJob& job);
 
   [[nodiscard]] const Members& members() const { return members_; }
   [[nodiscard]] Tally* tally() const { return tally_; }
@@ -25,14 +25,14 @@ class KeyLists {
   void list_all() const;
 
   /// For a caller that has set the tally, and each count to 0 or `unwanted`. It files the wanted
-  /// groups in `backlog`, and ends at once if there are none.
-  void list_wanted(const Backlog& backlog) const { list(&backlog); }
+  /// groups in `worklist`, and ends at once if there are none.
+  void list_wanted(const Worklist& worklist) const { list(&worklist); }
 
  private:
-  void list(const Backlog* backlog) const;
+  void list(const Worklist* worklist) const;
 
   const Launch& launch_;
-  const GroupJob& job_;
+  const ReduceJob& job_;
   Members members_;
   /// Of each row among those with its key.
   unsigned* numbers_;

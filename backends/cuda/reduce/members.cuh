@@ -7,7 +7,7 @@
 namespace truevec::detail::cuda {
 
 /// The terms of one output: `count` places of the job's `inner` walk, from `begin`.
-struct Terms {
+struct TermRange {
   Offsets base;
   std::int64_t begin;
   std::int64_t count;
@@ -24,9 +24,9 @@ struct Members {
   int* fault;
 
   /// Outputs are numbered group by group. A segment with bad offsets is reported, and has no terms.
-  __device__ Terms of(const GroupJob& job, std::int64_t output) const {
+  __device__ TermRange of(const ReduceJob& job, std::int64_t output) const {
     if (job.by == By::axes) return {job.outer.at(output), 0, job.inner.size, output};
-    Terms terms{};
+    TermRange terms{};
     std::int64_t group = output;
     if (job.outer.size > 1) {
       group = quotient(output, job.outer.size);
@@ -48,7 +48,7 @@ struct Members {
   }
 
   /// Of the first term, or by keys of row 0. Its `out` is the index that an `argmin` reports.
-  __device__ Offsets start(const GroupJob& job, const Terms& terms) const {
+  __device__ Offsets start(const ReduceJob& job, const TermRange& terms) const {
     const Offsets base{terms.base.x, terms.base.y, 0};
     return job.by == By::segments ? base + job.inner.axis[0].stride * terms.begin : base;
   }

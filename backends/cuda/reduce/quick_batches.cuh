@@ -12,7 +12,7 @@ template <class T>
 concept NarrowReal = Real<T> && Format<T>::has_exact_products;
 
 template <GroupReducer R>
-__device__ bool add_quickly(R& /*state*/, const Batch<R>& /*batch*/, const Ending& /*ending*/,
+__device__ bool add_quickly(R& /*state*/, const Batch<R>& /*batch*/, const Epilogue& /*epilogue*/,
                             const auto& /*index_of*/) {
   return false;
 }
@@ -20,8 +20,8 @@ __device__ bool add_quickly(R& /*state*/, const Batch<R>& /*batch*/, const Endin
 /// Terms that can cancel need bounds that coincide, which products of `float`s seldom give.
 template <class Terms, NarrowReal T>
 __device__ bool add_quickly(GroupSum<Terms, T>& state, const Batch<GroupSum<Terms, T>>& batch,
-                            const Ending& ending, const auto& /*index_of*/) {
-  if (Terms::can_cancel ? Terms::degree * Format<T>::digits > 24 : ending.is_fine()) return false;
+                            const Epilogue& epilogue, const auto& /*index_of*/) {
+  if (Terms::can_cancel ? Terms::degree * Format<T>::digits > 24 : epilogue.is_fine()) return false;
   Interval bounds{};
   batch.for_each([&](T x, T y) { Terms::bound(bounds, widen(x), widen(y)); });
   if constexpr (Terms::can_cancel) {
@@ -37,8 +37,8 @@ __device__ bool add_quickly(GroupSum<Terms, T>& state, const Batch<GroupSum<Term
 
 template <NarrowReal T>
 __device__ bool add_quickly(GroupMoments<T>& state, const Batch<GroupMoments<T>>& batch,
-                            const Ending& ending, const auto& /*index_of*/) {
-  if (ending.is_fine() || batch.count % batch.size != 0) return false;
+                            const Epilogue& epilogue, const auto& /*index_of*/) {
+  if (epilogue.is_fine() || batch.count % batch.size != 0) return false;
   Interval sum{};
   Interval squares{};
   Bits<T> in_some = 0;
@@ -62,9 +62,9 @@ __device__ bool add_quickly(GroupMoments<T>& state, const Batch<GroupMoments<T>>
 /// PTX's `max.NaN` passes a NaN on, and puts +0 above -0.
 template <NarrowReal T>
 __device__ bool add_quickly(GroupExtreme<T>& state, const Batch<GroupExtreme<T>>& batch,
-                            const Ending& ending, const auto& index_of) {
+                            const Epilogue& epilogue, const auto& index_of) {
   if (batch.count % batch.size != 0) return false;
-  const float sign = ending.wants_greatest() ? 1 : -1;
+  const float sign = epilogue.wants_greatest() ? 1 : -1;
   float greatest = sign * widen(batch.x[0].element[0]);
   batch.for_each([&](T x, T /*y*/) {
     asm("max.NaN.f32 %0, %0, %1;" : "+f"(greatest) : "f"(sign * widen(x)));
@@ -72,28 +72,28 @@ __device__ bool add_quickly(GroupExtreme<T>& state, const Batch<GroupExtreme<T>>
   if (greatest != greatest) return false;
   const T best = narrow<T>(sign * greatest);
   int place = 0;
-  if (ending.wants_index()) {
+  if (epilogue.wants_index()) {
 #pragma unroll
     for (int i = batch.terms - 1; i >= 0; --i) {
       const T x = batch.x[i / batch.size].element[i % batch.size];
       place = bit_cast<Bits<T>>(x) == bit_cast<Bits<T>>(best) ? i : place;
     }
   }
-  state.template add<1>(&best, &best, 1, {index_of(place), 1}, ending);
+  state.template add<1>(&best, &best, 1, {index_of(place), 1}, epilogue);
   return true;
 }
 #endif
 
 /// Adds a batch of at least one term. The indices of neighbours in a pack are `index_step` apart.
 template <GroupReducer R>
-__device__ void add_batch(R& state, const Batch<R>& batch, const Ending& ending,
+__device__ void add_batch(R& state, const Batch<R>& batch, const Epilogue& epilogue,
                           const auto& index_of, std::int64_t index_step) {
   constexpr int size = Batch<R>::size;
-  if (!ending.skip_nan && add_quickly(state, batch, ending, index_of)) return;
+  if (!epilogue.skip_nan && add_quickly(state, batch, epilogue, index_of)) return;
   const unsigned mask = ~0U >> (32 - batch.count);
   batch.for_each_pack([&](int k) {
     state.template add<size>(batch.x[k].element, batch.y[k].element, mask >> k * size,
-                             {index_of(k * size), index_step}, ending);
+                             {index_of(k * size), index_step}, epilogue);
   });
 }
 

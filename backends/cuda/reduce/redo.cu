@@ -11,8 +11,8 @@ constexpr std::int64_t least_chunk = 8192;
 
 /// Adds terms `first`, `first + step` and so on.
 template <class Range>
-__device__ void add_exactly(ExactGroup<Range>& exact, const GroupJob& job, const Members& members,
-                            const Terms& terms, std::int64_t first, std::int64_t step) {
+__device__ void add_exactly(ExactGroup<Range>& exact, const ReduceJob& job, const Members& members,
+                            const TermRange& terms, std::int64_t first, std::int64_t step) {
   constexpr int batch = 8;
   for (unsigned turn = 1; first < terms.count; first += batch * step, ++turn) {
     std::int64_t x_at[batch];
@@ -32,8 +32,8 @@ __device__ void add_exactly(ExactGroup<Range>& exact, const GroupJob& job, const
     AnyBatch<batch> y(job.type, job.y, y_at, job.y != nullptr ? count : 0);
 #pragma unroll 1
     for (; count > 0; --count)
-      exact.add(job.ending, x.pop(), job.y != nullptr ? y.pop().rounded : 0);
-    if (turn % (1 << 19) == 0) exact.carry(job.ending.fold);
+      exact.add(job.epilogue, x.pop(), job.y != nullptr ? y.pop().rounded : 0);
+    if (turn % (1 << 19) == 0) exact.carry(job.epilogue.fold);
   }
 }
 
@@ -54,12 +54,12 @@ __device__ void add_states(std::int64_t* total, int words, int count, const Load
 
 template <class Range>
 __global__ void __launch_bounds__(warp_size)
-    redo(Backlog doubts, Members members, std::int64_t* states,
-         const __grid_constant__ GroupJob job) {
-  join_chain();
-  const Backlog::Contents contents = doubts.open();
+    redo(Worklist doubts, Members members, std::int64_t* states,
+         const __grid_constant__ ReduceJob job) {
+  pdl_wait();
+  const Worklist::Contents contents = doubts.open();
   if (!contents.used) return;
-  const Fold fold = job.ending.fold;
+  const Fold fold = job.epilogue.fold;
   const int lanes = exact_lanes<Range>(fold);
   const int words = ExactGroup<Range>::words(fold);
   const int lane = threadIdx.x;
@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(warp_size)
     const bool active = lane < lanes && (shared || small < contents.small);
     const Task task = shared ? doubts.task(contents, index)
                              : Task{active ? doubts.small(small) : 0, 0, 1, 0, nullptr};
-    const Terms terms = members.of(job, task.output);
+    const TermRange terms = members.of(job, task.output);
     __syncwarp();
     if (active) {
       exact.clear(fold);
@@ -91,33 +91,34 @@ __global__ void __launch_bounds__(warp_size)
       if (!arrives_last(task.arrived, task.parts)) continue;
       add_states(total, words, task.parts, [&](std::int64_t at) { return __ldcg(parts + at); });
     }
-    if (shared ? lane == 0 : active) exact.finish(job.ending, job.out, terms.base.out);
+    if (shared ? lane == 0 : active) exact.finish(job.epilogue, job.out, terms.base.out);
   }
   doubts.close();
 }
 
 }  // namespace
 
-Redo::Redo(const Launch& launch, Arena& arena, const GroupJob& job) : launch_(launch), job_(job) {
+Redo::Redo(const Launch& launch, Arena& arena, const ReduceJob& job) : launch_(launch), job_(job) {
   const std::int64_t terms = job.outer.size * job.inner.size;
   // A group without terms comes here only for its state, or for a bias that is not finite. Bad
-  // offsets may exceed these limits; the backlog allows for that.
+  // offsets may exceed these limits; the worklist allows for that.
   const bool any_group =
-      job.ending.form == Form::partial || (job.ending.onto && !job.ending.spares_empty());
+      job.epilogue.form == Form::partial || (job.epilogue.onto && !job.epilogue.spares_empty());
   const std::int64_t outputs = any_group ? job.outputs() : std::min(job.outputs(), terms);
-  doubts_ = Backlog(arena, &Counters::of(launch)->doubts,
-                    {outputs, job.inner.size, terms, small_terms, least_chunk});
-  visit_range(job.type, job.ending, [&]<class Range>(Range) {
-    states_ = arena.take<std::int64_t>(doubts_.slots() * ExactGroup<Range>::words(job.ending.fold));
+  doubts_ = Worklist(arena, &Counters::of(launch)->doubts,
+                     {outputs, job.inner.size, terms, small_terms, least_chunk});
+  visit_range(job.type, job.epilogue, [&]<class Range>(Range) {
+    states_ =
+        arena.take<std::int64_t>(doubts_.slots() * ExactGroup<Range>::words(job.epilogue.fold));
   });
 }
 
 void Redo::launch(const Members& members) const {
   const std::int64_t tasks =
       divide_up(job_.outer.size * job_.inner.size + job_.outputs(), 4 * small_terms);
-  visit_range(job_.type, job_.ending, [&]<class Range>(Range) {
-    launch_chained(launch_, redo<Range>, exact_grid<Range>(launch_, job_.ending.fold, tasks),
-                   doubts_, members, states_, job_);
+  visit_range(job_.type, job_.epilogue, [&]<class Range>(Range) {
+    launch_pdl(launch_, redo<Range>, exact_grid<Range>(launch_, job_.epilogue.fold, tasks), doubts_,
+               members, states_, job_);
   });
 }
 

@@ -8,17 +8,17 @@ namespace truevec::detail::cuda {
 /// The exact second pass over the outputs that a first pass leaves in doubt.
 class Redo {
  public:
-  Redo(const Launch& launch, Arena& arena, const GroupJob& job);
+  Redo(const Launch& launch, Arena& arena, const ReduceJob& job);
 
-  [[nodiscard]] const Backlog& doubts() const { return doubts_; }
+  [[nodiscard]] const Worklist& doubts() const { return doubts_; }
 
   /// It ends at once if there are none.
   void launch(const Members& members) const;
 
  private:
   const Launch& launch_;
-  const GroupJob& job_;
-  Backlog doubts_;
+  const ReduceJob& job_;
+  Worklist doubts_;
   std::int64_t* states_;
 };
 

@@ -25,8 +25,8 @@ std::int64_t least_tiled_outputs(std::int64_t terms) {
 constexpr std::int64_t least_tiled_batch = 1024;
 
 /// For a job without outputs.
-__global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) {
-  join_chain();
+__global__ void check_indices(int* fault, const __grid_constant__ ReduceJob job) {
+  pdl_wait();
   const bool keys = job.by == By::keys;
   for_each_item(keys ? job.inner.size : job.groups + 1, [&](std::int64_t i) {
     if (keys ? job.refuses(job.indices[i])
@@ -38,32 +38,32 @@ __global__ void check_indices(int* fault, const __grid_constant__ GroupJob job) 
 /// Plans the launch for long groups, and enters them in the first.
 TeamJob plan_long_groups(const Launch& launch, Arena& arena, const TeamKernel& kernel,
                          TeamJob& first) {
-  const GroupJob& job = first.job;
-  const Teams teams = plan_long_teams(job, first.teams, kernel.facts);
+  const ReduceJob& job = first.job;
+  const TeamPlan teams = plan_long_teams(job, first.teams, kernel.facts);
   const std::int64_t tiles = divide_up(job.outer.size, teams.width);
   const std::int64_t terms = job.inner.size * tiles;
   const std::int64_t most = std::min(job.groups * tiles, terms / first.teams.longest_kept);
   first.long_width = teams.width;
-  first.long_groups = Backlog(arena, &Counters::of(launch)->long_groups,
-                              {most, job.inner.size, terms, 0, teams.longest});
+  first.long_groups = Worklist(arena, &Counters::of(launch)->long_groups,
+                               {most, job.inner.size, terms, 0, teams.longest});
   TeamJob second = first;
   second.teams = teams;
   second.teams.blocks = std::min(teams.blocks, most + first.long_groups.slots());
-  second.from_backlog = true;
+  second.from_worklist = true;
   second.states =
       arena.take<std::byte>(first.long_groups.slots() * teams.width * kernel.state_size);
   return second;
 }
 
 void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob& work) {
-  launch_chained(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
-                 {work.teams.blocks, work.teams.threads}, work);
+  launch_pdl(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
+             {work.teams.blocks, work.teams.threads}, work);
 }
 
 /// A product's own kernels take the place of the first teams. What they leave gets a team each, as
 /// a long group does.
 void launch_tiled(const Launch& launch, const TeamKernel& kernel, const auto& product) {
-  Arena arena(*launch.supplies, launch.stream);
+  Arena arena(*launch.workspace, launch.stream);
   const Redo redo(launch, arena, product.job);
   TeamJob tiled{};
   tiled.job = product.job;
@@ -80,25 +80,25 @@ void launch_tiled(const Launch& launch, const TeamKernel& kernel, const auto& pr
 
 }  // namespace
 
-void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
+void launch_reduce_groups(const Launch& launch, const ReduceJob& job) {
   if (job.outputs() == 0) {
-    return launch_chained(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
-                          launch.supplies->fault(), job);
+    return launch_pdl(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
+                      launch.workspace->fault(), job);
   }
   if (suits_scatter(job)) return launch_scatter(launch, job);
 
   const TeamKernel kernel =
       visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
-  if (const std::optional<ThinProduct> thin = as_thin_product(job, launch.multiprocessors))
+  if (const std::optional<GemvPlan> thin = as_thin_product(job, launch.multiprocessors))
     return launch_tiled(launch, kernel, *thin);
-  if (const std::optional<Product> product =
+  if (const std::optional<MatmulJob> product =
           as_product(job, least_tiled_outputs(job.inner.size), least_tiled_batch))
     return launch_tiled(launch, kernel, *product);
-  Arena arena(*launch.supplies, launch.stream);
+  Arena arena(*launch.workspace, launch.stream);
   TeamJob first{};
   first.job = job;
   first.teams = plan_teams(job, kernel.facts);
-  const Teams& teams = first.teams;
+  const TeamPlan& teams = first.teams;
   first.outputs = job.outputs();
   first.arrived = Counters::of(launch)->arrived;
   if (teams.parts > 1)
@@ -107,7 +107,7 @@ void launch_reduce_groups(const Launch& launch, const GroupJob& job) {
 
   std::optional<KeyLists> lists;
   if (job.by == By::keys) first.members = lists.emplace(launch, arena, job).members();
-  if (job.by != By::axes) first.members.fault = launch.supplies->fault();
+  if (job.by != By::axes) first.members.fault = launch.workspace->fault();
   std::optional<Redo> redo;
   if (kernel.can_doubt) first.doubts = redo.emplace(launch, arena, job).doubts();
   std::optional<TeamJob> second;

@@ -32,7 +32,7 @@ struct Sums {
   unsigned* counts;
 };
 
-struct Plan {
+struct ScatterPlan {
   /// A block has 2^`slot_bits` slots, and 2^`copy_bits` for a key, to spread its threads over.
   int slot_bits;
   int copy_bits;
@@ -69,7 +69,7 @@ __device__ void add_term(double* head, double* tail, double* lost, double term) 
 }
 
 __global__ void clear_sums(Sums sums, std::int64_t groups, KeyLists::Tally* tally) {
-  join_chain();
+  pdl_wait();
   if (blockIdx.x == 0 && threadIdx.x == 0) *tally = {};
   for_each_item(groups, [&](std::int64_t group) {
     sums.heads[group] = -0.0;
@@ -83,14 +83,14 @@ __global__ void clear_sums(Sums sums, std::int64_t groups, KeyLists::Tally* tall
 /// combined in the block; the rest go straight to global memory.
 template <class T, class Key>
 __global__ void __launch_bounds__(resident_threads / 2, 2)
-    scatter(Sums sums, Plan plan, int* fault, const __grid_constant__ GroupJob job) {
+    scatter(Sums sums, ScatterPlan plan, int* fault, const __grid_constant__ ReduceJob job) {
   extern __shared__ double heads[];
   const int threads = blockDim.x;
   const int slots = 1 << plan.slot_bits;
   double* tails = heads + slots;
   auto* counts = reinterpret_cast<unsigned*>(tails + slots);
   unsigned* owners = counts + slots;
-  join_chain();
+  pdl_wait();
   const auto* keys = static_cast<const Key*>(job.indices.data);
   const auto* values = static_cast<const Bits<T>*>(job.x);
   const std::int64_t rows = job.inner.size;
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(resident_threads / 2, 2)
           if (job.refuses(given[k])) *fault = 1;
           continue;
         }
-        if (job.ending.skip_nan && !is_number(bit_cast<T>(bits[k]))) continue;
+        if (job.epilogue.skip_nan && !is_number(bit_cast<T>(bits[k]))) continue;
         const double term = double{widen(bit_cast<T>(bits[k]))} + 0.0;
         const auto key = static_cast<unsigned>(given[k]);
         const unsigned slot =
@@ -156,8 +156,8 @@ __global__ void __launch_bounds__(resident_threads / 2, 2)
 /// Writes the outputs that the bounds settle, and marks the others as wanted.
 template <class T>
 __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
-                       const __grid_constant__ GroupJob job) {
-  join_chain();
+                       const __grid_constant__ ReduceJob job) {
+  pdl_wait();
   for_each_item(job.groups, [&](std::int64_t group) {
     const double head = sums.heads[group];
     const double slack = 4 * static_cast<double>(job.inner.size) * sums.lost[group];
@@ -167,13 +167,13 @@ __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
     sum.count = sums.counts != nullptr            ? sums.counts[group]
                 : head == 0 && std::signbit(head) ? 0
                                                   : 1;
-    const bool settled = sum.finish(job.ending, sum.count, job.out, group * job.group_stride);
+    const bool settled = sum.finish(job.epilogue, sum.count, job.out, group * job.group_stride);
     wanted[group] = settled ? KeyLists::unwanted : 0;
     if (!settled) tally->any_wanted = 1;
   });
 }
 
-Plan make_plan(const Launch& launch, const GroupJob& job, bool counts) {
+ScatterPlan make_plan(const Launch& launch, const ReduceJob& job, bool counts) {
   // What the atomic additions keep busy of an H100's 50 MB.
   constexpr std::int64_t cache_bytes = 36 << 20;
   constexpr std::int64_t most_passes = 8;
@@ -199,34 +199,35 @@ Plan make_plan(const Launch& launch, const GroupJob& job, bool counts) {
 
 }  // namespace
 
-bool suits_scatter(const GroupJob& job) {
-  return job.by == By::keys && job.outer.size == 1 && job.ending.fold == Fold::values &&
-         is_real(job.type) && job.ending.form == Form::rounded && job.groups <= job.inner.size / 2;
+bool suits_scatter(const ReduceJob& job) {
+  return job.by == By::keys && job.outer.size == 1 && job.epilogue.fold == Fold::values &&
+         is_real(job.type) && job.epilogue.form == Form::rounded &&
+         job.groups <= job.inner.size / 2;
 }
 
-void launch_scatter(const Launch& launch, const GroupJob& job) {
-  Arena arena(*launch.supplies, launch.stream);
+void launch_scatter(const Launch& launch, const ReduceJob& job) {
+  Arena arena(*launch.workspace, launch.stream);
   const KeyLists lists(launch, arena, job);
   const Redo redo(launch, arena, job);
-  const bool counts = job.ending.finish == Finish::mean;
+  const bool counts = job.epilogue.finish == Finish::mean;
   double* words = arena.take<double>(3 * job.groups);
   const Sums sums{words, words + job.groups, words + 2 * job.groups,
                   counts ? arena.take<unsigned>(job.groups) : nullptr};
 
   const Grid groups = grid_for(launch, job.groups, 256);
-  const Plan plan = make_plan(launch, job, counts);
+  const ScatterPlan plan = make_plan(launch, job, counts);
   const int bytes = slot_bytes << plan.slot_bits;
   const int resident = std::clamp(launch.most_shared_bytes() / bytes, 1, 3);
   const int threads = resident_threads / std::max(resident, 2);
   const Grid rows{std::min<std::int64_t>(divide_up(job.inner.size, 2 * threads * batch),
                                          launch.multiprocessors * resident),
                   threads, static_cast<std::size_t>(bytes)};
-  launch_chained(launch, clear_sums, groups, sums, job.groups, lists.tally());
+  launch_pdl(launch, clear_sums, groups, sums, job.groups, lists.tally());
   visit_type(job.type, [&]<class T>(T) {
     if constexpr (Real<T>) {
-      launch_chained(launch, job.indices.wide ? scatter<T, std::int64_t> : scatter<T, std::int32_t>,
-                     rows, sums, plan, lists.members().fault, job);
-      launch_chained(launch, settle<T>, groups, sums, lists.members().counts, lists.tally(), job);
+      launch_pdl(launch, job.indices.wide ? scatter<T, std::int64_t> : scatter<T, std::int32_t>,
+                 rows, sums, plan, lists.members().fault, job);
+      launch_pdl(launch, settle<T>, groups, sums, lists.members().counts, lists.tally(), job);
     }
   });
   lists.list_wanted(redo.doubts());

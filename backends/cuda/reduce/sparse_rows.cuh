@@ -12,25 +12,26 @@ namespace truevec::detail::cuda {
 
 /// Whether the rows of the right factor and of the result are whole packs.
 template <class T>
-bool has_packed_rows(const GroupJob& job) {
+bool has_packed_rows(const ReduceJob& job) {
   constexpr int size = Pack<T>::size;
   const Offsets stride = job.outer.axis[0].stride;
-  return job.lookup.is_used() && ProductSum<T>::suits(job.type, job.ending) &&
-         job.ending.type == job.type && job.outer.rank == 1 && stride.x == 0 && stride.y == 1 &&
+  return job.lookup.is_used() && ProductSum<T>::suits(job.type, job.epilogue) &&
+         job.epilogue.type == job.type && job.outer.rank == 1 && stride.x == 0 && stride.y == 1 &&
          stride.out == 1 && (job.outer.size | job.lookup.stride | job.group_stride) % size == 0 &&
          (misalignment(job.y) | misalignment(job.out)) == 0;
 }
 
 template <class T>
-__global__ void __launch_bounds__(Teams::wide_threads)
+__global__ void __launch_bounds__(TeamPlan::wide_threads)
     multiply_sparse_rows(const __grid_constant__ TeamJob work) {
   constexpr int size = Pack<T>::size;
   constexpr int batch = 4;
-  join_chain();
-  const GroupJob& job = work.job;
-  const std::int64_t output = (std::int64_t{blockIdx.x} * Teams::wide_threads + threadIdx.x) * size;
+  pdl_wait();
+  const ReduceJob& job = work.job;
+  const std::int64_t output =
+      (std::int64_t{blockIdx.x} * TeamPlan::wide_threads + threadIdx.x) * size;
   if (output >= work.outputs) return;
-  Terms terms = work.members.of(job, output);
+  TermRange terms = work.members.of(job, output);
   if (terms.count > work.teams.longest_kept) {
     for (int i = 0; i < size; ++i, ++terms.column) work.leave_long(output + i, terms);
     return;
@@ -66,11 +67,11 @@ __global__ void __launch_bounds__(Teams::wide_threads)
 
   // An output in doubt keeps its bias for the exact pass.
   T* out = static_cast<T*>(job.out) + terms.base.out;
-  Pack<T> results = job.ending.onto ? load_pack(out) : Pack<T>{};
+  Pack<T> results = job.epilogue.onto ? load_pack(out) : Pack<T>{};
 #pragma unroll
   for (int i = 0; i < size; ++i) {
     Estimate sum = sums[i].estimate();
-    if (job.ending.onto) sum.add(results.element[i]);
+    if (job.epilogue.onto) sum.add(results.element[i]);
     if (T result; sum.round(false, result)) {
       results.element[i] = result;
     } else {

@@ -9,45 +9,45 @@ namespace truevec::detail::cuda {
 
 /// All that a launch of the first pass is told.
 struct TeamJob {
-  Teams teams;
+  TeamPlan teams;
   Members members;
   std::int64_t outputs;
   /// Whether the blocks take the tasks of `long_groups`, and not the tiles of all outputs.
-  bool from_backlog;
+  bool from_worklist;
   /// Groups that are too long for these teams go to `long_groups`, in tiles of this many outputs.
   int long_width;
   /// Of the parts of split tiles.
   void* states;
   unsigned* arrived;
-  Backlog long_groups;
-  Backlog doubts;
-  GroupJob job;
+  Worklist long_groups;
+  Worklist doubts;
+  ReduceJob job;
 
   /// Files the tile that starts with this output, if one does.
-  __device__ void leave_long(std::int64_t output, const Terms& terms) const {
+  __device__ void leave_long(std::int64_t output, const TermRange& terms) const {
     if (quotient(terms.column, long_width) * long_width == terms.column)
       long_groups.push(output, terms.count);
   }
 
   template <class State>
-  __device__ void finish(const State& state, const Ending& ending, std::int64_t output,
-                         const Terms& terms) const {
-    if (!state.finish(ending, terms.count, job.out, terms.base.out))
+  __device__ void finish(const State& state, const Epilogue& epilogue, std::int64_t output,
+                         const TermRange& terms) const {
+    if (!state.finish(epilogue, terms.count, job.out, terms.base.out))
       doubts.push(output, terms.count);
   }
 };
 
-/// The same ending, with its result type made a constant: the one that `R` gives by default.
+/// The same epilogue, with its result type made a constant: the one that `R` gives by default.
 template <GroupReducer R>
-__host__ __device__ Ending as_usual(Ending ending) {
+__host__ __device__ Epilogue as_usual(Epilogue epilogue) {
   using T = typename R::Element;
   using Result = std::conditional_t<R::can_doubt && !Real<T>, double, Sum<T>>;
-  ending.form = Form::rounded;
+  epilogue.form = Form::rounded;
   if constexpr (!std::is_same_v<R, GroupExtreme<T>>) {
-    ending.type = type_of<Result>;
-    ending.size = sizeof(Result);
+    epilogue.type = type_of<Result>;
+    epilogue.size = sizeof(Result);
   }
-  return ending;
+  return epilogue;
 }
 
 /// The first pass for one reducer.
@@ -63,6 +63,6 @@ struct TeamKernel {
 
 /// Defined for each element type, in several files so that they compile side by side.
 template <class T>
-TeamKernel team_kernel(const GroupJob& job, int multiprocessors);
+TeamKernel team_kernel(const ReduceJob& job, int multiprocessors);
 
 }  // namespace truevec::detail::cuda

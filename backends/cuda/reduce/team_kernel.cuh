@@ -15,7 +15,7 @@ struct Seat {
   int slot;
   int member;
 
-  __device__ explicit Seat(const Teams& teams) {
+  __device__ explicit Seat(const TeamPlan& teams) {
     if (teams.along) {
       slot = threadIdx.x >> teams.size_bits;
       member = threadIdx.x - (slot << teams.size_bits);
@@ -28,8 +28,8 @@ struct Seat {
 
 /// Member 0 of each team gets the team's merged states. Every thread must call it.
 template <GroupReducer R>
-__device__ void merge_team(R& state, const Teams& teams, Seat seat) {
-  __shared__ R upper_half[Teams::most_threads / 2];
+__device__ void merge_team(R& state, const TeamPlan& teams, Seat seat) {
+  __shared__ R upper_half[TeamPlan::most_threads / 2];
 #pragma unroll 1
   for (int half = (1 << teams.size_bits) / 2; half > 0; half /= 2) {
     R other;
@@ -72,8 +72,8 @@ __device__ R merge_parts(const R* states, int width, int first, int step, int pa
 }
 
 template <GroupReducer R>
-__device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task, int member) {
-  const Teams& teams = work.teams;
+__device__ R add_terms(const TeamJob& work, const TermRange& terms, const Task& task, int member) {
+  const TeamPlan& teams = work.teams;
   const Walk& inner = work.job.inner;
   const int runs_at_once = 1 << (teams.size_bits - teams.run_bits);
   const bool take_runs = teams.parts_take_runs;
@@ -86,7 +86,7 @@ __device__ R add_terms(const TeamJob& work, const Terms& terms, const Task& task
   for (; run < teams.runs; run += take_runs ? task.parts * runs_at_once : runs_at_once) {
     Offsets start = work.members.start(work.job, terms);
     if (inner.rank > 1) start = start + inner.at(run, 1);
-    add_run(state, work, work.job.ending, start,
+    add_run(state, work, work.job.epilogue, start,
             inner.rank > 1 ? inner.axis[0].extent : terms.count, terms.begin, share);
   }
   return state;
@@ -97,21 +97,21 @@ template <GroupReducer R>
 inline constexpr int resident_blocks = sizeof(R) > 64 ? 1 : 2;
 
 template <GroupReducer R>
-__global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
+__global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
     reduce_in_blocks(const __grid_constant__ TeamJob work) {
-  join_chain();
-  const GroupJob& job = work.job;
-  const Teams& teams = work.teams;
+  pdl_wait();
+  const ReduceJob& job = work.job;
+  const TeamPlan& teams = work.teams;
   const Seat seat(teams);
   const int team_size = 1 << teams.size_bits;
-  Backlog::Contents backlog{};
-  if (work.from_backlog) backlog = work.long_groups.open();
+  Worklist::Contents worklist{};
+  if (work.from_worklist) worklist = work.long_groups.open();
 
-  const std::int64_t tasks = work.from_backlog ? backlog.tasks : teams.tiles * teams.parts;
+  const std::int64_t tasks = work.from_worklist ? worklist.tasks : teams.tiles * teams.parts;
   for (std::int64_t index = blockIdx.x; index < tasks; index += gridDim.x) {
     Task task{index * teams.width, 0, 1, 0, nullptr};
-    if (work.from_backlog) {
-      task = work.long_groups.task(backlog, index);
+    if (work.from_worklist) {
+      task = work.long_groups.task(worklist, index);
     } else if (teams.parts > 1) {
       const unsigned part = static_cast<unsigned>(index) / static_cast<unsigned>(teams.tiles);
       const int tile = static_cast<int>(index - part * teams.tiles);
@@ -121,9 +121,9 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
 
     const std::int64_t output = task.output + seat.slot;
     bool active = seat.member < team_size && output < work.outputs;
-    Terms terms{};
+    TermRange terms{};
     if (active) terms = work.members.of(job, output);
-    if (work.from_backlog) {
+    if (work.from_worklist) {
       // Its tiles end with the group.
       active = active && terms.column >= seat.slot;
     } else if (terms.count > teams.longest_kept) {
@@ -146,15 +146,15 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
       state = merge_parts(states, teams.width, seat.member, team_size, active ? task.parts : 0);
     }
 
-    if (active && seat.member == 0) work.finish(state, job.ending, output, terms);
+    if (active && seat.member == 0) work.finish(state, job.epilogue, output, terms);
   }
-  if (backlog.used) work.long_groups.close();
+  if (worklist.used) work.long_groups.close();
 }
 
 /// The segments of a warp follow each other. Asking for the first 4 kB of them at once spares each
 /// thread a wait for every edge and batch of its own.
 template <GroupReducer R>
-__device__ void fetch_segments(const GroupJob& job, const Terms& terms) {
+__device__ void fetch_segments(const ReduceJob& job, const TermRange& terms) {
   using T = typename R::Element;
   const std::int64_t begin = __shfl_sync(all_lanes, terms.begin, 0);
   const std::int64_t end = __shfl_sync(all_lanes, terms.begin + terms.count, warp_size - 1);
@@ -169,12 +169,12 @@ __device__ void fetch_segments(const GroupJob& job, const Terms& terms) {
 /// quarter of what `reduce_in_blocks` does. A group that is too long for its team is then taken by
 /// the whole warp.
 template <GroupReducer R>
-__global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
+__global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
     reduce_in_warps(const __grid_constant__ TeamJob work) {
-  join_chain();
-  const GroupJob& job = work.job;
-  const Teams& teams = work.teams;
-  const Ending ending = as_usual<R>(job.ending);
+  pdl_wait();
+  const ReduceJob& job = work.job;
+  const TeamPlan& teams = work.teams;
+  const Epilogue epilogue = as_usual<R>(job.epilogue);
   const std::int64_t tile_start = std::int64_t{blockIdx.x} * teams.width;
   const int lane = threadIdx.x % warp_size;
   int bits = teams.size_bits;
@@ -185,7 +185,7 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
     const int member = lane & ((1 << bits) - 1);
     const std::int64_t output = tile_start + slot;
     bool active = output < work.outputs;
-    Terms terms{};
+    TermRange terms{};
     if (active) terms = work.members.of(job, output);
     if (own && job.by != By::axes) {
       if (teams.loads == Loads::packs && job.outer.size == 1) fetch_segments<R>(job, terms);
@@ -204,13 +204,13 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
             static_cast<const typename R::Element*>(job.x) + start.x + teams.lookahead;
         asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead));
       }
-      add_run(state, work, ending, start, static_cast<int>(terms.count), terms.begin,
+      add_run(state, work, epilogue, start, static_cast<int>(terms.count), terms.begin,
               {member, bits, 0, 1});
     }
 #pragma unroll 1
     for (int half = (1 << bits) / 2; half > 0; half /= 2)
       state.merge(from_lane_across(state, half));
-    if (active && member == 0) work.finish(state, ending, output, terms);
+    if (active && member == 0) work.finish(state, epilogue, output, terms);
 
     if (waiting == 0) return;
     slot = (threadIdx.x - lane + __ffs(waiting) - 1) >> teams.size_bits;
@@ -220,16 +220,17 @@ __global__ void __launch_bounds__(Teams::most_threads, resident_blocks<R>)
 }
 
 template <class T>
-TeamKernel team_kernel(const GroupJob& job, int multiprocessors) {
+TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
   TeamKernel kernel{};
   visit_group_reducer<T>(job.op, [&]<GroupReducer R>(R) {
     static_assert(sizeof(R) % 8 == 0);
-    const Ending usual = as_usual<R>(job.ending);
-    kernel = {{reduce_in_blocks<R>, reduce_in_warps<R>},
-              {Batch<R>::terms, resident_blocks<R> * Teams::most_threads * multiprocessors,
-               usual.type == job.ending.type && usual.form == job.ending.form, false, false, false},
-              sizeof(R),
-              R::can_doubt};
+    const Epilogue usual = as_usual<R>(job.epilogue);
+    kernel = {
+        {reduce_in_blocks<R>, reduce_in_warps<R>},
+        {Batch<R>::terms, resident_blocks<R> * TeamPlan::most_threads * multiprocessors,
+         usual.type == job.epilogue.type && usual.form == job.epilogue.form, false, false, false},
+        sizeof(R),
+        R::can_doubt};
     using E = typename R::Element;
     if constexpr (std::is_floating_point_v<E> && R::inputs == 1) {
       kernel.kernels[static_cast<int>(Seating::few_terms)] = reduce_few_terms<R>;

@@ -19,12 +19,12 @@ struct Share {
 /// list of rows or columns. Neighbouring threads take neighbouring packs, or else neighbouring
 /// terms.
 template <GroupReducer R, class Count>
-__device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Offsets start,
+__device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue, Offsets start,
                         Count count, std::int64_t begin, Share share) {
   using T = typename R::Element;
   constexpr int size = Batch<R>::size;
   constexpr bool takes_lookup = std::is_same_v<R, GroupSumOf<Products, T>>;
-  const GroupJob& job = work.job;
+  const ReduceJob& job = work.job;
   const Offsets stride = job.inner.axis[0].stride;
   const T* x = static_cast<const T*>(job.x) + start.x;
   const T* y = R::inputs > 1 ? static_cast<const T*>(job.y) + start.y : x;
@@ -42,7 +42,7 @@ __device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Off
 #pragma unroll 1
     for (int edge = share.place; edge < edges && share.part == 0; edge += 1 << share.bits) {
       const Count at = edge < head ? edge : count + edge - head;
-      state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, ending);
+      state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, epilogue);
     }
   }
 
@@ -76,19 +76,20 @@ __device__ void add_run(R& state, const TeamJob& work, const Ending& ending, Off
     };
     if constexpr (std::is_same_v<R, GroupExtreme<T>>) {
       // Gathered rows come in no order.
-      if (ending.wants_index() && work.teams.loads == Loads::gathered) {
+      if (epilogue.wants_index() && work.teams.loads == Loads::gathered) {
         batch.for_each_pack([&](int k) {
           const T* xs = batch.x[k].element;
 #pragma unroll
           for (int i = 0; i < size; ++i) {
             if (k * size + i < batch.count)
-              state.template add<1>(xs + i, xs, 1, {rows[first + k * apart + i * step], 1}, ending);
+              state.template add<1>(xs + i, xs, 1, {rows[first + k * apart + i * step], 1},
+                                    epilogue);
           }
         });
         continue;
       }
     }
-    add_batch(state, batch, ending, index_of, step * stride.out);
+    add_batch(state, batch, epilogue, index_of, step * stride.out);
   }
 }
 

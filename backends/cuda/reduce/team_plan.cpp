@@ -23,18 +23,18 @@ std::uint64_t pace(const Axis& axis) {
   return std::abs(axis.stride.x) + std::abs(axis.stride.y) - 1;
 }
 
-bool runs_along(const GroupJob& job) {
+bool runs_along(const ReduceJob& job) {
   return job.outer.size == 1 || (job.by != By::keys && !job.lookup.is_used() &&
                                  pace(job.inner.axis[0]) <= pace(job.outer.axis[0]));
 }
 
-void set_threads(Teams& teams) {
+void set_threads(TeamPlan& teams) {
   teams.threads = static_cast<int>(divide_up(teams.width << teams.size_bits, warp) * warp);
 }
 
 /// Packs of two inputs must start at the same terms. A short run that is out of line with them
 /// would be all edges.
-Loads choose_loads(const GroupJob& job, bool along) {
+Loads choose_loads(const ReduceJob& job, bool along) {
   if (job.by == By::keys) return Loads::gathered;
   if (job.lookup.is_used()) return Loads::looked_up;
   const auto size = static_cast<std::int64_t>(size_of(job.type));
@@ -58,11 +58,11 @@ Loads choose_loads(const GroupJob& job, bool along) {
 /// Merging costs as much as a batch does, so each thread takes about four. Fewer than four threads
 /// would read only part of a cache line at a time. Teams outgrow a warp only to fill the GPU, or
 /// when a thread would take `longest` batches.
-void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident,
+void size_along(TeamPlan& teams, std::int64_t outputs, std::int64_t batches, int resident,
                 int longest) {
   teams.size_bits =
       std::clamp(bits_for(batches) - 2, std::clamp(bits_for(batches) - 1, 0, 2), bits_for(warp));
-  while (1 << teams.size_bits < Teams::most_threads &&
+  while (1 << teams.size_bits < TeamPlan::most_threads &&
          batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : longest)) {
     ++teams.size_bits;
   }
@@ -72,11 +72,11 @@ void size_along(Teams& teams, std::int64_t outputs, std::int64_t batches, int re
 
 /// One thread for each output if that fills the GPU. If not, tiles narrow to a cache line or two,
 /// and the teams grow.
-void size_across(Teams& teams, std::int64_t outputs, std::int64_t batches, int resident) {
+void size_across(TeamPlan& teams, std::int64_t outputs, std::int64_t batches, int resident) {
   const std::int64_t narrowest = outputs > 256 || outputs % warp == 0
                                      ? (outputs > 4096 ? 2 * warp : warp)
                                      : divide_up(outputs, divide_up(outputs, 2 * warp));
-  while (std::min(narrowest, outputs) << (teams.size_bits + 1) <= Teams::most_threads &&
+  while (std::min(narrowest, outputs) << (teams.size_bits + 1) <= TeamPlan::most_threads &&
          outputs << teams.size_bits < resident &&
          batches >> teams.size_bits >= (outputs << teams.size_bits < resident / 2 ? 2 : 8)) {
     ++teams.size_bits;
@@ -89,8 +89,8 @@ void size_across(Teams& teams, std::int64_t outputs, std::int64_t batches, int r
 /// Splits tiles so that their blocks fill one to four waves, if that should be quicker. A block
 /// spends the time of some batches on merging. A wave that is not full runs faster, but less than
 /// in proportion.
-int choose_parts(const Teams& teams, std::int64_t batches, int resident) {
-  if (teams.tiles > Teams::most_split_tiles) return 1;
+int choose_parts(const TeamPlan& teams, std::int64_t batches, int resident) {
+  if (teams.tiles > TeamPlan::most_split_tiles) return 1;
   const std::int64_t wave = std::max(resident / 1024 * (1024 / teams.threads), 1);
   const auto cost = [&](std::int64_t parts) {
     const double waves = static_cast<double>(teams.tiles * parts) / static_cast<double>(wave);
@@ -105,16 +105,16 @@ int choose_parts(const Teams& teams, std::int64_t batches, int resident) {
   return static_cast<int>(best);
 }
 
-Seating choose_seating(const GroupJob& job, const Teams& teams, TeamFacts facts) {
+Seating choose_seating(const ReduceJob& job, const TeamPlan& teams, TeamFacts facts) {
   if (facts.takes_sparse_rows && job.outer.size >= 8) return Seating::sparse_rows;
   if (facts.takes_wide_rows && job.by != By::axes && !teams.along && teams.size_bits == 0 &&
       job.outer.rank == 1 && job.outer.size >= warp &&
-      job.outputs() >= std::int64_t{facts.resident} * Teams::wide_columns &&
+      job.outputs() >= std::int64_t{facts.resident} * TeamPlan::wide_columns &&
       job.inner.size / job.groups <= 8) {
     return Seating::wide_rows;
   }
   if (facts.takes_few_terms && job.by == By::axes && job.outer.rank == 1 && job.inner.rank == 1 &&
-      job.inner.size > 0 && job.inner.size <= Teams::few_terms) {
+      job.inner.size > 0 && job.inner.size <= TeamPlan::few_terms) {
     return Seating::few_terms;
   }
   const bool in_warps = facts.takes_warps && teams.parts == 1 && job.inner.rank == 1 &&
@@ -126,10 +126,10 @@ Seating choose_seating(const GroupJob& job, const Teams& teams, TeamFacts facts)
 
 }  // namespace
 
-Teams plan_teams(const GroupJob& job, TeamFacts facts) {
+TeamPlan plan_teams(const ReduceJob& job, TeamFacts facts) {
   const Axis run = job.inner.axis[0];
   const std::int64_t outputs = job.outputs();
-  Teams teams{};
+  TeamPlan teams{};
   teams.along = runs_along(job);
   teams.loads = choose_loads(job, teams.along);
   teams.runs = job.inner.rank > 1 ? job.inner.size / run.extent : 1;
@@ -162,19 +162,19 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   }
 
   if (teams.seating == Seating::few_terms) {
-    teams.threads = Teams::wide_threads;
+    teams.threads = TeamPlan::wide_threads;
     // Blocks of 16 outputs for each thread make many waves, whatever the GPU holds at once.
     teams.blocks = std::min(divide_up(outputs, teams.threads),
                             std::clamp<std::int64_t>(outputs / 16 / teams.threads,
                                                      facts.resident / teams.threads, 1 << 20));
   }
   if (teams.seating == Seating::wide_rows) {
-    teams.threads = Teams::wide_threads;
+    teams.threads = TeamPlan::wide_threads;
     teams.blocks =
-        divide_up(job.groups * divide_up(job.outer.size, Teams::wide_columns), teams.threads);
+        divide_up(job.groups * divide_up(job.outer.size, TeamPlan::wide_columns), teams.threads);
   }
   if (teams.seating == Seating::sparse_rows) {
-    teams.threads = Teams::wide_threads;
+    teams.threads = TeamPlan::wide_threads;
     teams.blocks = divide_up(outputs * static_cast<int>(size_of(job.type)) / 16, teams.threads);
     teams.longest_kept = longest_sparse_row;
   }
@@ -186,8 +186,8 @@ Teams plan_teams(const GroupJob& job, TeamFacts facts) {
   return teams;
 }
 
-Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts) {
-  Teams teams{};
+TeamPlan plan_long_teams(const ReduceJob& job, const TeamPlan& first, TeamFacts facts) {
+  TeamPlan teams{};
   teams.along = first.along;
   teams.loads = first.loads;
   teams.width = teams.along

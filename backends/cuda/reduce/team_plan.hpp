@@ -18,7 +18,7 @@ enum class Seating { in_blocks, in_warps, few_terms, wide_rows, sparse_rows };
 /// with y through the columns of a sparse matrix.
 enum class Loads { packs, strided, gathered, looked_up };
 
-struct Teams {
+struct TeamPlan {
   static constexpr int most_threads = 512;
   static constexpr int most_split_tiles = 8192;
   static constexpr int wide_threads = 128;
@@ -56,7 +56,7 @@ struct TeamFacts {
   int batch;
   /// The threads that the GPU runs at once.
   int resident;
-  /// Whether the job's reducer and ending allow these seatings.
+  /// Whether the job's reducer and epilogue allow these seatings.
   bool takes_warps;
   bool takes_few_terms;
   bool takes_wide_rows;
@@ -64,10 +64,10 @@ struct TeamFacts {
 };
 
 /// For all outputs. By segments or keys it suits the average group, and has one part.
-Teams plan_teams(const GroupJob& job, TeamFacts facts);
+TeamPlan plan_teams(const ReduceJob& job, TeamFacts facts);
 
-/// For the groups of rows that are too long for those teams. Each block takes a task of a backlog,
+/// For the groups of rows that are too long for those teams. Each block takes a task of a worklist,
 /// which splits those with more than `longest` terms.
-Teams plan_long_teams(const GroupJob& job, const Teams& first, TeamFacts facts);
+TeamPlan plan_long_teams(const ReduceJob& job, const TeamPlan& first, TeamFacts facts);
 
 }  // namespace truevec::detail::cuda

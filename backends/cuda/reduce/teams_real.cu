@@ -2,7 +2,7 @@
 
 namespace truevec::detail::cuda {
 
-template TeamKernel team_kernel<float>(const GroupJob&, int);
-template TeamKernel team_kernel<double>(const GroupJob&, int);
+template TeamKernel team_kernel<float>(const ReduceJob&, int);
+template TeamKernel team_kernel<double>(const ReduceJob&, int);
 
 }  // namespace truevec::detail::cuda

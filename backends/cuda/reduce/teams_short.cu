@@ -2,7 +2,7 @@
 
 namespace truevec::detail::cuda {
 
-template TeamKernel team_kernel<float16>(const GroupJob&, int);
-template TeamKernel team_kernel<bfloat16>(const GroupJob&, int);
+template TeamKernel team_kernel<float16>(const ReduceJob&, int);
+template TeamKernel team_kernel<bfloat16>(const ReduceJob&, int);
 
 }  // namespace truevec::detail::cuda

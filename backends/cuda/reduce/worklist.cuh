@@ -17,7 +17,7 @@ struct Task {
   unsigned* arrived;
 };
 
-class Backlog {
+class Worklist {
  public:
   /// Zero between calls.
   struct Counts {
@@ -40,11 +40,11 @@ class Backlog {
     std::int64_t least_chunk;
   };
 
-  Backlog() = default;
+  Worklist() = default;
 
   /// An output is split only if it has more than a chunk of terms, so into less than twice as many
   /// parts as it has chunks.
-  Backlog(Arena& arena, Counts* counts, Limits limits)
+  Worklist(Arena& arena, Counts* counts, Limits limits)
       : counts_(counts),
         small_(limits.small),
         chunk_(std::max(limits.least_chunk, divide_up(limits.terms, most_chunks))),
@@ -107,7 +107,7 @@ class Backlog {
             split.first, &split.arrived};
   }
 
-  /// Every thread of the reading kernel calls it last, if the backlog was used.
+  /// Every thread of the reading kernel calls it last, if the worklist was used.
   __device__ void close() const {
     if (arrives_last(&counts_->readers_done, gridDim.x) && threadIdx.x == 0) *counts_ = {};
   }

@@ -41,7 +41,7 @@ bool is_green(CUcontext context) {
 }
 
 /// `callers` may be null, or on another device.
-Site site_on(int device, CUcontext callers) {
+DeviceContexts contexts_on(int device, CUcontext callers) {
   if (device_of(callers) == device) {
     return {device, callers, is_green(callers) ? primary_context(device) : callers};
   }
@@ -51,12 +51,12 @@ Site site_on(int device, CUcontext callers) {
 
 }  // namespace
 
-CUcontext Site::for_default_stream() const {
+CUcontext DeviceContexts::for_default_stream() const {
   CUcontext current = current_context();
   return current == home || device_of(current) == device ? current : home;
 }
 
-Site choose_site(std::optional<int> device, std::optional<void*> stream) {
+DeviceContexts choose_contexts(std::optional<int> device, std::optional<void*> stream) {
   try {
     const int chosen = choose_device(device);
     const OutsideCapture outside;
@@ -66,10 +66,10 @@ Site choose_site(std::optional<int> device, std::optional<void*> stream) {
       throw Error(ErrorCode::invalid_argument, "the stream is on GPU " + std::to_string(used) +
                                                    ", not on GPU " + std::to_string(chosen));
     }
-    const Site site = site_on(used, owner != nullptr ? owner : current_context());
-    const Binding bound(site.home);
+    const DeviceContexts contexts = contexts_on(used, owner != nullptr ? owner : current_context());
+    const Binding bound(contexts.home);
     check_kernels_run();
-    return site;
+    return contexts;
   } catch (const Error& error) {
     if (error.code() == ErrorCode::invalid_argument) throw;
     throw Error(ErrorCode::no_device, error.what());

@@ -9,7 +9,7 @@
 
 namespace truevec::detail::cuda {
 
-struct Site {
+struct DeviceContexts {
   int device = 0;
   /// That of the caller's stream; else the caller's current one, if it is on the device; else the
   /// device's primary context.
@@ -25,7 +25,7 @@ struct Site {
 
 /// Starts no context on any other device. Throws `no_device`, or `invalid_argument` if `stream` is
 /// not on `device`.
-Site choose_site(std::optional<int> device, std::optional<void*> stream);
+DeviceContexts choose_contexts(std::optional<int> device, std::optional<void*> stream);
 
 /// Null, cudaStreamLegacy or cudaStreamPerThread.
 bool is_default_stream(cudaStream_t stream);

@@ -10,11 +10,11 @@
 namespace truevec::detail::cuda {
 
 /// Code for an older GPU also runs on a newer one, and would not wait.
-inline constexpr bool can_chain = std::min({__CUDA_ARCH_LIST__}) >= 900;
+inline constexpr bool has_pdl = std::min({__CUDA_ARCH_LIST__}) >= 900;
 
-/// Every kernel that `launch_chained` starts calls this before it reads or writes. It returns when
+/// Every kernel that `launch_pdl` starts calls this before it reads or writes. It returns when
 /// all earlier work on the stream has finished and can be seen.
-__device__ inline void join_chain() {
+__device__ inline void pdl_wait() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
   asm volatile("griddepcontrol.launch_dependents;");
@@ -28,8 +28,8 @@ struct Grid {
 };
 
 template <class... Parameters>
-void launch_chained(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
-                    const std::type_identity_t<Parameters>&... arguments) {
+void launch_pdl(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
+                const std::type_identity_t<Parameters>&... arguments) {
   if (grid.shared_bytes > 48 << 10) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                launch.most_shared_bytes()),
@@ -43,7 +43,7 @@ void launch_chained(const Launch& launch, void (*kernel)(Parameters...), Grid gr
                                   grid.shared_bytes,
                                   launch.stream,
                                   &early,
-                                  can_chain ? 1U : 0U};
+                                  has_pdl ? 1U : 0U};
   void* pointers[] = {const_cast<Parameters*>(&arguments)...};
   check(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), pointers),
         "launch a kernel");

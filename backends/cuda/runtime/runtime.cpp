@@ -29,9 +29,9 @@ class LongBinding {
 class Stream {
  public:
   /// Without a stream to borrow, it makes one in `context`.
-  Stream(const Site& site, CUcontext context, std::optional<void*> borrowed, Allocation scratch,
-         std::size_t scratch_bytes)
-      : site_(site),
+  Stream(const DeviceContexts& contexts, CUcontext context, std::optional<void*> borrowed,
+         Allocation scratch, std::size_t scratch_bytes)
+      : contexts_(contexts),
         context_(context),
         scratch_(std::move(scratch)),
         owned_(make_stream(context)),
@@ -47,7 +47,7 @@ class Stream {
   /// Hold this round every CUDA call on the stream.
   [[nodiscard]] std::optional<Binding> bind() const {
     if (LongBinding::held) return std::nullopt;
-    return std::make_optional<Binding>(is_default_stream(stream_) ? site_.for_default_stream()
+    return std::make_optional<Binding>(is_default_stream(stream_) ? contexts_.for_default_stream()
                                                                   : context_);
   }
 
@@ -74,7 +74,7 @@ class Stream {
   [[nodiscard]] void* scratch() const { return scratch_.get(); }
 
  private:
-  Site site_;
+  DeviceContexts contexts_;
   CUcontext context_;
   Allocation scratch_;
   /// It dies before the scratch, which its work may still use.
@@ -86,26 +86,31 @@ class Stream {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(const Kernels& kernels, const Site& site, std::optional<void*> borrowed)
-      : Backend(kernels.name, kernels.exact, Memory::device), kernels_(kernels), site_(site) {
-    const Binding bound(site.home);
-    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, site.device),
-          "count the GPU's multiprocessors");
-    check(cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, site.device),
-          "read the GPU's generation");
+  CudaBackend(const Kernels& kernels, const DeviceContexts& contexts, std::optional<void*> borrowed)
+      : Backend(kernels.name, kernels.exact, Memory::device),
+        kernels_(kernels),
+        contexts_(contexts) {
+    const Binding bound(contexts.home);
+    check(
+        cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, contexts.device),
+        "count the GPU's multiprocessors");
+    check(
+        cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, contexts.device),
+        "read the GPU's generation");
     check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
-                                 site.device),
+                                 contexts.device),
           "read the size of shared memory");
     scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
-    // Aligned for any type, since the supplies' fixed memory follows it.
+    // Aligned for any type, since the workspace's fixed memory follows it.
     scratch_bytes_ = (scratch_bytes_ + 255) / 256 * 256;
-    open(main_queue, site.main, borrowed, Supplies::counter_bytes + Supplies::spare_bytes);
-    supplies_.emplace(site.device, site.home,
-                      static_cast<std::byte*>(streams_[main_queue]->scratch()) + scratch_bytes_);
+    open(main_queue, contexts.main, borrowed,
+         DeviceWorkspace::counter_bytes + DeviceWorkspace::spare_bytes);
+    workspace_.emplace(contexts.device, contexts.home,
+                       static_cast<std::byte*>(streams_[main_queue]->scratch()) + scratch_bytes_);
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {
-    const Binding bound(site_.home);
+    const Binding bound(contexts_.home);
     const bool pinned = placement == Placement::pinned;
     const std::string action = "allocate " + std::to_string(bytes) + " bytes of " +
                                (pinned ? "pinned" : "GPU") + " memory";
@@ -115,7 +120,7 @@ class CudaBackend final : public Backend {
           action.c_str());
     // CUDA says only that freeing may wait for queued work; we assume that it does, as it always
     // has. cudaDeviceSynchronize would make sure, but would spoil any capture that is under way.
-    return {data, [pinned, context = site_.home](void* owned) {
+    return {data, [pinned, context = contexts_.home](void* owned) {
               release_in(context, [&] { return pinned ? cudaFreeHost(owned) : cudaFree(owned); });
             }};
   }
@@ -131,7 +136,7 @@ class CudaBackend final : public Backend {
   Allocation scratch(std::size_t bytes) override {
     Allocation allocation;
     enqueue(main_queue,
-            [&](const Launch& launch) { allocation = supplies_->allocate(launch.stream, bytes); });
+            [&](const Launch& launch) { allocation = workspace_->allocate(launch.stream, bytes); });
     return allocation;
   }
 
@@ -140,7 +145,7 @@ class CudaBackend final : public Backend {
     enqueue(main_queue, [&](const Launch& launch) { kernels_.map_nd(launch, job); });
   }
 
-  void reduce_groups(const GroupJob& job) override {
+  void reduce_groups(const ReduceJob& job) override {
     if (kernels_.reduce_groups == nullptr) return Backend::reduce_groups(job);
     enqueue(main_queue, [&](const Launch& launch) { kernels_.reduce_groups(launch, job); });
   }
@@ -159,16 +164,16 @@ class CudaBackend final : public Backend {
 
   void wait(Queue queue) override {
     if (streams_[queue]) streams_[queue]->wait();
-    if (queue == main_queue && supplies_->take_fault()) throw bad_indices_error();
+    if (queue == main_queue && workspace_->take_fault()) throw bad_indices_error();
   }
 
   void on_pipeline_queues(const std::function<void()>& work) override {
-    const LongBinding bound(site_.home);
+    const LongBinding bound(contexts_.home);
     work();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
-    const Binding bound(site_.home);
+    const Binding bound(contexts_.home);
     return pinned_address(host, bytes);
   }
 
@@ -181,27 +186,27 @@ class CudaBackend final : public Backend {
   void open(Queue queue, CUcontext context, std::optional<void*> borrowed,
             std::size_t more_bytes = 0) {
     const std::size_t bytes = scratch_bytes_ + more_bytes;
-    streams_[queue] = std::make_unique<Stream>(site_, context, borrowed,
+    streams_[queue] = std::make_unique<Stream>(contexts_, context, borrowed,
                                                allocate(Placement::compute, bytes), bytes);
   }
 
   /// Calls `work` with the queue's Launch, in the queue's CUDA context.
   void enqueue(Queue queue, const auto& work) {
-    if (!streams_[queue]) open(queue, site_.home, std::nullopt);
+    if (!streams_[queue]) open(queue, contexts_.home, std::nullopt);
     Stream& stream = *streams_[queue];
     const std::optional<Binding> bound = stream.bind();
     work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_,
-                shared_bytes_, &*supplies_});
+                shared_bytes_, &*workspace_});
   }
 
   Kernels kernels_;
-  Site site_;
+  DeviceContexts contexts_;
   int multiprocessors_ = 0;
   int compute_major_ = 0;
   int shared_bytes_ = 0;
   std::size_t scratch_bytes_ = 0;
   /// It dies after the streams, whose work may still use it.
-  std::optional<Supplies> supplies_;
+  std::optional<DeviceWorkspace> workspace_;
   std::array<std::unique_ptr<Stream>, 1 + pipeline_queues> streams_;
 };
 
@@ -209,9 +214,9 @@ class CudaBackend final : public Backend {
 
 std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
                                         const ContextOptions& options) {
-  const Site site = choose_site(device, options.stream);
+  const DeviceContexts contexts = choose_contexts(device, options.stream);
   const OutsideCapture outside;
-  return std::make_unique<CudaBackend>(kernels, site, options.stream);
+  return std::make_unique<CudaBackend>(kernels, contexts, options.stream);
 }
 
 }  // namespace truevec::detail::cuda

@@ -20,7 +20,7 @@ struct Launch {
   /// Of a multiprocessor.
   int shared_bytes;
   /// For the main stream alone.
-  Supplies* supplies;
+  DeviceWorkspace* workspace;
 
   /// The GPU keeps a kilobyte for each block, and a kernel's variables may take another.
   [[nodiscard]] int most_shared_bytes() const { return shared_bytes - 2048; }
@@ -34,7 +34,7 @@ struct Kernels {
   void (*reduce)(const Launch& launch, const ReduceCall& call);
   /// Null where the backend has none.
   void (*map_nd)(const Launch& launch, const MapJob& job) = nullptr;
-  void (*reduce_groups)(const Launch& launch, const GroupJob& job) = nullptr;
+  void (*reduce_groups)(const Launch& launch, const ReduceJob& job) = nullptr;
   void (*scan)(const Launch& launch, const ScanJob& job) = nullptr;
 };
 

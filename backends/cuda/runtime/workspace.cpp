@@ -29,12 +29,12 @@ cudaMemPool_t make_pool(int device) {
 
 }  // namespace
 
-Supplies::~Supplies() {
+DeviceWorkspace::~DeviceWorkspace() {
   if (fault_ != nullptr) release_in(home_, [&] { return cudaFreeHost(fault_); });
   if (pool_ != nullptr) release_in(home_, [&] { return cudaMemPoolDestroy(pool_); });
 }
 
-Allocation Supplies::allocate(cudaStream_t stream, std::size_t bytes) {
+Allocation DeviceWorkspace::allocate(cudaStream_t stream, std::size_t bytes) {
   if (pool_ == nullptr) pool_ = make_pool(device_);
   void* data = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, pool_, stream);
@@ -46,7 +46,7 @@ Allocation Supplies::allocate(cudaStream_t stream, std::size_t bytes) {
           }};
 }
 
-int* Supplies::fault() {
+int* DeviceWorkspace::fault() {
   if (fault_ == nullptr) {
     const OutsideCapture outside;
     const Binding bound(home_);
@@ -58,14 +58,14 @@ int* Supplies::fault() {
   return fault_;
 }
 
-bool Supplies::take_fault() { return fault_ != nullptr && std::exchange(*fault_, 0) != 0; }
+bool DeviceWorkspace::take_fault() { return fault_ != nullptr && std::exchange(*fault_, 0) != 0; }
 
 void* Arena::take_bytes(std::size_t bytes) {
   const std::size_t rounded = (bytes + 255) / 256 * 256;
-  if (rounded <= Supplies::spare_bytes - spare_used_) {
-    return supplies_.spare() + std::exchange(spare_used_, spare_used_ + rounded);
+  if (rounded <= DeviceWorkspace::spare_bytes - spare_used_) {
+    return workspace_.spare() + std::exchange(spare_used_, spare_used_ + rounded);
   }
-  return allocations_.emplace_back(supplies_.allocate(stream_, bytes)).get();
+  return allocations_.emplace_back(workspace_.allocate(stream_, bytes)).get();
 }
 
 }  // namespace truevec::detail::cuda

@@ -11,17 +11,17 @@
 namespace truevec::detail::cuda {
 
 /// Each part is made on first use, in a way that a graph capture allows.
-class Supplies {
+class DeviceWorkspace {
  public:
   static constexpr std::size_t counter_bytes = 256 << 10;
   static constexpr std::size_t spare_bytes = 1 << 20;
 
   /// `fixed` is `counter_bytes + spare_bytes` of zeros on the device.
-  Supplies(int device, CUcontext home, void* fixed)
+  DeviceWorkspace(int device, CUcontext home, void* fixed)
       : device_(device), home_(home), fixed_(static_cast<std::byte*>(fixed)) {}
-  Supplies(const Supplies&) = delete;
-  Supplies& operator=(const Supplies&) = delete;
-  ~Supplies();
+  DeviceWorkspace(const DeviceWorkspace&) = delete;
+  DeviceWorkspace& operator=(const DeviceWorkspace&) = delete;
+  ~DeviceWorkspace();
 
   /// Zeros, which each call leaves so.
   [[nodiscard]] void* counters() const { return fixed_; }
@@ -48,7 +48,7 @@ class Supplies {
 /// leaves nothing half done.
 class Arena {
  public:
-  Arena(Supplies& supplies, cudaStream_t stream) : supplies_(supplies), stream_(stream) {}
+  Arena(DeviceWorkspace& workspace, cudaStream_t stream) : workspace_(workspace), stream_(stream) {}
 
   template <class T>
   T* take(std::size_t count) {
@@ -58,7 +58,7 @@ class Arena {
  private:
   void* take_bytes(std::size_t bytes);
 
-  Supplies& supplies_;
+  DeviceWorkspace& workspace_;
   cudaStream_t stream_;
   std::size_t spare_used_ = 0;
   std::vector<Allocation> allocations_;

@@ -47,7 +47,7 @@ template <class Wide, bool Writes, bool Plain>
 __global__ void __launch_bounds__(threads, 8)
     walk_parts(const __grid_constant__ ScanJob job, Parts<Wide> parts, ScanCounters* counters) {
   constexpr int batch = Plain ? plain_batch<Wide> : 4;
-  join_chain();
+  pdl_wait();
   for_each_item(job.outer.size * parts.count, [&](std::int64_t item) {
     const auto part = static_cast<int>(quotient(item, job.outer.size));
     const std::int64_t line = item - part * job.outer.size;
@@ -73,11 +73,11 @@ __global__ void __launch_bounds__(threads, 8)
         if (i >= count) break;
         sum.add(x[i]);
         if (!Writes) continue;
-        const auto bits = sum.template result<Plain>(job.ending, doubt);
+        const auto bits = sum.template result<Plain>(job.epilogue, doubt);
         if (Plain) {
           output[0] = bit_cast<Wide>(bits);
         } else {
-          job.ending.store(job.out, at.out + i * job.line.stride.out, bits);
+          job.epilogue.store(job.out, at.out + i * job.line.stride.out, bits);
         }
       }
       at = at + job.line.stride * batch;
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(threads, 8)
   constexpr int batch = plain_batch<Wide>;
   // The padding spreads the lanes over the banks.
   __shared__ Wide batches[threads][batch + 1];
-  join_chain();
+  pdl_wait();
   const auto lines = static_cast<int>(job.outer.size);
   const int together = warp_size / lines;
   const int lane = threadIdx.x % warp_size;
@@ -134,7 +134,7 @@ __global__ void __launch_bounds__(threads, 8)
       for (int i = 0; i < batch; ++i) {
         Wide& element = batches[threadIdx.x][i];
         sum.add(element);
-        element = bit_cast<Wide>(sum.template result<true>(job.ending, doubt));
+        element = bit_cast<Wide>(sum.template result<true>(job.epilogue, doubt));
       }
       sum.tidy();
     }
@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(threads, 8)
 template <class Wide>
 __global__ void __launch_bounds__(run) add_up_runs(Parts<Wide> parts) {
   __shared__ Running<Wide> of_warp[run / warp_size];
-  join_chain();
+  pdl_wait();
   const int lane = threadIdx.x % warp_size;
   const int warp = threadIdx.x / warp_size;
   const int runs = (parts.count + run - 1) / run;
@@ -184,24 +184,24 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
   const Grid grid{std::min<std::int64_t>(divide_up(lines * count, threads), INT_MAX), threads};
 
   visit_wide(job, [&]<class Wide>(Wide) {
-    const bool plain = job.type == Running<Wide>::type && job.ending.type == job.type;
+    const bool plain = job.type == Running<Wide>::type && job.epilogue.type == job.type;
     Parts<Wide> parts{count, length, nullptr};
     if (count > 1) {
       parts.sums = arena.take<Running<Wide>>(lines * count);
-      launch_chained(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
-                     grid, job, parts, counters);
+      launch_pdl(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
+                 grid, job, parts, counters);
       const auto warps = static_cast<int>(divide_up(std::min(count, run), warp_size));
-      launch_chained(launch, add_up_runs<Wide>, {lines * divide_up(count, run), warps * warp_size},
-                     parts);
+      launch_pdl(launch, add_up_runs<Wide>, {lines * divide_up(count, run), warps * warp_size},
+                 parts);
     }
     // It has more to do for each element, which only parts that crowd the GPU repay.
     if (plain && lines < few_lines && count > run) {
       const std::int64_t warps = divide_up(count, warp_size / lines);
-      return launch_chained(launch, write_few_lines<Wide>,
-                            {divide_up(warps * warp_size, threads), threads}, job, parts, counters);
+      return launch_pdl(launch, write_few_lines<Wide>,
+                        {divide_up(warps * warp_size, threads), threads}, job, parts, counters);
     }
-    launch_chained(launch, plain ? walk_parts<Wide, true, true> : walk_parts<Wide, true, false>,
-                   grid, job, parts, counters);
+    launch_pdl(launch, plain ? walk_parts<Wide, true, true> : walk_parts<Wide, true, false>, grid,
+               job, parts, counters);
   });
 }
 

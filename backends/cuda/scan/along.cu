@@ -19,7 +19,7 @@ template <class Wide>
 constexpr int per_tile = threads* per_thread<Wide>;
 
 constexpr std::int64_t room_words =
-    (Supplies::counter_bytes - sizeof(ScanCounters)) / sizeof(std::uint64_t);
+    (DeviceWorkspace::counter_bytes - sizeof(ScanCounters)) / sizeof(std::uint64_t);
 
 struct Tiles {
   /// All elements, line after line.
@@ -38,7 +38,7 @@ struct alignas(16) Quad {
 };
 
 __global__ void blank_notices(std::uint64_t* words, std::int64_t count) {
-  join_chain();
+  pdl_wait();
   for_each_item(count, [&](std::int64_t i) { words[i] = 0; });
 }
 
@@ -77,7 +77,7 @@ __device__ void store_part(const Quad<Wide>* part, const ScanJob& job, const Til
   }
 #pragma unroll 1
   for (int i = whole * Quad<Wide>::size + lane; i < count; i += warp_size) {
-    job.ending.store(
+    job.epilogue.store(
         job.out, tiles.walk.at(first + i).out,
         bit_cast<typename Running<Wide>::Word>(reinterpret_cast<const Wide*>(part)[i]));
   }
@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(threads, 4)
     for (unsigned at = threadIdx.x * 128; at < sizeof tile_data; at += threads * 128)
       asm volatile("prefetch.global.L2 [%0];" ::"l"(bytes + at));
   }
-  join_chain();
+  pdl_wait();
   auto* notices = static_cast<TileNotices<Wide>*>(tiles.notices);
   if (threadIdx.x == 0)
     ticket = notices != nullptr ? atomicInc(&counters->tile_tickets, gridDim.x - 1) : blockIdx.x;
@@ -217,7 +217,7 @@ __global__ void __launch_bounds__(threads, 4)
   if (warp > 0 && before > lane * each) sum.merge(of_warp[warp - 1]);
   if (before > static_cast<int>(threadIdx.x) * each) sum.merge(before_tile);
   if constexpr (std::is_same_v<Wide, float>) {
-    if (job.ending.type == Sum::type) {
+    if (job.epilogue.type == Sum::type) {
       if (__all_sync(all_lanes, settle_quickly(own, sum.sum.enclosing(false), left, length)))
         return store_part(part, job, tiles, warp_first, count);
       load_part(part, job, tiles, warp_first, count);
@@ -225,13 +225,13 @@ __global__ void __launch_bounds__(threads, 4)
   }
   sum.tidy();
   bool doubt = false;
-  if (job.ending.type == Sum::type) {
+  if (job.epilogue.type == Sum::type) {
     run_through<true>(own, sum, left, length, [&](Wide& element) {
-      element = bit_cast<Wide>(sum.template result<true>(job.ending, doubt));
+      element = bit_cast<Wide>(sum.template result<true>(job.epilogue, doubt));
     });
   } else {
     run_through<true>(own, sum, left, length, [&](Wide& element) {
-      element = bit_cast<Wide>(sum.template result<false>(job.ending, doubt));
+      element = bit_cast<Wide>(sum.template result<false>(job.epilogue, doubt));
     });
   }
   if (doubt) counters->any_doubt = 1;
@@ -254,7 +254,7 @@ std::int64_t launch_scan_along(const Launch& launch, Arena& arena, const ScanJob
              reinterpret_cast<std::uintptr_t>(data) % 16 == 0;
     };
     tiles.x_plain = is_plain(job.x, job.type, tiles.walk.axis[0].stride.x);
-    tiles.out_plain = is_plain(job.out, job.ending.type, tiles.walk.axis[0].stride.out);
+    tiles.out_plain = is_plain(job.out, job.epilogue.type, tiles.walk.axis[0].stride.out);
     const std::int64_t count = divide_up(tiles.walk.size, per_tile<Wide>);
     if (count > 1 && per_tile<Wide> % job.line.extent != 0) {
       const std::int64_t words = count * (sizeof(TileNotices<Wide>) / sizeof(std::uint64_t));
@@ -264,10 +264,10 @@ std::int64_t launch_scan_along(const Launch& launch, Arena& arena, const ScanJob
       } else {
         auto* blank = arena.take<std::uint64_t>(words);
         tiles.notices = blank;
-        launch_chained(launch, blank_notices, grid_for(launch, words, threads), blank, words);
+        launch_pdl(launch, blank_notices, grid_for(launch, words, threads), blank, words);
       }
     }
-    launch_chained(launch, scan_tiles<Wide>, {count, threads}, job, tiles, counters);
+    launch_pdl(launch, scan_tiles<Wide>, {count, threads}, job, tiles, counters);
   });
   return used_words;
 }

@@ -54,7 +54,7 @@ template <class Range>
 __device__ void walk_part(RunningSum<Range>& sum, const ScanJob& job, Offsets at, std::int64_t left,
                           bool rounds) {
   constexpr int batch = 8;
-  const std::uint64_t mark = doubt_mark >> (64 - 8 * job.ending.size);
+  const std::uint64_t mark = doubt_mark >> (64 - 8 * job.epilogue.size);
   for (; left > 0; left -= batch) {
     std::int64_t x_at[batch];
     std::int64_t out_at[batch];
@@ -65,14 +65,14 @@ __device__ void walk_part(RunningSum<Range>& sum, const ScanJob& job, Offsets at
     }
     int count = static_cast<int>(::min(left, std::int64_t{batch}));
     AnyBatch<batch> x(job.type, job.x, x_at, count);
-    AnyBatch<batch> results(job.ending.type, job.out, out_at, rounds ? count : 0);
+    AnyBatch<batch> results(job.epilogue.type, job.out, out_at, rounds ? count : 0);
 #pragma unroll 1
     for (; count > 0; --count, at = at + job.line.stride) {
       if (const double term = x.pop().rounded; is_finite(term)) add_value(sum, term);
       if (results.pop_bits() != mark) continue;
-      job.ending.store(
+      job.epilogue.store(
           job.out, at.out,
-          sum.is_zero() ? 0 : nearest_bits(job.ending.type, sum.leading(), sum.is_negative()));
+          sum.is_zero() ? 0 : nearest_bits(job.epilogue.type, sum.leading(), sum.is_negative()));
     }
   }
 }
@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(threads, 4)
   constexpr int digits = RunningSum<Range>::digits;
   __shared__ std::int32_t room[digits][threads];
   __shared__ std::int64_t ticket;
-  join_chain();
+  pdl_wait();
   for_each_item(used_words, [&](std::int64_t i) { counters->room()[i] = 0; });
   if (counters->any_doubt == 0) return;
   const std::int64_t lines = job.outer.size;
@@ -152,7 +152,7 @@ ScanRedo::ScanRedo(const Launch& launch, Arena& arena, const ScanJob& job)
       job_(job),
       parts_(static_cast<int>(std::max<std::int64_t>(
           std::min(job.line.extent / least_part, most_parts / job.outer.size), 1))) {
-  visit_range(job.type, job.ending, [&]<class Range>(Range) {
+  visit_range(job.type, job.epilogue, [&]<class Range>(Range) {
     states_ = arena.take<std::int64_t>((parts_ - 1) * job.outer.size * RunningSum<Range>::digits);
   });
 }
@@ -160,9 +160,9 @@ ScanRedo::ScanRedo(const Launch& launch, Arena& arena, const ScanJob& job)
 void ScanRedo::launch(ScanCounters* counters, std::int64_t used_words) const {
   const std::int64_t blocks = std::min<std::int64_t>(divide_up(parts_ * job_.outer.size, threads),
                                                      4 * launch_.multiprocessors);
-  visit_range(job_.type, job_.ending, [&]<class Range>(Range) {
-    launch_chained(launch_, redo_scan<Range>, {blocks, threads}, job_, parts_, states_, counters,
-                   used_words);
+  visit_range(job_.type, job_.epilogue, [&]<class Range>(Range) {
+    launch_pdl(launch_, redo_scan<Range>, {blocks, threads}, job_, parts_, states_, counters,
+               used_words);
   });
 }
 

@@ -24,11 +24,11 @@ ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool alo
 }  // namespace
 
 void launch_scan(const Launch& launch, const ScanJob& given) {
-  auto* counters = static_cast<ScanCounters*>(launch.supplies->counters());
+  auto* counters = static_cast<ScanCounters*>(launch.workspace->counters());
   const bool along = given.outer.size == 1 ||
                      std::abs(given.line.stride.out) < std::abs(given.outer.axis[0].stride.out);
   const bool can_doubt = is_real(given.type);
-  Arena arena(*launch.supplies, launch.stream);
+  Arena arena(*launch.workspace, launch.stream);
   const ScanJob job =
       can_doubt && given.x == given.out ? on_copy(launch, arena, given, along) : given;
   std::optional<ScanRedo> redo;

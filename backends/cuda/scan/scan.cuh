@@ -20,7 +20,7 @@ struct alignas(256) ScanCounters {
   unsigned long long finished;
   unsigned tile_tickets;
 
-  /// The supplies' other zeros. Tiles may post notices there if the second pass follows, which
+  /// The workspace's other zeros. Tiles may post notices there if the second pass follows, which
   /// clears them: that spares a launch.
   __host__ __device__ std::uint64_t* room() { return reinterpret_cast<std::uint64_t*>(this + 1); }
 };
@@ -53,7 +53,7 @@ struct alignas(16) Running {
 
   /// With `Plain`, the result's type is known to be `Wide`.
   template <bool Plain>
-  __device__ Word result(const Ending& ending, bool& doubt) const {
+  __device__ Word result(const Epilogue& epilogue, bool& doubt) const {
     Word word;
     const auto settles = [&](const Estimate& estimate) {
       if constexpr (Plain) {
@@ -63,21 +63,21 @@ struct alignas(16) Running {
         return settled;
       } else {
         std::uint64_t bits;
-        const bool settled = ending.round(estimate, bits);
+        const bool settled = epilogue.round(estimate, bits);
         word = static_cast<Word>(bits);
         return settled;
       }
     };
     if (settles(sum)) return word;
     // One doubt costs a second pass over everything.
-    const bool narrow = Plain ? std::is_same_v<Wide, float> : !ending.is_fine();
+    const bool narrow = Plain ? std::is_same_v<Wide, float> : !epilogue.is_fine();
     if (narrow && settles(sum.to_odd())) return word;
     doubt = doubt || unbounded == 0;
     using F = Format<Wide>;
     if (unbounded == 0) return static_cast<Word>(doubt_mark);
     if (Plain)
       return unbounded > 0 ? F::infinity : unbounded < 0 ? F::sign | F::infinity : F::quiet_nan;
-    return static_cast<Word>(ending.non_finite(unbounded));
+    return static_cast<Word>(epilogue.non_finite(unbounded));
   }
 };
 
@@ -98,7 +98,7 @@ struct Running<std::uint64_t> {
   __device__ void tidy() {}
 
   template <bool Plain>
-  __device__ Word result(const Ending& /*ending*/, bool& /*doubt*/) const {
+  __device__ Word result(const Epilogue& /*epilogue*/, bool& /*doubt*/) const {
     return sum;
   }
 };
@@ -106,7 +106,7 @@ struct Running<std::uint64_t> {
 /// Calls `visitor` with the job's `Wide`.
 void visit_wide(const ScanJob& job, const auto& visitor) {
   if (!is_real(job.type)) return visitor(std::uint64_t{});
-  job.type == Type::f64 || job.ending.is_fine() ? visitor(double{}) : visitor(float{});
+  job.type == Type::f64 || job.epilogue.is_fine() ? visitor(double{}) : visitor(float{});
 }
 
 /// The state that the lane `distance` below holds.

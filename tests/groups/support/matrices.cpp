@@ -71,10 +71,10 @@ std::size_t wrong_outputs(tv::Context& context, const Multiplication& p) {
                                {tv::detail::By::keys, {}, raw_view(columns), p.index_type},
                                raw_view(left),
                                p.k};
-  run(context, tv::detail::ProductCall{p.op, p.type, p.out_type, raw(left, a),
-                                       sparse ? &csr : nullptr, raw(right, as_given),
-                                       p.bias ? std::optional(raw(added, bias)) : std::nullopt,
-                                       raw(out, c), p.probe});
+  run(context, tv::detail::MatmulCall{p.op, p.type, p.out_type, raw(left, a),
+                                      sparse ? &csr : nullptr, raw(right, as_given),
+                                      p.bias ? std::optional(raw(added, bias)) : std::nullopt,
+                                      raw(out, c), p.probe});
   context.synchronize();
   c.bits = out.read();
 

@@ -13,7 +13,7 @@ namespace truevec::detail::cuda {
 /// Counts the launches on one scratch area. It lives on the device, so a graph's replays differ.
 using Epoch = std::uint64_t;
 
-class Board {
+class BlockResults {
  public:
   static constexpr int max_blocks = 512;
 
@@ -86,14 +86,14 @@ __device__ inline bool is_finisher() { return blockIdx.x == gridDim.x - 1; }
 /// false once it has waited longer than it worked: its place may be what the missing blocks are
 /// waiting for.
 template <class State>
-__device__ bool gather(const Board& board, Epoch epoch, long long started, State& state) {
+__device__ bool gather(const BlockResults& results, Epoch epoch, long long started, State& state) {
   constexpr long long least_patience = 50'000;  // cycles, some 25 microseconds
   const long long deadline = 2 * clock64() - started + least_patience;
   state = State{};
   bool gave_up = false;
   for (int block = threadIdx.x; threadIdx.x < leaders && block < gridDim.x; block += leaders) {
     State posted;
-    while (!board.read(block, epoch, posted) && !gave_up) {
+    while (!results.read(block, epoch, posted) && !gave_up) {
       gave_up = !is_finisher() && clock64() > deadline;
     }
     if (block < leaders) {

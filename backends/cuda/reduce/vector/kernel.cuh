@@ -7,7 +7,7 @@
 namespace truevec::detail::cuda {
 
 struct ReduceScratch {
-  Board board;
+  BlockResults results;
   /// Of the last launch.
   Epoch epoch;
   SecondPass second_pass;
@@ -44,17 +44,17 @@ __global__ void __launch_bounds__(max_threads, 1)
   Epoch last_epoch = 0;
   if (threadIdx.x == 0) {
     last_epoch = scratch->epoch;
-    scratch->board.warm<R>();
+    scratch->results.warm<R>();
   }
   R state = first_pass<Loads>(source);
   if (threadIdx.x == 0) epoch = last_epoch + 1;
   block_merge(state);
 
   if (gridDim.x > 1) {
-    if (threadIdx.x == 0) scratch->board.post(state, epoch);
+    if (threadIdx.x == 0) scratch->results.post(state, epoch);
     // For a sum of reals every block forms the total, to learn whether to make a second pass.
     if (!is_real_sum<R> && !is_finisher()) return;
-    if (!gather(scratch->board, epoch, started, state)) return;
+    if (!gather(scratch->results, epoch, started, state)) return;
   }
 
   const bool writes = threadIdx.x == 0 && is_finisher();

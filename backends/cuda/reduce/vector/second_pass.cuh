@@ -102,7 +102,7 @@ class SecondPass {
     __shared__ int share;
     __syncthreads();
     if (threadIdx.x == 0) {
-      const unsigned long long start = epoch * (2 * Board::max_blocks);
+      const unsigned long long start = epoch * (2 * BlockResults::max_blocks);
       atomicMax(&next_share_, start);
       share = static_cast<int>(atomicAdd(&next_share_, 1) - start);
     }

@@ -12,7 +12,7 @@ OwnKernel::Place place_for(const Launch& launch, std::int64_t work) {
   const int threads = std::ranges::find_if(tuning::reduce_blocks, [&](const auto& block) {
                         return work <= block.work;
                       })->threads;
-  const int most_blocks = std::min({launch.multiprocessors, Board::max_blocks,
+  const int most_blocks = std::min({launch.multiprocessors, BlockResults::max_blocks,
                                     tuning::most_reduce_blocks(launch.compute_major)});
   const auto blocks = std::clamp<std::int64_t>(divide_up(work, threads), 1, most_blocks);
   return {launch.stream, static_cast<int>(blocks), threads, launch.scratch};

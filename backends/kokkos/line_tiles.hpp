@@ -20,7 +20,7 @@ KOKKOS_INLINE_FUNCTION std::int64_t pieces_in(std::int64_t size, std::int64_t le
 
 /// Cuts `lanes` sequences of `size` elements into tiles, each the work of one item, which leaves a
 /// state in scratch. The states take at most 64 MiB, and no more than the elements do.
-struct Tiling {
+struct LineTiles {
   /// How many states an item merges at each level of a tree over the tiles.
   static constexpr std::int64_t fan = 16;
 
@@ -28,8 +28,8 @@ struct Tiling {
   /// In each lane. It is 0 if one tile would hold all.
   std::int64_t count;
 
-  Tiling(std::int64_t size, std::int64_t lanes, std::int64_t element_bytes,
-         std::int64_t state_bytes) {
+  LineTiles(std::int64_t size, std::int64_t lanes, std::int64_t element_bytes,
+            std::int64_t state_bytes) {
     // As many as a large GPU has threads.
     constexpr std::int64_t enough = 1 << 18;
     const std::int64_t states = std::min(enough, (64 << 20) / state_bytes);
