@@ -4,8 +4,8 @@ add_library(truevec::fortran ALIAS truevec_fortran)
 truevec_target_defaults(truevec_fortran)
 target_link_libraries(truevec_fortran PUBLIC truevec)
 
-include(reductions.cmake)
-truevec_write_fortran_reductions(${CMAKE_CURRENT_BINARY_DIR}/reductions.inc)
+include(generics.cmake)
+truevec_write_fortran_generics(${CMAKE_CURRENT_BINARY_DIR}/generics.inc)
 target_include_directories(truevec_fortran PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)

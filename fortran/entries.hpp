@@ -1,7 +1,7 @@
 #pragma once
 
-// What the procedures of the Fortran module share. Arrays arrive as descriptors, and an optional
-// argument that is absent as a null pointer.
+// What the procedures of the Fortran module share. Arrays arrive as descriptors, scalars as
+// pointers, and an optional argument that is absent as a null pointer.
 
 #include <ISO_Fortran_binding.h>
 
@@ -33,6 +33,11 @@ inline Context& context_of(truevec_context* const* given) {
   return **given;
 }
 
+/// gfortran gives an empty section such as x(2:0) an extent below 0.
+inline CFI_index_t extent_of(const CFI_dim_t& along) {
+  return std::max<CFI_index_t>(along.extent, 0);
+}
+
 /// With its dimensions reversed, so that C order is the order of Fortran's elements.
 template <class T>
 NdView<const T> view_of(const CFI_cdesc_t& array) {
@@ -41,14 +46,16 @@ NdView<const T> view_of(const CFI_cdesc_t& array) {
   detail::PerAxis strides;
   for (int dimension = array.rank - 1; dimension >= 0; --dimension) {
     const CFI_dim_t& along = array.dim[dimension];
-    if (along.extent == -1 && dimension == array.rank - 1) {
-      c::refuse("an assumed-size array has no last extent; pass a section");
-    }
     if (along.sm % size != 0) c::refuse("the array's elements are not aligned");
-    extents.push_back(std::max<CFI_index_t>(along.extent, 0));
+    extents.push_back(extent_of(along));
     strides.push_back(along.sm / size);
   }
   return {static_cast<const T*>(array.base_addr), extents, strides};
+}
+
+template <class T>
+NdView<const T> view_of(const T& scalar) {
+  return {&scalar, detail::PerAxis{}, detail::PerAxis{}};
 }
 
 template <class T>
@@ -56,8 +63,7 @@ struct Inputs {
   NdView<const T> x;
   NdView<const T> y;
 
-  Inputs(const CFI_cdesc_t* first, const CFI_cdesc_t* second)
-      : x(view_of<T>(*first)), y(view_of<T>(*second)) {
+  Inputs(const auto* first, const auto* second) : x(view_of<T>(*first)), y(view_of<T>(*second)) {
     if (!std::ranges::equal(x.extents(), y.extents())) c::refuse("x and y differ in shape");
   }
 };
@@ -89,4 +95,28 @@ Result result_of(int* stat, const auto& work) {
   return result;
 }
 
+// What the suffix of a procedure's name says about its x and y.
+using f32_array = CFI_cdesc_t;
+using f64_array = CFI_cdesc_t;
+using f32_scalar = float;
+using f64_scalar = double;
+
 }  // namespace truevec::fortran
+
+// Calls ENTRY(symbol, op, T, Result, y, correction, (first parameters), (last parameters)) for each
+// reduction and list of arguments in generics.cmake. The file that uses it defines ENTRY.
+// NOLINTBEGIN(bugprone-macro-parentheses): types take none
+#define EVERY_ENTRY                                                \
+  TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f32_array, float)  \
+  TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f64_array, double) \
+  TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f32_scalar, float) \
+  TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f64_scalar, double)
+#define OF_ONE(op, S, T, Result) ENTRY(op##_##S, op, T, Result, x, nullptr, (const f::S* x), ())
+#define OF_TWO(op, S, T) ENTRY(op##_##S, op, T, T, y, nullptr, (const f::S* x, const f::S* y), ())
+#define OF_SPREAD(op, S, T)                                                            \
+  ENTRY(op##_##S, op, T, T, x, correction, (const f::S* x), (, const int* correction)) \
+  ENTRY(op##_corrected_##S, op, T, T, x, ddof, (const f::S* x, const int* ddof), ())
+#define LIST(...) __VA_ARGS__
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace f = truevec::fortran;

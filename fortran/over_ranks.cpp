@@ -19,8 +19,8 @@ MPI_Comm converted(int comm) {
 }
 
 template <class T, class Result>
-Result reduce_over(Op op, const CFI_cdesc_t* x, const CFI_cdesc_t* y, const int* comm,
-                   const int* correction, truevec_context* const* ctx, int* stat) {
+Result reduce_over(Op op, const auto* x, const auto* y, const int* comm, const int* correction,
+                   truevec_context* const* ctx, int* stat) {
   return result_of<Result>(stat, [&] {
     const detail::Ranks ranks = detail::ranks_of(converted(*comm));
     std::optional<Reduction<T, Result>> reduction;
@@ -36,36 +36,31 @@ Result reduce_over(Op op, const CFI_cdesc_t* x, const CFI_cdesc_t* y, const int*
 }  // namespace
 }  // namespace truevec::fortran
 
-namespace f = truevec::fortran;
-
+// mpi_f08's communicator holds the integer one and nothing else, so both arrive alike.
 // NOLINTBEGIN(bugprone-macro-parentheses): types take none
-#define OF_ONE(name, S, T, Result)                                                 \
-  Result truevec_f_##name##_over_##S(const CFI_cdesc_t* x, const int* comm,        \
-                                     truevec_context* const* ctx, int* stat) {     \
-    return f::reduce_over<T, Result>(f::Op::name, x, x, comm, nullptr, ctx, stat); \
-  }
-
-#define OF_TWO(name, S, T)                                                                   \
-  T truevec_f_##name##_over_##S(const CFI_cdesc_t* x, const CFI_cdesc_t* y, const int* comm, \
-                                truevec_context* const* ctx, int* stat) {                    \
-    return f::reduce_over<T, T>(f::Op::name, x, y, comm, nullptr, ctx, stat);                \
-  }
-
-#define OF_SPREAD(name, S, T)                                                                    \
-  T truevec_f_##name##_over_##S(const CFI_cdesc_t* x, const int* comm,                           \
-                                truevec_context* const* ctx, const int* correction, int* stat) { \
-    return f::reduce_over<T, T>(f::Op::name, x, x, comm, correction, ctx, stat);                 \
+#define ENTRY(symbol, op, T, Result, y, correction, first, last)                             \
+  Result truevec_f_##symbol##_over(LIST first, const int* comm, truevec_context* const* ctx, \
+                                   int* stat LIST last) {                                    \
+    return f::reduce_over<T, Result>(f::Op::op, x, y, comm, correction, ctx, stat);          \
+  }                                                                                          \
+  Result truevec_f_##symbol##_over_integer(LIST first, truevec_context* const* ctx,          \
+                                           int* stat LIST last, const int* comm) {           \
+    return f::reduce_over<T, Result>(f::Op::op, x, y, comm, correction, ctx, stat);          \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 
-TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f32, float)
-TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f64, double)
+EVERY_ENTRY
 
-void truevec_f_all_reduce(const CFI_cdesc_t* sums, const int* comm, int* stat) {
+void truevec_f_all_reduce_scalar(truevec_accumulator* sum, const int* comm, int* stat) {
+  f::report(truevec_accumulator_all_reduce(sum, 1, f::converted(*comm)), stat);
+}
+
+void truevec_f_all_reduce_array(const CFI_cdesc_t* sums, const int* comm, int* stat) {
   std::int64_t count = 1;
-  for (int dimension = 0; dimension < sums->rank; ++dimension) count *= sums->dim[dimension].extent;
+  for (int dimension = 0; dimension < sums->rank; ++dimension)
+    count *= f::extent_of(sums->dim[dimension]);
   f::report(truevec_accumulator_all_reduce(static_cast<truevec_accumulator*>(sums->base_addr),
                                            count, f::converted(*comm)),
             stat);

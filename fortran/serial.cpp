@@ -8,7 +8,7 @@ namespace truevec::fortran {
 namespace {
 
 template <class T, class Result>
-Result reduce_here(Op op, const CFI_cdesc_t* x, const CFI_cdesc_t* y, const int* correction,
+Result reduce_here(Op op, const auto* x, const auto* y, const int* correction,
                    truevec_context* const* ctx, int* stat) {
   return result_of<Result>(stat, [&] {
     Reduction<T, Result> reduction{context_of(ctx), {x, y}};
@@ -36,11 +36,6 @@ void add(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
          truevec_context* const* ctx, int* stat) {
   report(c::guarded([&] {
            c::State& state = c::state_of(sum);
-           if (x->rank == 0 && y == nullptr) return state.add(*static_cast<const T*>(x->base_addr));
-           if (x->rank == 0 && y->rank == 0) {
-             return state.add_product(*static_cast<const T*>(x->base_addr),
-                                      *static_cast<const T*>(y->base_addr));
-           }
            const Inputs<T> in(x, y == nullptr ? x : y);
            Context& context = context_of(ctx);
            Accumulator<T> piece;
@@ -52,54 +47,42 @@ void add(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
          stat);
 }
 
+template <class T>
+void add(truevec_accumulator* sum, const T* x, const T* y, truevec_context* const*, int* stat) {
+  report(c::guarded([&] {
+           c::State& state = c::state_of(sum);
+           y == nullptr ? state.add(*x) : state.add_product(*x, *y);
+         }),
+         stat);
+}
+
 }  // namespace
 }  // namespace truevec::fortran
 
-namespace f = truevec::fortran;
-
 // NOLINTBEGIN(bugprone-macro-parentheses): types take none
-#define OF_ONE(name, S, T, Result)                                                              \
-  Result truevec_f_##name##_##S(const CFI_cdesc_t* x, truevec_context* const* ctx, int* stat) { \
-    return f::reduce_here<T, Result>(f::Op::name, x, x, nullptr, ctx, stat);                    \
+#define ENTRY(symbol, op, T, Result, y, correction, first, last)                            \
+  Result truevec_f_##symbol(LIST first, truevec_context* const* ctx, int* stat LIST last) { \
+    return f::reduce_here<T, Result>(f::Op::op, x, y, correction, ctx, stat);               \
   }
 
-#define OF_TWO(name, S, T)                                              \
-  T truevec_f_##name##_##S(const CFI_cdesc_t* x, const CFI_cdesc_t* y,  \
-                           truevec_context* const* ctx, int* stat) {    \
-    return f::reduce_here<T, T>(f::Op::name, x, y, nullptr, ctx, stat); \
-  }
-
-#define OF_SPREAD(name, S, T)                                                 \
-  T truevec_f_##name##_##S(const CFI_cdesc_t* x, truevec_context* const* ctx, \
-                           const int* correction, int* stat) {                \
-    return f::reduce_here<T, T>(f::Op::name, x, x, correction, ctx, stat);    \
+#define ADDITIONS(S, T)                                                                        \
+  void truevec_f_add_##S(truevec_accumulator* sum, const f::S* x, truevec_context* const* ctx, \
+                         int* stat) {                                                          \
+    f::add<T>(sum, x, nullptr, ctx, stat);                                                     \
+  }                                                                                            \
+  void truevec_f_add_product_##S(truevec_accumulator* sum, const f::S* x, const f::S* y,       \
+                                 truevec_context* const* ctx, int* stat) {                     \
+    f::add<T>(sum, x, y, ctx, stat);                                                           \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 
-TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f32, float)
-TRUEVEC_REDUCTIONS(OF_ONE, OF_TWO, OF_SPREAD, f64, double)
-
-void truevec_f_add_f32(truevec_accumulator* sum, const CFI_cdesc_t* x, truevec_context* const* ctx,
-                       int* stat) {
-  f::add<float>(sum, x, nullptr, ctx, stat);
-}
-
-void truevec_f_add_product_f32(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
-                               truevec_context* const* ctx, int* stat) {
-  f::add<float>(sum, x, y, ctx, stat);
-}
-
-void truevec_f_add_f64(truevec_accumulator* sum, const CFI_cdesc_t* x, truevec_context* const* ctx,
-                       int* stat) {
-  f::add<double>(sum, x, nullptr, ctx, stat);
-}
-
-void truevec_f_add_product_f64(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
-                               truevec_context* const* ctx, int* stat) {
-  f::add<double>(sum, x, y, ctx, stat);
-}
+EVERY_ENTRY
+ADDITIONS(f32_array, float)
+ADDITIONS(f64_array, double)
+ADDITIONS(f32_scalar, float)
+ADDITIONS(f64_scalar, double)
 
 void truevec_f_merge(truevec_accumulator* sum, const truevec_accumulator* other) {
   truevec_accumulator_merge(sum, other);

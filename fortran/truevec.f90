@@ -16,44 +16,14 @@ module truevec
     integer(c_int64_t) :: state(138) = 0
   end type
 
-  ! truevec_sum and its siblings, which the build writes from reduction.f90.in.
-  include "reductions.inc"
+  ! The same type as mpi_f08's, since both are bind(C) and alike in name and components. So this
+  ! module needs no MPI to compile.
+  type, bind(C), private :: MPI_Comm
+    integer(c_int) :: MPI_VAL
+  end type
 
-  interface truevec_accumulator_add
-    subroutine truevec_f_add_f32(sum, x, ctx, stat) bind(C)
-      import
-      type(truevec_accumulator), intent(inout) :: sum
-      real(c_float), intent(in) :: x(..)
-      type(truevec_context), intent(in), optional :: ctx
-      integer(c_int), intent(out), optional :: stat
-    end subroutine
-
-    subroutine truevec_f_add_f64(sum, x, ctx, stat) bind(C)
-      import
-      type(truevec_accumulator), intent(inout) :: sum
-      real(c_double), intent(in) :: x(..)
-      type(truevec_context), intent(in), optional :: ctx
-      integer(c_int), intent(out), optional :: stat
-    end subroutine
-  end interface
-
-  interface truevec_accumulator_add_product
-    subroutine truevec_f_add_product_f32(sum, x, y, ctx, stat) bind(C)
-      import
-      type(truevec_accumulator), intent(inout) :: sum
-      real(c_float), intent(in) :: x(..), y(..)
-      type(truevec_context), intent(in), optional :: ctx
-      integer(c_int), intent(out), optional :: stat
-    end subroutine
-
-    subroutine truevec_f_add_product_f64(sum, x, y, ctx, stat) bind(C)
-      import
-      type(truevec_accumulator), intent(inout) :: sum
-      real(c_double), intent(in) :: x(..), y(..)
-      type(truevec_context), intent(in), optional :: ctx
-      integer(c_int), intent(out), optional :: stat
-    end subroutine
-  end interface
+  ! The reductions, and the accumulator's add, add_product and all_reduce. See generics.cmake.
+  include "generics.inc"
 
   interface
     subroutine truevec_context_create(backend, ctx, stat) bind(C, name="truevec_f_create")
@@ -83,13 +53,6 @@ module truevec
       import
       type(truevec_accumulator), intent(in) :: sum
     end function
-
-    subroutine truevec_accumulator_all_reduce(sums, comm, stat) bind(C, name="truevec_f_all_reduce")
-      import
-      type(truevec_accumulator), intent(inout), contiguous :: sums(..)
-      integer(c_int), intent(in) :: comm
-      integer(c_int), intent(out), optional :: stat
-    end subroutine
   end interface
 
   !$omp declare reduction(+ : truevec_accumulator : truevec_accumulator_merge(omp_out, omp_in))

@@ -10,6 +10,16 @@ add_test(NAME fortran COMMAND fortran_serial_test)
 add_test(NAME fortran_without_stat COMMAND fortran_serial_test fail)
 set_tests_properties(fortran_without_stat PROPERTIES PASS_REGULAR_EXPRESSION "^truevec: .*empty")
 
+# Calls that the module could only get wrong must not compile.
+foreach(refusal "integer_by_position;no specific function" "assumed_size;upper bound in the last")
+  list(POP_FRONT refusal name)
+  add_test(NAME fortran_refuses_${name} COMMAND ${CMAKE_Fortran_COMPILER} -fsyntax-only
+    -I$<TARGET_PROPERTY:truevec_fortran,Fortran_MODULE_DIRECTORY>
+    ${CMAKE_CURRENT_SOURCE_DIR}/refused/${name}.f90)
+  set_tests_properties(fortran_refuses_${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "${refusal}" ENVIRONMENT LC_ALL=C)
+endforeach()
+
 if(MPI_CXX_FOUND AND MPI_Fortran_HAVE_F08_MODULE)
   add_executable(fortran_ranks_test ranks_test.f90)
   target_link_libraries(fortran_ranks_test PRIVATE fortran_checks MPI::MPI_Fortran)

@@ -42,6 +42,18 @@ program serial_test
   end associate
   call expect(truevec_var([1.0, 2.0, 6.0], correction=1) == 7, "var")
   call expect(truevec_stddev([1d0, 5d0]) == 2, "stddev")
+  call expect(truevec_var([1d0, 2d0, 3d0], 1) == 1, "a correction by position")
+  call expect(truevec_stddev([1.0, 3.0, 5.0], 1) == 2, "the same for stddev")
+
+  ! Of bounds known only at run time, gfortran gives the extent as last - first + 1, even below 0.
+  total = truevec_accumulator()
+  do i = 1, -2, -1
+    call expect(truevec_sum(tie(2:i)) == 0, "an empty section")
+    call expect(truevec_dot(cube(:, 2:i, 2:i), cube(:, 2:i, 2:1)) == 0, "empty in two dimensions")
+    call truevec_accumulator_add(total, cube(:, 1, 2:i))
+  end do
+  call expect(truevec_accumulator_value(total) == 0, "empty sections accumulate")
+  call expect(truevec_sum(reshape(tie, [3, (1, i=2, 15)])) == 16777218.0, "the greatest rank")
 
   total = truevec_accumulator()
   !$omp parallel do reduction(+ : total) num_threads(3)
@@ -55,6 +67,11 @@ program serial_test
   call truevec_context_create(padded, ctx)
   call expect(truevec_sum(tie, ctx, stat) == 16777218.0, "a context")
   call expect(stat == 0, "stat after success")
+  stat = 1
+  call expect(truevec_var([1d0, 5d0], ctx, stat) == 4, "stat is no correction")
+  call expect(stat == 0, "stat after a variance")
+  call expect(truevec_var([1d0, 5d0], 1, ctx, stat) == 8, "every argument by position")
+  call expect(truevec_var([1d0, 5d0], ctx, correction=1) == 8, "a context and a correction")
   call truevec_context_destroy(ctx)
   call refused(truevec_sum(cube, ctx, stat), "ctx was not created")
   call refused(truevec_dot(cube(:, 1, 1), cube(1, :, 1), stat=stat), "differ in shape")
