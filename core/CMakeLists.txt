@@ -1,6 +1,6 @@
 add_library(truevec_core
   checks.cpp context.cpp dispatch.cpp signature.cpp total.cpp
-  host/memory.cpp host/tallies.cpp
+  host/copy.cpp host/interruption.cpp host/memory.cpp host/tallies.cpp
   nd/dispatch.cpp
   partial/bytes.cpp partial/collect.cpp partial/finish.cpp partial/format.cpp partial/merge.cpp
   plan/arguments.cpp plan/matmul.cpp plan/matmul_job.cpp plan/plans.cpp plan/walk.cpp

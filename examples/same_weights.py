@@ -70,5 +70,5 @@ if __name__ == "__main__":
     for task in gcn, gpt2:
         print(task.__name__, "plain", train(*prepare(task, device)))
         prepared = prepare(task, device)
-        with truevec.torch.exact(strict=True):
+        with truevec.torch.exact():
             print(task.__name__, "exact", train(*prepared))

@@ -54,11 +54,11 @@ def compare(name: str, task: Task, peer_name: str, peer: Callable[[], Any], prof
         seconds = time.perf_counter() - start
         return seconds, torch.cat([weight.grad.flatten() for weight in model.parameters()])
 
-    _, first = step(truevec.torch.exact(strict=True))
+    _, first = step(truevec.torch.exact())
     step(peer())
     times = []
     for _ in range(5):
-        (ours, gradient), (theirs, near) = step(truevec.torch.exact(strict=True)), step(peer())
+        (ours, gradient), (theirs, near) = step(truevec.torch.exact()), step(peer())
         if not torch.equal(gradient, first) or not (gradient - near).norm() < 1e-3 * near.norm():
             raise SystemExit(f"{name}: the gradient is wrong")
         times.append((ours, theirs))

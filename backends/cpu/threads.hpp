@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/host/float_mode.hpp"
+#include "core/host/interruption.hpp"
 
 namespace truevec::detail {
 
@@ -20,6 +21,14 @@ inline Slice slice_of(std::int64_t size, int piece, int pieces, std::int64_t gra
   const std::int64_t share = ((size - 1) / pieces / granule + 1) * granule;
   const std::int64_t first = std::min(share * piece, size);
   return {first, std::min(share, size - first)};
+}
+
+/// Calls `step(part)` for the parts of a slice, of `most` elements, until an interruption is due.
+void for_each_part(Slice slice, std::int64_t most, const auto& step) {
+  for (std::int64_t done = 0; done < slice.count; done += most) {
+    if (done > 0 && Interruption::is_due()) return;
+    step(Slice{slice.first + done, std::min(most, slice.count - done)});
+  }
 }
 
 /// The threads that a backend lends to core's loops. This base has only the calling thread.
@@ -39,8 +48,9 @@ class Threads {
   /// Calls `work(piece)` for each piece, in the default floating-point mode. Pieces must not throw,
   /// wait for each other or call `run`.
   void run(int pieces, const auto& work) const {
-    const auto in_mode = [&](int piece) {
+    const auto in_mode = [&, interruption = Interruption::current()](int piece) {
       const DefaultFloatMode mode;
+      const Interruption::Scope scope(interruption);
       work(piece);
     };
     pieces == 1 ? Threads::launch(1, std::cref(in_mode)) : launch(pieces, std::cref(in_mode));

@@ -111,6 +111,13 @@ struct ExactGroup {
     }
   }
 
+  /// For Fold::moments: whether some `count` numbers have these finite sums, which are then spent.
+  TRUEVEC_PORTABLE bool is_possible() {
+    carry(Fold::moments);
+    if (sum.word[Wide::digits - 1] < 0) sum.carry(-1);
+    return scale_deviations() && (count > 1 || highest(squares) < 0);
+  }
+
  private:
   TRUEVEC_PORTABLE static KeptSum keep(Wide& wide, KeptSum place, Spill spill) {
     if (const double special = wide.non_finite_sum(); !is_finite(special)) return {special, 0};
@@ -179,8 +186,8 @@ struct ExactGroup {
   /// Turns `squares` into count * squares - sum^2, for a sum that is not negative. With up to 2^62
   /// terms both products are below 2^(2 max_exponent + 126), which fits once the three words of the
   /// flags, now zero, serve as digits. No bit of either lies below the least product of two
-  /// elements.
-  TRUEVEC_PORTABLE void scale_deviations() {
+  /// elements. False if that is negative, as it is for no numbers.
+  TRUEVEC_PORTABLE bool scale_deviations() {
     std::int64_t* word = squares.word;
     Uint128 product = 0;
     TRUEVEC_UNROLL_PARTLY
@@ -206,6 +213,7 @@ struct ExactGroup {
       carried += word[i];
       word[i] = carried & 0xffffffff;
     }
+    return carried >= 0;
   }
 };
 

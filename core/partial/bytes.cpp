@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/host/float_mode.hpp"
+#include "core/ops/exact_group.hpp"
 #include "core/partial/cells.hpp"
 #include "core/partial/format.hpp"
 #include "core/plan/arguments.hpp"
@@ -37,6 +38,26 @@ StoredSum read_sum(FormatReader& reader, Fold fold, int number, std::int64_t cou
   if ((count == 0 && !zero) || (of_squares && (sum.record.negative || sum.special < 0)))
     FormatReader::damaged("a sum is out of range for its terms");
   return sum;
+}
+
+/// By the Cauchy-Schwarz inequality, the count times the squares is at least the sum squared.
+void check_spread(const RawPartial& partial, const std::int64_t* cell, LongSum& scratch) {
+  const KeptSum sum = KeptSum::load(cell, 0);
+  const KeptSum squares = KeptSum::load(cell, 1);
+  if (!is_finite(sum.high)) return;
+  // Far from equality, as nearly all data is, the leading doubles tell.
+  const double least = sum.high * sum.high;
+  if (!sum.has_record() && !squares.has_record() && cell[0] > 1 && is_finite(squares.high) &&
+      least > 0x1p-900 && static_cast<double>(cell[0]) * squares.high > 1.01 * least) {
+    return;
+  }
+  ExactGroup<double> exact{cell[0], {}, {}};
+  if (is_finite(squares.high)) {
+    Cells::digits(partial, sum, scratch).add_to(exact.sum.word, LongSum::first_place);
+    Cells::digits(partial, squares, scratch).add_to(exact.squares.word, LongSum::first_place);
+  }
+  if (!is_finite(squares.high) || !exact.is_possible())
+    FormatReader::damaged("no terms have such a sum and such squares");
 }
 
 Op op_of(const StoredHeader& header, bool any_op) {
@@ -84,11 +105,13 @@ RawPartial RawPartial::from_bytes(std::span<const std::byte> bytes, bool any_op)
 
   if (keeps_exact_sums(op, header.type)) {
     const DefaultFloatMode mode;
+    LongSum scratch;
     for_each_sum(partial, [&](std::int64_t* cell, int number) {
       if (number == 0) cell[0] = reader.read_word();
       if (cell[0] < 0 || cell[0] > most_terms) FormatReader::damaged("a count is out of range");
       const auto [special, record] = read_sum(reader, facts(op).fold, number, cell[0]);
       (is_finite(special) ? Cells::keep(partial, record) : KeptSum{special, 0}).store(cell, number);
+      if (number == 1) check_spread(partial, cell, scratch);
     });
   } else {
     for (std::int64_t& word : partial.cells_) word = reader.read_word();

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backends/cpu/map/map.hpp"
 #include "core/engine.hpp"
+#include "core/host/copy.hpp"
 #include "core/host/memory.hpp"
 #include "core/plan/plans.hpp"
 
@@ -62,7 +62,7 @@ void Compact::copy(const RawArray& from, const RawArray& to) {
   const auto rearrange = [&](const RawArray& x, const RawArray& out) {
     if (gapless) return;
     const MapJob job = plan(*Engine::of(context_).backend, copying(x, out));
-    map_on_host(job, 0, job.walk.size);
+    copy_elements(job.walk, size_of(type_), job.x, job.out, 0, job.walk.size);
   };
   const auto transfer = [&](const RawArray& x, const RawArray& out) {
     run(context_, MapCall{Op::copy,

@@ -162,7 +162,7 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
   Lease lease = leader != nullptr
                     ? Lease(backend_on_gpu(backend, *leader), leader->stream())
                     : Lease(std::string(backend.empty() ? "cpu" : backend), std::nullopt);
-  lease.use(work);
+  call.may_stop ? lease.use_until_signalled(work) : lease.use(work);
   if (call.out) call.out->finish_writing();
   if (wait) lease.wait();
 }

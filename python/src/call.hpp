@@ -44,6 +44,8 @@ struct Call {
   std::optional<Operand> out;
   /// What the inputs broadcast to.
   detail::Shape shape;
+  /// Whether Ctrl-C may stop it half-way: nothing that it reads is lost, and no rank waits for it.
+  bool may_stop = false;
 };
 
 inline detail::RawArray raw(const std::optional<Operand>& operand) {

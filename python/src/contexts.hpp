@@ -8,8 +8,10 @@
 #include <string>
 #include <thread>
 
+#include "core/host/interruption.hpp"
 #include "python/src/interpreter.hpp"
 #include "truevec/context.hpp"
+#include "truevec/error.hpp"
 
 namespace truevec::python {
 
@@ -33,6 +35,18 @@ class Lease {
   void use(const auto& work) {
     const WithoutGil released;
     work(*held_.front().context);
+  }
+
+  /// The same, but a signal's handler may stop it by raising, as Ctrl-C's does.
+  void use_until_signalled(const auto& work) {
+    try {
+      const WithoutGil released;
+      const detail::Interruption interruption([&] { return released.was_signalled(); });
+      work(*held_.front().context);
+    } catch (const Error&) {
+      check_signals();
+      throw;
+    }
   }
 
   void wait() {

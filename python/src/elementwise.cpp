@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "python/src/imports.hpp"
 #include "python/src/merged.hpp"
 #include "python/src/module.hpp"
 
@@ -57,7 +58,9 @@ nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle
                   detail::NdMapCall{map.op, type, raw(call.x), raw(call.y), target.raw(), a, b});
     });
   });
-  return target.array();
+  const bool labelled = call.x && out.is_none() &&
+                        (call.x->may_have_labels() || (call.y && call.y->may_have_labels()));
+  return labelled ? invoke(imports.relabel, target.array(), x, y) : target.array();
 }
 
 }  // namespace

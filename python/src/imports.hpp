@@ -14,6 +14,7 @@ struct Imports {
   nb::handle as_reals;
   nb::handle check_labels;
   nb::handle check_unlabelled;
+  nb::handle relabel;
   nb::handle to_axes;
   nb::handle to_dtype_name;
   nb::handle to_double;
@@ -33,6 +34,7 @@ inline void load_imports() {
              .as_reals = from("truevec._plain", "as_reals"),
              .check_labels = from("truevec._labels", "check_labels"),
              .check_unlabelled = from("truevec._labels", "check_unlabelled"),
+             .relabel = from("truevec._labels", "relabel"),
              .to_axes = from("truevec._arguments", "to_axes"),
              .to_dtype_name = from("truevec._arguments", "to_dtype_name"),
              .to_double = from("truevec._scalars", "to_double"),

@@ -25,6 +25,15 @@ WithoutGil::~WithoutGil() {
   return_or_sleep([&] { PyEval_RestoreThread(state_); });
 }
 
+bool WithoutGil::was_signalled() const {
+  return return_or_sleep([&] {
+    PyEval_RestoreThread(state_);
+    const bool raised = PyErr_CheckSignals() != 0;
+    PyEval_SaveThread();
+    return raised;
+  });
+}
+
 nb::object invoke_with(nb::handle function, std::initializer_list<PyObject*> arguments) {
   return checked(return_or_sleep([&] {
     return PyObject_Vectorcall(function.ptr(), arguments.begin(), arguments.size(), nullptr);
@@ -36,7 +45,7 @@ nb::object property(nb::handle object, const char* name) {
 }
 
 void check_signals() {
-  if (return_or_sleep(PyErr_CheckSignals) != 0) throw nb::python_error();
+  if (PyErr_Occurred() != nullptr || return_or_sleep(PyErr_CheckSignals) != 0) throw nb::python_error();
 }
 
 }  // namespace truevec::python

@@ -22,6 +22,9 @@ class WithoutGil {
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil();
 
+  /// Runs the handlers of signals that have come. If one raises, so does the next `check_signals`.
+  [[nodiscard]] bool was_signalled() const;
+
  private:
   PyThreadState* state_;
 };

@@ -28,6 +28,7 @@ RawPartial collect(std::string_view name, nb::handle x, nb::handle y, nb::handle
   const detail::PartialCall raw_call{reduction.op,     input.type(),   input.raw(),
                                      raw(call.y),      grouping.raw(), shape.empty() ? 0 : shape[0],
                                      is_true(skip_nan)};
+  call.may_stop = true;
   std::optional<RawPartial> made;
   execute(call, backend, [&](Context& context) {
     made.emplace(context, raw_call).reshape(shape);

@@ -50,6 +50,8 @@ nb::object product(std::string_view name, nb::handle a, nb::handle structure, nb
     check_same_type(given, result);
     raw.bias = given.raw();
   }
+  // The bias may be `out`.
+  call.may_stop = out.is_none() || bias.is_none();
   execute(
       call, backend, [&](Context& context) { detail::run(context, raw); }, is_true(check));
   return result.array();

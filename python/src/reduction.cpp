@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "python/src/grouping.hpp"
+#include "python/src/imports.hpp"
 #include "python/src/module.hpp"
 #include "python/src/ranks.hpp"
 #include "python/src/whole.hpp"
@@ -49,12 +50,17 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
   const Grouping grouping({axis, is_true(keepdims), offsets, by, groups}, call, backend);
   if (!grouping.is_whole()) check_unlabelled(call);
 
+  // As in NumPy. A Python float would pass for a float64 with whoever maps this over groups.
+  const bool scalar = !axis.is_none() && !call.out && grouping.shape().empty() &&
+                      x.type().is(imports.ndarray) && size_of(formula.out_type) < 8 &&
+                      is_real(formula.out_type);
   if (call.out) {
     check_out_shape(name, call, grouping, call.out->shape());
-  } else if (!grouping.shape().empty()) {
+  } else if (scalar || !grouping.shape().empty()) {
     make_out(call, grouping.shape(), formula.out_type);
   }
 
+  call.may_stop = ranks.is_none();
   std::int64_t number = 0;
   if (grouping.is_whole() && ranks.is_none()) {
     reduce_whole(formula, call, backend, &number);
@@ -70,6 +76,7 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
         [&](Context& context) { all ? run(*all, context, grouped) : run(context, grouped); },
         is_true(check));
   }
+  if (scalar) return call.out->array()[nb::tuple()];
   return call.out ? call.out->array() : to_number(formula.out_type, &number);
 }
 

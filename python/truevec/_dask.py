@@ -13,7 +13,7 @@ import numpy as np
 from truevec import _core
 from truevec._arguments import to_axes
 from truevec._plain import to_numpy
-from truevec._request import Request
+from truevec._request import Request, to_number
 
 Chunks = tuple[tuple[int, ...], ...]
 
@@ -198,8 +198,8 @@ def reduce(request: Request, x: Any, y: Any) -> Any:
         result = da.map_blocks(request.run, *tree.inputs, dtype=tree.dtype)
     if not request.gives_number:
         return result
-    number = np.asarray(result.compute())
-    return Integer(number) if number.dtype.kind == "i" else Real(number)
+    number = to_number(np.asarray(result.compute()))
+    return Integer(number) if isinstance(number, int) else Real(number)
 
 
 def write_number(request: Request, x: Any, y: Any) -> Any:

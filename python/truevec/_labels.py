@@ -1,4 +1,4 @@
-"""Labels are never dropped in silence: elements pair up by position, and results have none."""
+"""Labels are never dropped in silence. Elements pair up by position, so labels must agree."""
 
 from typing import Any
 
@@ -37,6 +37,25 @@ def check_unlabelled(x: Any, name: str) -> None:
             f"{name} is a {type(x).__name__}, whose labels the result would lose; "
             f"pass {name}.to_numpy()"
         )
+
+
+def relabel(result: Any, x: Any, y: Any) -> Any:
+    """An elementwise result, with the labels of the inputs."""
+    labelled = [a for a in (x, y) if axes_of(a)]
+    like = next((a for a in labelled if a.shape == result.shape), None)
+    if like is None:
+        check_unlabelled(x, "x")
+        check_unlabelled(y, "y")
+        return result
+    if is_a(type(like), "pandas", "Series", "DataFrame"):
+        one_name = like.ndim == 1 and all(a.name == like.name for a in labelled)
+        return type(like)(result, *like.axes, **({"name": like.name} if one_name else {}))
+    kept = like.copy(deep=False, data=result)
+    kept.attrs, kept.encoding = {}, {}  # Units and packing described other values.
+    for other in labelled:
+        if hasattr(kept, "coords") and hasattr(other, "coords") and other is not like:
+            kept = kept.assign_coords({k: c for k, c in other.coords.items() if k not in kept.coords})
+    return kept
 
 
 def check_labels(x: Any, y: Any, same_shape: bool) -> None:

@@ -215,7 +215,9 @@ def library_of(kind: type) -> Library:
         return PyTorch()
     if is_a(kind, "cupy", "ndarray"):
         return CuPy()
-    return DLPack() if hasattr(kind, "__dlpack__") else Library()
+    # Arrow's DLPack has no booleans.
+    has_dlpack = hasattr(kind, "__dlpack__") and not is_a(kind, "pyarrow", "Array", "ChunkedArray")
+    return DLPack() if has_dlpack else Library()
 
 
 def new_array(shape: Shape, dtype: str) -> Any:

@@ -20,7 +20,7 @@ NUMBERS = (int, float, complex, np.generic)
 ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
 # Every integer up to this is a float64.
 SAFE_INTEGER = 2**53
-MASKED = "is masked, and truevec would count the masked elements; fill or remove them first"
+MASKED = "is masked; a reduction leaves the masked elements out under skip_nan=True"
 
 
 @functools.lru_cache(maxsize=256)
@@ -30,7 +30,24 @@ def objection_to(kind: type) -> str | None:
         return MASKED
     if is_a(kind, "jax.core", "Tracer"):
         return "is a JAX tracer, which has no values yet; call truevec outside jit, grad and vmap"
+    if is_a(kind, "dask.array", "Array"):
+        return (
+            "is a Dask array, which this call would load whole; only reductions stay lazy, "
+            "so map the call over its blocks, or pass its .compute()"
+        )
+    if is_a(kind, "dask.dataframe", "Series", "DataFrame", "Index"):
+        return (
+            "is a Dask table, which truevec would load whole; "
+            "pass its .compute(), or a column without nulls as .to_dask_array(lengths=True)"
+        )
+    if is_a(kind, "polars", "LazyFrame"):
+        return "is a LazyFrame, which has no values yet; pass its .collect()"
     return None
+
+
+def check_kind(x: Any, name: str) -> None:
+    if objection := objection_to(type(x)):
+        raise TypeError(f"{name} {objection}")
 
 
 @functools.lru_cache(maxsize=256)
@@ -44,8 +61,7 @@ def telling_attributes(kind: type) -> list[str]:
 
 def check_plain(x: Any, name: str) -> None:
     kind: type = type(x)
-    if objection := objection_to(kind):
-        raise TypeError(f"{name} {objection}")
+    check_kind(x, name)
     for attribute in telling_attributes(kind):
         value = getattr(x, attribute, None)
         if value is None or callable(value):
@@ -80,23 +96,31 @@ def is_integer(part: Any) -> bool:
     )
 
 
-def check_fit_float64(integers: Iterable[Any], name: str) -> None:
-    for part in integers:
-        if isinstance(part, int):
-            large = [part]
-        else:
-            array = np.asarray(part)
-            large = array[(array > SAFE_INTEGER) | (array < -SAFE_INTEGER)].tolist()
-        for value in large:
-            if float(value) != value:
-                raise TypeError(f"{name} would be read as float64, which cannot hold its {value}")
+def beyond_float64(integers: Any) -> list[int]:
+    """Those of an int, or of an array of them, that float64 would round."""
+    if isinstance(integers, int):
+        large = [integers]
+    else:
+        array = np.asarray(integers)
+        large = array[(array > SAFE_INTEGER) | (array < -SAFE_INTEGER)].tolist()
+    return [value for value in large if float(value) != value]
+
+
+def fits_float64(integers: Any) -> bool:
+    return not beyond_float64(integers)
+
+
+def check_fit_float64(parts: Iterable[Any], name: str) -> None:
+    for part in parts:
+        if lost := beyond_float64(part):
+            raise TypeError(f"{name} would be read as float64, which cannot hold its {lost[0]}")
 
 
 def check_joined(parts: Any, whole: Any, name: str) -> None:
     """Of the types that NumPy may choose for unlike parts, only `float64` can change a value."""
     if whole.dtype != np.float64 or whole.size == 0:
         return
-    if all(map(is_integer, parts)):
+    if all(is_integer(part) or np.asarray(part).dtype == bool for part in parts):
         raise TypeError(f"{name} holds integers that are outside int64, or unsigned")
     if (np.abs(whole) >= SAFE_INTEGER).any():
         check_fit_float64(filter(is_integer, parts), name)
@@ -126,31 +150,63 @@ def sequence_to_numpy(x: Any, name: str) -> Any:
     return whole
 
 
-def columns_of(x: Any) -> list[Any]:
-    """The parts of a table that have types, or missing values, of their own."""
+def columns_of(x: Any, name: str) -> list[tuple[Any, str]]:
+    """The parts of a table that have types, or missing values, of their own, and their names."""
     kind = type(x)
     if is_a(kind, "pandas", "DataFrame"):
-        dtypes = set(x.dtypes)
-        uniform = len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)
-        return [] if uniform else [column for _, column in x.items()]
-    if is_a(kind, "polars", "DataFrame"):
-        return list(x.get_columns())
-    if is_a(kind, "polars", "Series") and x.dtype.is_nested():
-        return columns_of(x.struct.unnest()) if hasattr(x.dtype, "fields") else [x.explode()]
-    if is_a(kind, "pyarrow", "Table", "RecordBatch"):
-        return list(x.columns)
-    return []
+        labelled = [] if is_one_block(x) else list(x.items())
+    elif is_a(kind, "polars", "DataFrame"):
+        labelled = list(x.to_dict().items())
+    elif is_a(kind, "polars", "Series") and hasattr(x.dtype, "fields"):
+        return columns_of(x.struct.unnest(), name)
+    elif is_a(kind, "pyarrow", "Table", "RecordBatch"):
+        labelled = list(zip(x.column_names, x.columns, strict=True))
+    else:
+        return []
+    return [(column, column_name(label, name)) for label, column in labelled]
+
+
+def column_name(label: Any, name: str) -> str:
+    return f"column {label!r} of {name}"
+
+
+def is_one_block(frame: Any) -> bool:
+    """Whether the columns of a pandas frame all have one of NumPy's numeric types."""
+    dtypes = set(frame.dtypes)
+    return len(dtypes) == 1 and isinstance(only := dtypes.pop(), np.dtype) and is_numeric(only)
+
+
+def is_numeric(dtype: Any) -> bool:
+    return dtype.kind in "biufc" or dtype.name == "bfloat16"
+
+
+def numbers_of(column: Any, name: str) -> Any:
+    """As `to_numpy`, but dates, decimals and text are refused here, under the column's name."""
+    numbers = to_numpy(column, name)
+    if not is_numeric(numbers.dtype):
+        dtype = column.dtype if hasattr(column, "dtype") else column.type
+        raise TypeError(f"{name} has dtype {dtype}, not a real or integer one; drop or convert it")
+    return numbers
+
+
+def join(columns: list[Any], name: str) -> Any:
+    """Side by side, in a type that holds every value."""
+    whole = np.concatenate([np.atleast_2d(column.T) for column in columns]).T
+    check_joined(columns, whole, name)
+    return whole
 
 
 def has_nulls(x: Any) -> bool:
     """Missing values that are kept beside the numbers. A stored NaN is a number like another."""
     kind = type(x)
+    if is_a(kind, "numpy.ma", "MaskedArray"):
+        return True
     if is_a(kind, "pandas", "Series", "Index"):
         return not isinstance(x.dtype, np.dtype) and has_nulls(x.array)
     if is_a(kind, "pandas.api.extensions", "ExtensionArray"):
         return not is_a(kind, "pandas.arrays", "NumpyExtensionArray") and bool(x.isna().any())
     if is_a(kind, "polars", "Series"):
-        return bool(x.null_count())
+        return bool(x.null_count()) or (hasattr(x.dtype, "inner") and has_nulls(x.explode()))
     return is_a(kind, "pyarrow", "Array", "ChunkedArray") and bool(x.null_count)
 
 
@@ -165,11 +221,12 @@ def to_numpy(x: Any, name: str) -> Any:
         return sequence_to_numpy(x, name)
     if has_nulls(x):
         raise TypeError(f"{name} has missing values; fill or remove them first")
-    columns = [to_numpy(column, name) for column in columns_of(x)]
-    whole = np.asanyarray(x)
+    if columns := columns_of(x, name):
+        return join([numbers_of(*column) for column in columns], name)
+    # pandas would make objects of some nullable types.
+    nullable = getattr(getattr(x, "dtype", None), "numpy_dtype", None)
+    whole = np.asanyarray(x, nullable if nullable is not None and is_numeric(nullable) else None)
     check_plain(whole, name)
-    if columns:
-        check_joined(columns, whole, name)
     return np.asarray(whole)
 
 

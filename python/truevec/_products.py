@@ -3,6 +3,7 @@
 from typing import Any
 
 from truevec import _core
+from truevec._request import to_number
 from truevec._sparse import is_sparse, to_csr
 
 
@@ -30,7 +31,7 @@ def matmul(
         a, offsets, columns, column_count = to_csr(a)
         structure = offsets, columns, column_count
     result = _core.product("matmul", a, structure, b, bias, dtype, out, check, backend)
-    return result.item() if out is None and len(result.shape) == 0 else result
+    return to_number(result) if out is None and len(result.shape) == 0 else result
 
 
 def cdist(a: Any, b: Any, *, dtype: Any = None, out: Any = None, backend: str | None = None) -> Any:

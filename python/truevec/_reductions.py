@@ -5,7 +5,7 @@ from typing import Any
 from truevec import _complex
 from truevec._labels import check_labels
 from truevec._request import Request
-from truevec._signatures import OfOne, of_one, of_spread, of_two
+from truevec._signatures import OfOne, of_one, of_spread, of_two, with_axis_by_keyword
 
 sum: OfOne[float] = of_one(
     "sum",
@@ -17,8 +17,9 @@ dot = of_two("dot", "The exact sum of x[i] * y[i], rounded once as `sum` is.")
 norm: OfOne[float] = of_one(
     "norm",
     "The exact square root of the sum of x[i] ** 2, rounded once.\n\n"
-    "For reals only; a list of integers is read as float64.",
+    "For reals only; a list of integers is read as float64. `axis` is a keyword.",
 )
+with_axis_by_keyword(norm)
 squared_distance = of_two(
     "squared_distance", "The exact sum of (x[i] - y[i]) ** 2, rounded once as `sum` is."
 )

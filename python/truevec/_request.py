@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, SupportsIndex
 
+import numpy as np
+
 from truevec import _core
 
 Axis = SupportsIndex | Sequence[SupportsIndex] | None
@@ -41,10 +43,34 @@ class Request(NamedTuple):
         grouping = self.axis, self.keepdims, self.offsets, self.by, self.groups
         return _core.partial(self.name, x, y, *grouping, self.skip_nan, first, self.backend)
 
+    def keys_of(self, rows: int) -> Any:
+        """Each row's group, or a negative number, by keys or offsets that a run has checked."""
+        if self.by is not None:
+            return np.asarray(self.by).astype(np.int64, copy=False)
+        offsets = np.asarray(self.offsets)
+        keys = np.full(rows, -1)
+        keys[offsets[0] : offsets[-1]] = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        return keys
+
+    def lacks_extremes(self, result: Any) -> Any:
+        """Which rows of a grouped result are the `min` or `max` of no integers, if any are."""
+        if self.name not in ("min", "max") or result.dtype.kind != "i" or not self.by_rows:
+            return None
+        if self.by is None:
+            sizes = np.diff(np.asarray(self.offsets))
+        else:
+            sizes = np.bincount(self.by[self.by >= 0], minlength=self.groups)
+        return None if sizes.all() else sizes == 0
+
     def refuse(self, kind: str, *names: str) -> None:
         for name in names:
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise TypeError(f"a reduction of {kind} takes no {name}=")
+
+
+def to_number(array: Any) -> Any:
+    """Its one element. Unlike `item`, this keeps a subnormal in any floating-point mode."""
+    return Request("max").run(array)
 
 
 Reduce = Callable[[Request, Any, Any], Any]

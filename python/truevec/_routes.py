@@ -2,10 +2,11 @@
 
 import functools
 import importlib
-from collections.abc import Callable
 from typing import Any
 
-from truevec import _complex, _core, _nulls
+import numpy as np
+
+from truevec import _complex, _core, _nulls, _pieces
 from truevec._labels import check_labels, check_unlabelled
 from truevec._optional import is_a
 from truevec._request import Request
@@ -23,12 +24,15 @@ def is_dask(kind: type) -> bool:
     return is_a(kind, "dask.array", "Array")
 
 
+@functools.lru_cache(maxsize=256)
 def needs_no_route(kind: type) -> bool:
     return not (is_xarray(kind) or is_pandas(kind) or is_dask(kind) or _nulls.may_have_nulls(kind))
 
 
-is_direct: Callable[..., bool] = functools.lru_cache(maxsize=256)(needs_no_route)
-"""Whether the compiled module takes objects of this class as they are."""
+def is_direct(x: Any) -> bool:
+    """Whether the compiled module takes it as it is."""
+    kind: type = type(x)
+    return bool(x.size <= _pieces.PIECE) if kind is np.ndarray else needs_no_route(kind)
 
 
 def module(name: str) -> Any:
@@ -63,6 +67,8 @@ def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     if _complex.is_complex(x):
         check_labels(x, y, False)
         return _complex.reduce(request, x, y)
+    if _pieces.is_wanted(request, x, y):
+        return _pieces.reduce(request, x, y)
     return _nulls.reduce(request, x, y) if request.skip_nan else request.run(x, y)
 
 

@@ -96,7 +96,7 @@ def of_one(name: str, doc: str) -> OfOne[Any]:
         out: Any = None, check: bool = True, backend: str | None = None,
         dim: Any = None,
     ) -> Any:
-        if dim is None and is_direct(type(x)):
+        if dim is None and is_direct(x):
             try:
                 return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
                               skip_nan, out, check, backend, None)
@@ -117,7 +117,7 @@ def of_two(name: str, doc: str) -> OfTwo:
         skip_nan: bool = False, out: Any = None, check: bool = True, backend: str | None = None,
         dim: Any = None,
     ) -> Any:
-        if dim is None and is_direct(type(x)) and is_direct(type(y)):
+        if dim is None and is_direct(x) and is_direct(y):
             try:
                 return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
                               skip_nan, out, check, backend, None)
@@ -142,7 +142,7 @@ def of_spread(name: str, doc: str) -> OfSpread:
         dim: Any = None,
     ) -> Any:
         less = to_correction(ddof, correction)
-        if dim is None and is_direct(type(x)):
+        if dim is None and is_direct(x):
             return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, less,
                           skip_nan, out, check, backend, None)
         return route(Request(operation, axis, keepdims, offsets, by, groups, dtype, less,
@@ -165,3 +165,11 @@ def describe(function: Any, name: str, doc: str) -> None:
     function.__code__ = function.__code__.replace(co_name=name)
     function.__module__ = "truevec._reductions"
     function.__doc__ = doc + GROUPINGS
+
+
+def with_axis_by_keyword(function: Any) -> Any:
+    """For `norm`, whose second argument is the order in NumPy and PyTorch."""
+    code = function.__code__
+    function.__code__ = code.replace(co_argcount=1, co_kwonlyargcount=code.co_kwonlyargcount + 1)
+    function.__defaults__, function.__kwdefaults__["axis"] = None, None
+    return function

@@ -46,7 +46,8 @@ def to_csr(matrix: Any) -> Csr:
         raise ValueError(f"a has shape {shape}, but a sparse matrix must have two sparse axes")
     if not is_tensor:
         if matrix.format == "csr":
-            return Csr(matrix.data, matrix.indptr, matrix.indices, shape[1])
+            used = slice(matrix.nnz)  # SciPy may keep spare room after the entries.
+            return Csr(matrix.data[used], matrix.indptr, matrix.indices[used], shape[1])
         triples = matrix.tocoo(copy=False)
         return _from_triples(library, triples.data, triples.row, triples.col, shape)
     if matrix.requires_grad and library.is_grad_enabled():

@@ -120,7 +120,12 @@ def _of_two(name: str) -> Callable[..., Any]:
     return _described(function, name)
 
 
-sum, mean, var, norm = map(_of_one, ["sum", "mean", "var", "norm"])
+def norm(x: Any, comm: Any, *, axis: Axis = None, **options: Any) -> Any:
+    """`truevec.norm` of the pieces on all the ranks of `comm`."""
+    return _reduce("norm", x, None, comm, axis, options)
+
+
+sum, mean, var = map(_of_one, ["sum", "mean", "var"])
 std = _of_one("std", "stddev")
 min, max, argmin, argmax = map(_of_one, ["min", "max", "argmin", "argmax"])
 dot, squared_distance, distance = map(_of_two, ["dot", "squared_distance", "distance"])

@@ -146,11 +146,20 @@ def test_exit_while_a_daemon_thread_is_in_a_call(call):
     assert run(DAEMON, call) == (0, "", "")
 
 
-@pytest.mark.parametrize("operation", ["add", "sum", "argmax"])
+LONG = {
+    "columns": lambda x: truevec.var(x.reshape(-1, 64), axis=0),
+    "rows": lambda x: truevec.sum(x.reshape(2**16, -1), axis=1),
+    "partial": truevec.partial,
+    "matmul": lambda x: truevec.matmul(*[x[: 2**26].reshape(2**13, -1)] * 2),
+    "deep matmul": lambda x: truevec.matmul(x.reshape(64, -1), x.reshape(-1, 64)),
+}
+
+
+@pytest.mark.parametrize("operation", ["add", "sum", "argmax", *LONG])
 def test_ctrl_c_stops_a_long_reduction(operation):
     total = truevec.Accumulator()
     total.add([0.5])
-    call = total.add if operation == "add" else getattr(truevec, operation)
+    call = total.add if operation == "add" else LONG.get(operation) or getattr(truevec, operation)
     x = np.broadcast_to(1.0, 2**36)
     timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
     # A test run in the background starts with this signal ignored.

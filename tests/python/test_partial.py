@@ -139,6 +139,20 @@ def test_damaged_bytes_are_refused(kind):
         kind.from_bytes(sealed(data[:4] + b"\3" + data[5:-4]))
 
 
+@pytest.mark.parametrize(
+    ("count", "total", "squares", "possible"),
+    [(2, 100, 1, False), (2, 100, 4999, False), (2, 100, 5000, True), (1, 3, 10, False)],
+)
+def test_sums_that_no_terms_have_are_refused(count, total, squares, possible):
+    body = struct.pack("<qBbBIBbBI", count, 0, 0, 1, total, 0, 0, 1, squares)
+    data = sealed(b"TVSM\2\2\1\0" + body)
+    if possible:
+        assert truevec.Partial.from_bytes(data).var() == 0
+    else:
+        with pytest.raises(ValueError, match="no terms have"):
+            truevec.Partial.from_bytes(data)
+
+
 def test_a_huge_shape_is_refused_without_making_room_for_it():
     with pytest.raises(ValueError, match="damaged"):
         truevec.Partial.from_bytes(sealed(b"TVSM\2\1\1\2" + struct.pack("<2q", 2**30, 2**30)))

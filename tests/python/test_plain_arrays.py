@@ -185,9 +185,7 @@ def test_polars_missing_values():
 def test_arrow_missing_values():
     pa = optional("pyarrow")
     x = pa.array([ODD, None])
-    assert_missing([x], pa.chunked_array([x]), pa.table({"a": x}))
-    with pytest.raises(TypeError, match="nulls"):
-        truevec.sum(x)
+    assert_missing(x, [x], pa.chunked_array([x]), pa.table({"a": x}))
     assert truevec.sum(x.drop_null()) == ODD
     assert_mixed_tables(pa.table)
 
@@ -216,7 +214,7 @@ def test_labels_must_agree_where_they_broadcast():
     pd = optional("pandas")
     x = pd.Series([1.0, 10.0], index=["a", "b"])
     frame = pd.DataFrame([x, 2 * x])
-    assert truevec.subtract(frame, x).tolist() == [[0, 0], [1, 10]]
+    assert truevec.subtract(frame, x).to_numpy().tolist() == [[0, 0], [1, 10]]
     for a, b in [(frame, x[::-1]), (x, [x, x[::-1]]), ([x, x[::-1]], [x])]:
         with pytest.raises(ValueError, match="labels"):
             truevec.subtract(a, b)

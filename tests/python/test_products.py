@@ -124,3 +124,19 @@ def test_tiles_in_a_graph_agree_with_the_cpu(dtype):
         a.copy_(values)
         graph.replay()
         assert torch.equal(out[:150].cpu(), truevec.matmul(a[:150].cpu(), a.T.cpu()))
+
+
+def test_a_subnormal_product_of_vectors_is_not_flushed(torch):
+    x, y = np.float32([2.0**-70]), np.float32([2.0**-75])
+    torch.set_flush_denormal(True)
+    try:
+        found = truevec.matmul(x, y)
+    finally:
+        torch.set_flush_denormal(False)
+    assert found == 2.0**-145
+
+
+def test_spare_room_after_the_entries_is_not_read():
+    a = pytest.importorskip("scipy.sparse", reason="SciPy is not installed").csr_array(np.eye(2))
+    a.data, a.indices = np.append(a.data, 7.0), np.append(a.indices, np.int32(99))
+    assert truevec.matmul(a, np.array([2.0, 3.0])).tolist() == [2, 3]

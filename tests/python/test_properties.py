@@ -41,7 +41,9 @@ def check(rng, library, name, arrays, expected, **options):
     function, theirs = getattr(truevec, name), [Placed(rng, library, x).array for x in arrays]
     result = function(*theirs, **options)
     if expected.ndim == 0:
-        assert repr(result) == repr(expected.item())
+        narrow = expected.dtype.kind != "i" and expected.itemsize < 8
+        scalar = narrow and isinstance(theirs[0], np.ndarray) and options.get("axis") is not None
+        assert repr(result) == repr(expected[()] if scalar else expected.item())
         expected = expected.reshape(1)
     else:
         assert_same(library.get(result), expected)

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -103,3 +104,33 @@ def test_zero_dimensions(library):
     x = library.put(np.array(-2.5))
     assert (truevec.norm(x), truevec.argmax(x)) == (2.5, 0)
     assert library.get(truevec.add(x, x)).tolist() == -5
+
+
+def test_the_second_argument_of_norm_is_not_an_axis():
+    matrix = np.array([[3.0, 4.0]])
+    with pytest.raises(TypeError, match="positional"):
+        truevec.norm(matrix, 1)
+    assert truevec.norm(matrix, axis=1).tolist() == [5]
+
+
+def test_narrow_elements_are_widened_in_pieces():
+    x = np.broadcast_to(True, (2**14, 2**12))
+    tracemalloc.start()
+    try:
+        assert truevec.sum(x) == 2**26
+        assert truevec.dot(x, x, axis=1).tolist() == [2**12] * 2**14
+        assert tracemalloc.get_traced_memory()[1] < 2**26
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", ["sum", "var", "min", "argmax"])
+def test_pieces_give_the_results_of_the_whole(name, monkeypatch):
+    x = np.random.default_rng(1).integers(-99, 99, (7, 1, 9, 5), np.int8)
+    monkeypatch.setattr("truevec._pieces.PIECE", 16)
+    monkeypatch.setattr("truevec._pieces.FEW_OUTPUTS", 5)
+    function = getattr(truevec, name)
+    for axis in (None, 0, (0, 2), (-1, 0), ()):
+        for keepdims in (False, True):
+            wide = function(x.astype(np.int32), axis, keepdims=keepdims)
+            np.testing.assert_array_equal(function(x, axis, keepdims=keepdims), wide, strict=True)

@@ -1,5 +1,7 @@
 """truevec.torch.exact(), operation by operation."""
 
+import copy
+import io
 import numpy as np
 import pytest
 
@@ -144,7 +146,7 @@ def as_bytes(tensors):
 
 @pytest.mark.parametrize("case", CASES)
 def test_forward_and_backward_are_covered_and_close_to_pytorch(case):
-    with tt.exact(strict=True):
+    with tt.exact():
         found = run(CASES[case], "cpu")
     torch.testing.assert_close(found, run(CASES[case], "cpu"), rtol=1e-4, atol=1e-4)
 
@@ -152,7 +154,7 @@ def test_forward_and_backward_are_covered_and_close_to_pytorch(case):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
 @pytest.mark.parametrize("case", CASES)
 def test_a_gpu_gives_the_bits_of_the_cpu(gpu, case, dtype):
-    with tt.exact(strict=True):
+    with tt.exact():
         assert as_bytes(run(CASES[case], "cuda", dtype)) == as_bytes(run(CASES[case], "cpu", dtype))
 
 
@@ -162,7 +164,7 @@ def test_a_gpu_gives_the_bits_of_the_cpu(gpu, case, dtype):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_inference_mode_gives_the_same_bits(case, dtype, device):
     rng = np.random.default_rng(0)
-    with tt.exact(strict=True):
+    with tt.exact():
         expected = run(CASES[case], device, dtype)[:1]
         with torch.inference_mode():
             found = CASES[case](
@@ -175,7 +177,7 @@ def test_inference_mode_gives_the_same_bits(case, dtype, device):
 def test_sums_are_exact(device):
     x = torch.tensor([2.0**100, 3, -(2.0**100)], device=device)
     zero, keys = torch.zeros(1, device=device), torch.zeros(3, dtype=torch.int64, device=device)
-    with tt.exact(strict=True):
+    with tt.exact():
         sums = [
             x.sum(),
             x @ torch.ones_like(x),
@@ -213,7 +215,7 @@ def optimised(name, device, foreach):
 
 @pytest.mark.parametrize("name", OPTIMISERS)
 def test_optimisers_give_one_result_in_both_forms(name, device):
-    with tt.exact(strict=True):
+    with tt.exact():
         found = optimised(name, device, True)
         assert as_bytes(found) == as_bytes(optimised(name, "cpu", False))
     torch.testing.assert_close(found, optimised(name, "cpu", False))
@@ -237,10 +239,10 @@ def test_optimisers_give_one_result_in_both_forms(name, device):
 )
 def test_what_is_not_covered_is_named(call, name, reason):
     x = torch.ones(3)
-    with pytest.raises(tt.NotExactError, match=f"{name} .*{reason}"), tt.exact(strict=True):
+    with pytest.raises(tt.NotExactError, match=f"{name} .*{reason}"), tt.exact():
         call(x)
     assert x.tolist() == [1, 1, 1]
-    with tt.exact() as mode:
+    with pytest.warns(RuntimeWarning, match=reason), tt.exact(strict=False) as mode:
         call(x)
     assert mode.unreplaced == {name}
 
@@ -269,14 +271,34 @@ def test_what_is_not_covered_is_named(call, name, reason):
 def test_ordinary_errors_stay_errors(call):
     with (
         pytest.raises((IndexError, RuntimeError, TypeError, ValueError)) as failure,
-        tt.exact(strict=True),
+        tt.exact(),
     ):
         call(torch.ones(2, 3))
     assert failure.type is not tt.NotExactError
 
 
 def test_leaving_restores_pytorch():
-    with tt.exact(strict=True), tt.exact(strict=True):
+    with tt.exact(), tt.exact():
         assert (torch.arange(5) // 2).sum() + torch.ones(2).mean() == 5
     assert torch.backends.cuda.flash_sdp_enabled()
     assert torch.zeros(()).sin() == 0
+
+
+@pytest.mark.parametrize("name", ["var", "std", "var_mean"])
+def test_inference_mode_keeps_every_spelling_of_the_correction(name):
+    x, function = torch.tensor([[1.0, 2.0, 3.0, 4.0]]), getattr(torch, name)
+    for args, options in [((), {"unbiased": False}), ((1, False), {}), ((1, False, True), {})]:
+        with torch.inference_mode(), tt.exact():
+            found = function(x, *args, **options)
+        torch.testing.assert_close(found, function(x, *args, **options))
+
+
+def test_parameters_can_be_read_copied_and_saved():
+    model, file = torch.nn.Linear(2, 2), io.BytesIO()
+    with tt.exact():
+        model.weight.data.fill_(3)
+        twin = copy.deepcopy(model)
+        torch.save(model, file)
+    file.seek(0)
+    for other in twin, torch.load(file, weights_only=False):
+        assert other.weight.tolist() == [[3, 3], [3, 3]]

@@ -67,7 +67,7 @@ def test_a_prompt_has_the_same_logits_alone_and_in_a_padded_batch():
     alone = tokenizer(prompts[:1], return_tensors="pt")
     with torch.no_grad():
         theirs = model(**alone).logits[0]
-        with tt.exact(strict=True):
+        with tt.exact():
             ours = model(**alone).logits[0]
             for side in "left", "right":
                 batch = tokenizer(prompts, padding=True, padding_side=side, return_tensors="pt")
@@ -93,7 +93,7 @@ def on_a_rank(rank, ranks, folder):
     model.register_comm_hook(None, tt.all_reduce_hook)
     for _ in range(2):
         model.zero_grad()
-        with tt.exact(strict=True):
+        with tt.exact():
             model(terms[rank].flatten()).backward()
         assert torch.equal(model.module.weight.grad.view(5, 7), truevec.mean(terms, 0))
     # A thread of Gloo's needs the GIL to free the last collective's tensors. PyTorch 2.11 hangs if

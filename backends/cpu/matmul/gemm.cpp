@@ -68,10 +68,8 @@ class Tiler {
 
  private:
   void for_each_chunk(const auto& step) const {
-    for (std::int64_t first = 0; first < product_.terms; first += Panels::most_terms) {
-      step(first,
-           static_cast<int>(std::min<std::int64_t>(Panels::most_terms, product_.terms - first)));
-    }
+    for_each_part({0, product_.terms}, Panels::most_terms,
+                  [&](Slice terms) { step(terms.first, static_cast<int>(terms.count)); });
   }
 
   /// Calls `step(row, column, offsets)` for each output that is not yet written.
@@ -191,6 +189,7 @@ class Tiler {
   void redo() const {
     const ReduceJob& job = product_.job;
     for_each_open([&](int /*row*/, int /*column*/, Offsets at) {
+      if (Interruption::is_due()) return;
       ExactGroup<Range> exact;
       exact.clear(epilogue_.fold);
       for (std::int64_t term = 0; term < product_.terms; ++term) {
@@ -238,6 +237,7 @@ void multiply_on_host(const MatmulJob& product, const Threads& threads, Simd sim
     std::atomic<std::int64_t> next = 0;
     threads.run(static_cast<int>(tilers.size()), [&](int piece) {
       for (std::int64_t task = next++; task < product.batches * each; task = next++) {
+        if (Interruption::is_due()) return;
         step(*tilers[piece], task / each, task % each);
       }
     });

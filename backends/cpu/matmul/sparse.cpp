@@ -134,8 +134,10 @@ void multiply(const ReduceJob& job, const Threads& threads, Simd simd) {
   threads.run(threads.pieces(job.groups + job.inner.size), [&](int /*piece*/) {
     with_vectors(simd, [&](auto /*width*/) {
       const SparseRows<T, Index> rows(job);
-      for (std::int64_t first = 0; (first = next.fetch_add(rows_at_once)) < job.groups;)
+      for (std::int64_t first = 0; (first = next.fetch_add(rows_at_once)) < job.groups;) {
+        if (first % (64 * rows_at_once) == rows_at_once && Interruption::is_due()) return;
         rows.multiply({first, std::min(rows_at_once, job.groups - first)});
+      }
     });
   });
 }

@@ -44,12 +44,15 @@ void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
   if (tiling.job().epilogue.spares_empty() && tile.places.count == 0) return;
   Worker& leader = *team.front();
   const auto pieces = static_cast<int>(team.size());
+  // Some hundredths of a second's work, at the slowest.
+  const std::int64_t rows_at_once = Band::most_rows * ((1 << 22) / Band::most_rows / tile.columns.count);
   const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
     threads.run(pieces, [&](int piece) {
       Worker& worker = *team[piece];
       const Slice share = slice_of(tile.places.count, piece, pieces, Band::most_rows);
       (worker.*state)->start(tile.slots(), leader.doubts);
-      worker.feed.run(tile, {tile.places.first + share.first, share.count}, *(worker.*state));
+      for_each_part({tile.places.first + share.first, share.count}, rows_at_once,
+                    [&](Slice places) { worker.feed.run(tile, places, *(worker.*state)); });
     });
     for (const auto& worker : team.subspan(1)) (leader.*state)->merge(*(*worker.*state));
     (leader.*state)->finish(leader.at, leader.doubts);
@@ -76,6 +79,7 @@ void reduce_tiles(const OutputTiles& tiling, const Threads& threads, Simd simd) 
   std::atomic<std::int64_t> next = 0;
   threads.run(static_cast<int>(std::min<std::int64_t>(pieces, tiling.size())), [&](int piece) {
     for (std::int64_t number = next++; number < tiling.size(); number = next++) {
+      if (number > 0 && Interruption::is_due()) return;
       const Tile tile = tiling[number];
       if (tiling.is_large(tile)) {
         large[large_count++] = tile;
@@ -96,13 +100,16 @@ void reduce_tiles(const OutputTiles& tiling, const Threads& threads, Simd simd) 
 }  // namespace
 
 void reduce_groups_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
-  if (job.outputs() == 0 || multiply_sparse_on_host(job, threads, simd)) return;
+  if (job.outputs() == 0) return;
   try {
     // Fewer outputs would not repay the survey of the lines.
     constexpr std::int64_t least_tiled_outputs = 1024;
-    if (const std::optional<MatmulJob> product = as_product(job, least_tiled_outputs))
-      return multiply_on_host(*product, threads, simd);
-    reduce_tiles(OutputTiles(job, threads), threads, simd);
+    if (const std::optional<MatmulJob> product = as_product(job, least_tiled_outputs)) {
+      multiply_on_host(*product, threads, simd);
+    } else if (!multiply_sparse_on_host(job, threads, simd)) {
+      reduce_tiles(OutputTiles(job, threads), threads, simd);
+    }
+    Interruption::check();
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "cannot allocate host memory to group the rows in");
   }

@@ -38,7 +38,7 @@ def mean(
 
 
 def norm(
-    input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: torch.dtype | None = None
+    input: Tensor, *, dim: Dims = None, keepdim: bool = False, dtype: torch.dtype | None = None
 ) -> Tensor:
     """The exact Euclidean norm, rounded once."""
     return _reduce(ops.norm, _as(input, dtype), None, dim, keepdim)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +33,7 @@ SINGLES = {
 
 
 class NotExactError(RuntimeError):
-    """Under `exact(strict=True)`, an operation may give other bits on another device."""
+    """Under `exact()`, an operation may give other bits on another device."""
 
 
 class Composites(TorchFunctionMode):
@@ -48,11 +49,11 @@ class exact(TorchDispatchMode):
     """Inside `with exact():`, PyTorch gives the same bits on any CPU or GPU, at any thread count.
 
     Run the backward pass and the optimiser's step inside it too. An operation that is neither
-    replaced nor known to be the same everywhere raises NotExactError if `strict`. Otherwise it runs
-    as it is, and its name joins the set `unreplaced`.
+    replaced nor known to be the same everywhere raises NotExactError. With `strict=False` it runs
+    as it is, warns once, and its name joins the set `unreplaced`.
     """
 
-    def __init__(self, strict: bool = False) -> None:
+    def __init__(self, strict: bool = True) -> None:
         super().__init__()
         self.strict = strict
         self.unreplaced: set[str] = set()
@@ -73,7 +74,7 @@ class exact(TorchDispatchMode):
     def __torch_dispatch__(
         self, func: Any, types: Any, args: Arguments = (), kwargs: Options | None = None
     ) -> Any:
-        if any(kind is not Tensor for kind in types):
+        if any(kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types):
             # The subclass runs, and its operations on plain tensors come here.
             return NotImplemented
         return handler_of(func)(self, func, args, kwargs or {})
@@ -87,8 +88,11 @@ class exact(TorchDispatchMode):
             super().__exit__(None, None, None)
 
     def _name(self, func: Any, reason: str) -> None:
+        message = f"{func} may give other bits on another device: {reason}"
         if self.strict:
-            raise NotExactError(f"{func} may give other bits on another device: {reason}")
+            raise NotExactError(f"{message}. exact(strict=False) lets it run.")
+        if str(func) not in self.unreplaced:
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
         self.unreplaced.add(str(func))
 
 
@@ -194,7 +198,8 @@ def handler_of(func: Any) -> Handler:
     if func.namespace == "prims":
         return through(func.prim_impl)
     # Autograd has usually taken these apart, but not under `inference_mode`.
-    if func._can_decompose() and bare not in REPLACEMENTS:
+    # A replacement takes the arguments of only the overloads that remain.
+    if func._can_decompose():
         return through(COMPOSITES.get(getattr(torch, name, None), func.decompose))
     if func.is_view:
         return unchanged

@@ -34,7 +34,6 @@ for theirs, ours in {
 
 
 def extreme(name: str, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-    require(not isinstance(dim, Tensor))
     values = reduce(name, x, dim, keepdim)
     return values if dim is None else (values, reduce(f"arg{name}", x, dim, keepdim))
 
