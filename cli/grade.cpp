@@ -5,6 +5,7 @@
 #include <cstring>
 #include <filesystem>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "cli/process.hpp"
 #include "io/comparison.hpp"
@@ -99,6 +100,14 @@ std::string failure(const Ending& ending, double seconds) {
   return ending.code == 0 ? "" : io::concat("exit status ", ending.code);
 }
 
+/// A lab may log each message as a line of JSON.
+std::string message_in(const std::string& line) {
+  const auto event = nlohmann::json::parse(line, nullptr, false);
+  const auto message = "/data/message"_json_pointer;
+  return event.contains(message) && event[message].is_string() ? event[message].get<std::string>()
+                                                               : line;
+}
+
 /// Why the program fails on this set, or nothing.
 std::string find_fault(const Grading& grading, fs::path set) {
   const std::vector<std::string> inputs = files_named(set, "input");
@@ -142,8 +151,8 @@ std::string find_fault(const Grading& grading, fs::path set) {
     return fault;
   }
   if (fault.empty()) fault = "it wrote no file at the path given by -o";
-  if (ending.last_error.empty()) return fault;
-  return io::concat(fault, "; it said ", io::excerpt(ending.last_error, 200));
+  if (ending.last_words.empty()) return fault;
+  return io::concat(fault, "; it said ", io::excerpt(message_in(ending.last_words), 200));
 }
 
 }  // namespace

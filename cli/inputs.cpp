@@ -1,7 +1,6 @@
 #include "cli/inputs.hpp"
 
 #include <algorithm>
-#include <iostream>
 #include <set>
 
 #include "io/error.hpp"
@@ -15,24 +14,29 @@ bool is_table(const std::string& path) {
   return !is_npy(path) && io::format_of(path) != io::Format::raw;
 }
 
-io::Flag flag(bool given) { return given ? io::Flag::given : io::Flag::absent; }
+/// What --type says. Otherwise that of a .npy input, but for reals at least what the text needs:
+/// f64 for a table, and the labs' f32 for a .raw file.
+io::Type type_for(const Job& job) {
+  if (job.type) return *job.type;
+  const io::Type of_text =
+      std::ranges::any_of(job.inputs, is_table) ? io::Type::f64 : io::Type::f32;
+  const auto npy = std::ranges::find_if(job.inputs, is_npy);
+  if (npy == job.inputs.end()) return of_text;
+  const io::Type held = io::Reader(*npy, {}).info().type;
+  const bool narrower = detail::is_real(held) && io::size_of(held) < io::size_of(of_text);
+  return narrower && !std::ranges::all_of(job.inputs, is_npy) ? of_text : held;
+}
 
-/// The type is what --type says, else what a .npy input holds, else f32.
-io::TextOptions text_options(const Job& job) {
-  if (job.header && std::ranges::none_of(job.inputs, is_table)) {
-    io::fail("--header is for .csv, .tsv and .txt files, and no input is one");
+void check_flags(const Job& job) {
+  const io::TextFlags& flags = job.text;
+  if ((flags.header || !flags.columns.empty()) && std::ranges::none_of(job.inputs, is_table)) {
+    io::fail(flags.header ? *flags.header ? "--header" : "--no-header" : "--columns",
+             " is for .csv, .tsv and .txt files, and no input is one");
   }
-  io::TextOptions options{
-      .type = job.type.value_or(io::Type::f32),
-      .type_flag = flag(job.type.has_value()),
-      .header_flag = flag(job.header),
-      .skip_nan_flag = job.command.has_axes() ? flag(job.options.skip_nan) : io::Flag::unavailable,
-      .keeps_axes = !job.axes.empty() || job.command.matrices};
-  if (const auto npy = std::ranges::find_if(job.inputs, is_npy); npy != job.inputs.end()) {
-    if (!job.type) options.type = io::Reader(*npy, {}).info().type;
-    options.type_flag = io::Flag::unavailable;
+  if ((flags.skip_lines > 0 || flags.decimal != 0 || !flags.missing.empty()) &&
+      std::ranges::all_of(job.inputs, is_npy)) {
+    io::fail("--skip-lines, --decimal and --missing are for text, and no input is text");
   }
-  return options;
 }
 
 void check_shapes(const Job& job, const io::Reader& x, const io::Reader& y) {
@@ -45,40 +49,35 @@ void check_shapes(const Job& job, const io::Reader& x, const io::Reader& y) {
            y.path(), " has ", io::describe(second));
 }
 
-void note(const std::string& text) { std::cerr << "truevec: note: " << text << '\n'; }
-
-void compare_names(const io::Reader& x, const io::Reader& y) {
-  const auto set_of = [](const io::Reader& file) {
-    return std::multiset(file.names().begin(), file.names().end());
-  };
-  if (x.names() == y.names() || set_of(x) != set_of(y)) return;
-  note(io::concat(x.path(), " and ", y.path(),
-                  " name their columns in different orders, but columns are paired by place"));
-}
-
 }  // namespace
 
+void check_order(const std::vector<std::string>& names, const std::string& owner,
+                 const io::Reader& other) {
+  const auto set_of = [](const auto& list) { return std::multiset(list.begin(), list.end()); };
+  if (names == other.names() || set_of(names) != set_of(other.names())) return;
+  io::fail(owner, " and ", other.path(),
+           " name their columns in different orders; --columns NAME,... takes the inputs' by name");
+}
+
 std::vector<io::Reader> open_inputs(const Job& job) {
-  const io::TextOptions options = text_options(job);
+  check_flags(job);
+  io::TextOptions options{type_for(job), job.text, !job.axes.empty() || job.command.matrices};
+  if (job.command.has_axes()) options.flags->skip_nan = job.options.skip_nan;
+  // Two .npy files have one type, unless the user names another.
+  const bool may_widen = job.type || !std::ranges::all_of(job.inputs, is_npy);
   std::vector<io::Reader> files;
   for (const std::string& path : job.inputs) {
-    const io::Type held = files.emplace_back(open_array(path, options)).info().type;
-    if (held != options.type) {
-      io::fail(path, " holds ", io::name(held), ", but ",
-               job.type ? "--type is " : files.front().path() + " holds ", io::name(options.type),
-               "; the element type of a .npy file is never converted");
-    }
+    io::Reader& file = files.emplace_back(path, options);
+    const io::Type held = file.info().type;
+    if (held == options.type || (may_widen && file.widen_to(options.type))) continue;
+    io::fail(path, " holds ", io::name(held), ", but ",
+             job.type ? "--type is " : files.front().path() + " holds ", io::name(options.type),
+             "; --type may name a type that holds every value of each .npy file");
   }
   if (job.command.matrices) return files;
   check_shapes(job, files.front(), files.back());
-  compare_names(files.front(), files.back());
+  check_order(files.front().names(), files.front().path(), files.back());
   return files;
-}
-
-io::Reader open_array(const std::string& path, const io::TextOptions& options) {
-  io::Reader reader(path, options);
-  for (const std::string& text : reader.notes()) note(text);
-  return reader;
 }
 
 }  // namespace truevec::cli

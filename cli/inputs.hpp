@@ -11,7 +11,8 @@ namespace truevec::cli {
 /// A job's input files, which agree in element type, and but for `matmul` in shape.
 std::vector<io::Reader> open_inputs(const Job& job);
 
-/// Opens a file, and prints its notes on stderr.
-io::Reader open_array(const std::string& path, const io::TextOptions& options);
+/// Throws if two tables have the same names in another order.
+void check_order(const std::vector<std::string>& names, const std::string& owner,
+                 const io::Reader& other);
 
 }  // namespace truevec::cli

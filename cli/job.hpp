@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "io/element.hpp"
+#include "io/text.hpp"
 #include "truevec/grouping.hpp"
 
 namespace truevec::cli {
@@ -20,12 +20,11 @@ struct Job {
   std::optional<std::string> output;
   std::optional<std::string> expected;
   std::optional<io::Type> type;
-  /// Whether the first row of each table among the inputs is names.
-  bool header = false;
+  io::TextFlags text;
   /// As they were typed. None stands for all.
   std::vector<std::int64_t> axes;
   ReduceOptions options;
-  double tolerance = 0.2;
+  std::optional<double> tolerance;
   /// Empty for the default.
   std::string backend;
   int streams = 0;

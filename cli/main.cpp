@@ -70,7 +70,7 @@ class CommandLine {
     const bool one_input = command.operation.inputs == 1;
     sub.footer(
         "Files are .raw or .dat (a count, then the values), .csv, .tsv, .txt or .npy.\n"
-        "With neither -o nor -e, the result goes to stdout.");
+        "- is a table on stdin or stdout. With neither -o nor -e, the result goes to stdout.");
     sub.add_option("-i,--input", job_.inputs, one_input ? "The input file" : "The two input files")
         ->option_text(one_input ? "FILE" : "FILE,FILE")
         ->required();
@@ -78,12 +78,12 @@ class CommandLine {
         ->option_text("FILE");
     sub.add_option("-e,--expected", job_.expected, "Compare the result with this file")
         ->option_text("FILE");
-    add_tolerance(sub, job_.tolerance);
+    add_tolerance(sub, job_.tolerance, "equal to the digits written; for .raw, up to 0.2");
     sub.add_option_function<std::string>(
            "--type", [this](const std::string& name) { job_.type = type_named(name); },
-           "Read text as " + io::type_names() + " (default: f32)")
+           "Read text as " + io::type_names() + " (default: f64; f32 for .raw)")
         ->option_text("TYPE");
-    sub.add_flag("--header", job_.header, "The first row of a table is names, even if numbers");
+    add_text_options(sub, command);
     add_axis_options(sub, command);
     sub.add_option("--backend", job_.backend, "One of 'truevec devices' (default: a GPU, else cpu)")
         ->option_text("NAME");
@@ -95,6 +95,31 @@ class CommandLine {
         ->option_text("vector|matrix")
         ->check(CLI::IsMember({"vector", "matrix"}, CLI::ignore_case));
     sub.callback([this, &command] { run_command(command); });
+  }
+
+  void add_text_options(CLI::App& sub, const Command& command) {
+    io::TextFlags& text = job_.text;
+    sub.add_option("--columns", text.columns, "Read these columns: names, or numbers from 1")
+        ->option_text("NAME,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    CLI::Option* header = sub.add_flag_callback(
+        "--header", [&text] { text.header = true; }, "The first row of a table is names");
+    sub.add_flag_callback(
+           "--no-header", [&text] { text.header = false; }, "The first row of a table is data")
+        ->excludes(header);
+    sub.add_option("--skip-lines", text.skip_lines, "Skip the first N lines of text")
+        ->option_text("N")
+        ->check(CLI::Range(0, INT_MAX));
+    sub.add_option_function<std::string>(
+           "--decimal", [&text](const std::string& mark) { text.decimal = mark[0]; },
+           "The decimal mark; the other may stand between thousands")
+        ->option_text(".|,")
+        ->check(CLI::IsMember({".", ","}));
+    if (!command.has_axes()) return;
+    sub.add_option("--missing", text.missing, "One more mark of a missing value; may be repeated")
+        ->option_text("MARK")
+        ->allow_extra_args(false);
   }
 
   void add_axis_options(CLI::App& sub, const Command& command) {
@@ -182,7 +207,7 @@ class CommandLine {
         ->required();
     sub.add_option("--timeout", grading_.seconds, "The time limit for each set (default: 10)")
         ->option_text("SECONDS");
-    add_tolerance(sub, grading_.tolerance);
+    add_tolerance(sub, grading_.tolerance, "0.2");
     sub.allow_extras();
     sub.callback([this, &sub] {
       if (grading_.command.empty()) {
@@ -194,13 +219,14 @@ class CommandLine {
     });
   }
 
-  static void add_tolerance(CLI::App& sub, double& tolerance) {
+  static void add_tolerance(CLI::App& sub, auto& tolerance, const char* usual) {
     const auto set = [&tolerance](double value) {
       if (!std::isfinite(value) || value < 0) io::fail("--tolerance must be finite, and 0 or more");
       tolerance = value;
     };
-    sub.add_option_function<double>("--tolerance", set,
-                                    "The largest difference that passes (default: 0.2)")
+    sub.add_option_function<double>(
+           "--tolerance", set,
+           io::concat("The largest difference that passes (default: ", usual, ')'))
         ->option_text("X");
   }
 

@@ -47,16 +47,44 @@ bool writes_text(const Job& job) {
   return job.output ? io::format_of(*job.output) != io::Format::npy : !job.expected;
 }
 
+/// The other axes of an empty array may be of any length, though no file holds anything for them.
+void check_size(const std::vector<io::Reader>& files, const io::Shape& result) {
+  constexpr std::size_t most_from_nothing = std::size_t{1} << 24;
+  for (const io::Reader& file : files) {
+    if (io::count(file.info().shape) > 0 ||
+        io::checked_count(result).value_or(SIZE_MAX) <= most_from_nothing)
+      continue;
+    io::fail(file.path(), " is empty, but its shape ", io::describe(file.info().shape),
+             " gives a result of ", io::describe(result),
+             " values; the limit for an empty input is ", most_from_nothing);
+  }
+}
+
+std::vector<std::string> result_names(const Job& job, const std::vector<io::Reader>& files,
+                                      const std::vector<bool>& along) {
+  const std::vector<std::string>& x = files.front().names();
+  const std::vector<std::string>& y = files.back().names();
+  if (job.command.matrices) return y;
+  const bool keeps_columns = !job.command.has_axes() || along == std::vector{true, false} ||
+                             (job.command.running && (!job.axes.empty() || x.size() == 1));
+  if (!keeps_columns || (!x.empty() && !y.empty() && x != y)) return {};
+  return x.empty() ? y : x;
+}
+
 }  // namespace
 
 Plan::Plan(const Job& job, const std::vector<io::Reader>& files)
-    : input(files.front().info()), along(chosen_axes(job, input.shape)), result(input) {
+    : input(files.front().info()),
+      along(chosen_axes(job, input.shape)),
+      result(input),
+      names(result_names(job, files, along)) {
   const Command& command = job.command;
   check_type(job, input.type);
   if (command.matrices) {
     result = {command.operation.result_type(input.type), matmul_shape(files)};
     gives_number = result.shape.empty();
     if (gives_number) result.shape = {1};
+    check_size(files, result.shape);
     return;
   }
   const io::Shape reduced = io::select(input.shape, along, true);
@@ -75,8 +103,8 @@ Plan::Plan(const Job& job, const std::vector<io::Reader>& files)
     gives_number = result.shape.empty();
     if (gives_number) result.shape = {1};
   }
-  // The other axes of an empty array may be of any length.
-  if (!io::checked_count(result.shape) || !io::checked_count(reduced)) {
+  check_size(files, result.shape);
+  if (!io::checked_count(reduced)) {
     io::fail(job.inputs.front(), ": the axes of its shape ", io::describe(input.shape),
              " are too long to take apart");
   }

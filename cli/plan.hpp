@@ -18,6 +18,8 @@ struct Plan {
   std::vector<bool> along;
   /// A number is a vector of length 1.
   io::ArrayInfo result;
+  /// Of the result's columns, if they are those of a table that has names.
+  std::vector<std::string> names;
   bool gives_number = false;
 };
 

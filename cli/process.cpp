@@ -38,7 +38,26 @@ class DeferredSignals {
       {{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}}};
 };
 
-pid_t spawn(std::vector<std::string>& command, const io::Descriptor& errors) {
+/// A pipe from the child, of which only the end is kept.
+struct Tail {
+  Tail() {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) io::fail("cannot make a pipe: ", std::strerror(errno));
+    ours = io::Descriptor(ends[0]);
+    theirs = io::Descriptor(ends[1]);
+  }
+
+  [[nodiscard]] std::string last_line() const {
+    const std::string lines = text.substr(0, text.find_last_not_of("\r\n") + 1);
+    return lines.substr(lines.rfind('\n') + 1);
+  }
+
+  io::Descriptor ours;
+  io::Descriptor theirs;
+  std::string text;
+};
+
+pid_t spawn(std::vector<std::string>& command, const Tail& out, const Tail& errors) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (std::string& word : command) argv.push_back(word.data());
@@ -47,8 +66,8 @@ pid_t spawn(std::vector<std::string>& command, const io::Descriptor& errors) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, errors.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&files, out.theirs.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, errors.theirs.get(), STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -69,52 +88,49 @@ bool has_ended(pid_t child) {
   return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
-/// Waits briefly for more from the pipe, and keeps only the end of all that it gave.
-void read_tail(const io::Descriptor& pipe, int milliseconds, std::string& tail) {
+/// Waits briefly for more from either pipe.
+void read_tails(std::array<Tail, 2>& tails, int milliseconds) {
   constexpr std::size_t kept = 1024;
-  pollfd request{pipe.get(), POLLIN, 0};
-  if (poll(&request, 1, milliseconds) <= 0) return;
-  char block[1 << 16];
-  if (const ssize_t got = read(pipe.get(), block, sizeof block); got > 0) tail.append(block, got);
-  if (tail.size() > kept) tail.erase(0, tail.size() - kept);
-}
-
-std::string last_line(std::string text) {
-  text.erase(text.find_last_not_of("\r\n") + 1);
-  return text.substr(text.rfind('\n') + 1);
+  pollfd requests[] = {{tails[0].ours.get(), POLLIN, 0}, {tails[1].ours.get(), POLLIN, 0}};
+  if (poll(requests, 2, milliseconds) <= 0) return;
+  for (int i = 0; i < 2; ++i) {
+    std::string& text = tails[i].text;
+    char block[1 << 16];
+    const ssize_t got = requests[i].revents != 0 ? read(requests[i].fd, block, sizeof block) : 0;
+    if (got > 0) text.append(block, got);
+    if (text.size() > kept) text.erase(0, text.size() - kept);
+  }
 }
 
 }  // namespace
 
 Ending run_process(std::vector<std::string> command, double seconds,
                    const std::function<bool()>& must_stop) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) io::fail("cannot make a pipe: ", std::strerror(errno));
-  const io::Descriptor from_child(ends[0]), to_us(ends[1]);
-
+  std::array<Tail, 2> tails;
+  auto& [out, errors] = tails;
   const DeferredSignals deferred;
   const Reaper reaper;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  const pid_t child = spawn(command, to_us);
-  std::string errors;
+  const pid_t child = spawn(command, out, errors);
   bool late = false;
   bool stopped = false;
   while (!has_ended(child) && !interrupted && !late && !stopped) {
     stopped = must_stop();
     late = std::chrono::steady_clock::now() > deadline;
-    read_tail(from_child, 5, errors);
+    read_tails(tails, 5);
   }
   kill(-child, SIGKILL);
   kill(child, SIGKILL);  // in case it has left its group
   int status = 0;
   waitpid(child, &status, 0);
-  read_tail(from_child, 0, errors);
+  read_tails(tails, 0);
 
   if (interrupted) io::fail("interrupted");
-  if (stopped) return {Ending::How::stopped, 0, last_line(errors)};
-  if (late) return {Ending::How::timed_out, 0, last_line(errors)};
-  if (WIFSIGNALED(status)) return {Ending::How::signalled, WTERMSIG(status), last_line(errors)};
-  return {Ending::How::exited, WEXITSTATUS(status), last_line(errors)};
+  const std::string said = (errors.text.empty() ? out : errors).last_line();
+  if (stopped) return {Ending::How::stopped, 0, said};
+  if (late) return {Ending::How::timed_out, 0, said};
+  if (WIFSIGNALED(status)) return {Ending::How::signalled, WTERMSIG(status), said};
+  return {Ending::How::exited, WEXITSTATUS(status), said};
 }
 
 }  // namespace truevec::cli

@@ -1,5 +1,6 @@
 #include "cli/result.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <iostream>
 
@@ -7,13 +8,35 @@
 
 namespace truevec::cli {
 
-Result::Result(const Job& job, const Plan& plan) : info_(plan.result), tolerance_(job.tolerance) {
+namespace {
+
+/// The labs' rule, but at most 1% of the greatest expected magnitude.
+io::Tolerance tolerance_for_lab(const io::Reader& expected) {
+  return io::with_type(expected.info().type, [&]<class T>(T) {
+    std::vector<T> values(io::count(expected.info().shape));
+    if (!values.empty())
+      expected.read(io::whole(expected.info().shape), io::Order::c, values.data());
+    double greatest = 0;
+    for (const T value : values)
+      greatest = std::max(greatest, std::abs(static_cast<double>(value)));
+    return io::Tolerance{std::min(0.2, greatest / 100)};
+  });
+}
+
+}  // namespace
+
+Result::Result(const Job& job, const Plan& plan) : info_(plan.result) {
   if (job.expected) {
-    expected_.emplace(open_array(*job.expected, {info_.type}));
-    comparison_.emplace(*expected_, info_, io::Tolerance{job.tolerance});
+    const io::Reader& expected = expected_.emplace(
+        *job.expected, io::TextOptions{.type = info_.type, .keeps_digits = !job.tolerance});
+    check_order(plan.names, "the result", expected);
+    tolerance_ = job.tolerance                          ? io::Tolerance{*job.tolerance}
+                 : expected.format() == io::Format::raw ? tolerance_for_lab(expected)
+                                                        : io::Tolerance{.as_written = true};
+    comparison_.emplace(expected, info_, tolerance_);
   }
   if (job.output) {
-    writer_.emplace(*job.output, info_);
+    writer_.emplace(*job.output, info_, io::Digits::shortest, plan.names);
   } else if (!job.expected && !plan.gives_number) {
     writer_.emplace(io::standard_output, info_);
   }
@@ -73,8 +96,10 @@ void Result::print_verdict(const io::Comparison& comparison, const io::Reader& e
     std::cout << "Largest difference: " << comparison.largest_difference();
     if (const auto& worst = comparison.worst()) {
       std::cout << ' ' << worst->describe() << '\n'
-                << "Beyond the tolerance of " << tolerance_ << ": " << comparison.mismatches()
-                << " of " << io::count(info_.shape) << " values"
+                << (tolerance_.as_written
+                        ? "Unequal in the digits written"
+                        : io::concat("Beyond the tolerance of ", tolerance_.absolute))
+                << ": " << comparison.mismatches() << " of " << io::count(info_.shape) << " values"
                 << (std::isfinite(comparison.largest_difference())
                         ? ""
                         : " (NaN and infinity never pass)");

@@ -31,7 +31,7 @@ class Result {
   void print_verdict(const io::Comparison& comparison, const io::Reader& expected) const;
 
   io::ArrayInfo info_;
-  double tolerance_;
+  io::Tolerance tolerance_;
   std::optional<io::Reader> expected_;
   std::optional<io::Comparison> comparison_;
   std::optional<io::Writer> writer_;

@@ -19,6 +19,12 @@ std::string text_at(Type type, const void* values, std::size_t i) {
   return with_type(type, [&]<class T>(T) { return to_text(static_cast<const T*>(values)[i]); });
 }
 
+/// The margin has room for its own rounding, and for that of the written number.
+bool agrees(long double actual, Written written) {
+  return std::abs(actual - written.value) <=
+         written.margin * (1 + 0x1p-30L) + std::abs(written.value) * 0x1p-64L;
+}
+
 }  // namespace
 
 std::string Mismatch::describe() const {
@@ -52,6 +58,20 @@ void Comparison::compare(const Box& box, const void* values) {
     const bool is_largest = !std::isnan(largest_) && !(difference <= largest_);
     if (is_largest) largest_ = difference;
 
+    if (tolerance_.as_written && std::isfinite(difference)) {
+      const auto rounded = [&]<class T>(T) {
+        return std::is_integral_v<T>
+                   ? actual
+                   : static_cast<long double>(static_cast<T>(static_cast<double>(actual)));
+      };
+      if (expected_.is_text()
+              ? agrees(actual, expected_.written()[position_of(
+                                   indices_of(position_ + i, actual_.shape, actual_.order),
+                                   actual_.shape, Order::c)])
+              : with_type(expected_type, rounded) == expected) {
+        continue;
+      }
+    }
     const bool strict = tolerance_.strict_at_zero && (expected == 0 || actual == 0);
     if (strict ? difference < tolerance_.absolute : difference <= tolerance_.absolute) continue;
     if (++mismatches_ == 1) first_ = mismatch_at(i);

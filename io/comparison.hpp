@@ -15,6 +15,9 @@ struct Tolerance {
   double absolute = 0;
   /// Whether a difference of exactly `absolute` fails when either value is zero.
   bool strict_at_zero = false;
+  /// Whether a value also passes if it equals the expected one to the digits, or the type, in which
+  /// that was written. The expected file must have been read with `keeps_digits`.
+  bool as_written = false;
 };
 
 /// The rule of the labs' own checker.

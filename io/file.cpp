@@ -12,6 +12,7 @@
 #include <random>
 
 #include "io/error.hpp"
+#include "io/format.hpp"
 
 namespace truevec::io {
 namespace {
@@ -50,7 +51,9 @@ Descriptor::~Descriptor() {
 }
 
 InputFile::InputFile(std::string path)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : path_(std::move(path)),
+      descriptor_(path_ == standard_stream ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                           : open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (!descriptor_ && errno == ENOENT) fail(path_, ": the file does not exist");
   if (!descriptor_) fail_to("read", path_);
 }
@@ -108,7 +111,7 @@ void TemporaryFile::fail_to_write() const {
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   struct stat old {};
   const bool exists = stat(path_.c_str(), &old) == 0;
-  if (path_ == standard_output || (exists && is_stdout(old))) {
+  if (path_ == standard_output || path_ == standard_stream || (exists && is_stdout(old))) {
     // Sharing the descriptor's position keeps `>>`, and whatever else is printed, in order.
     std::fflush(stdout);
     descriptor_ = Descriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));

@@ -16,7 +16,7 @@ std::string extension_of(const std::string& path) {
 std::optional<Format> known_format(const std::string& path) {
   const std::string extension = extension_of(path);
   if (extension == ".raw" || extension == ".dat") return Format::raw;
-  if (extension == ".csv") return Format::csv;
+  if (extension == ".csv" || path == standard_stream) return Format::csv;
   if (extension == ".tsv") return Format::tsv;
   if (extension == ".txt") return Format::txt;
   if (extension == ".npy") return Format::npy;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace truevec::io {
 
@@ -11,6 +12,9 @@ enum class Format { raw, csv, tsv, txt, npy };
 constexpr char usual_separator(Format format) {
   return format == Format::csv ? ',' : format == Format::tsv ? '\t' : ' ';
 }
+
+/// The path that stands for a table on standard input or output.
+inline constexpr std::string_view standard_stream = "-";
 
 /// The format that the path's extension names, in any case. A device such as /dev/stdout is `raw`.
 std::optional<Format> known_format(const std::string& path);

@@ -1,7 +1,6 @@
 #include "io/npy.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <charconv>
 #include <set>
@@ -18,30 +17,25 @@ constexpr char native_order = std::endian::native == std::endian::little ? '<' :
 constexpr std::size_t longest_header = 1 << 20;
 constexpr std::size_t most_axes = 64;  // as in NumPy
 
-/// The type that a descr without its byte order stands for. NumPy writes a code such as "f8", but
-/// reads any name of a dtype, and other programs write those.
-std::optional<Type> type_described(std::string_view descr) {
-  // C's types, with the sizes they have on 64-bit Linux.
-  constexpr auto aliases =
-      std::to_array<std::pair<std::string_view, Type>>({{"e", Type::f16},
-                                                        {"half", Type::f16},
-                                                        {"f", Type::f32},
-                                                        {"single", Type::f32},
-                                                        {"d", Type::f64},
-                                                        {"double", Type::f64},
-                                                        {"float", Type::f64},
-                                                        {"i", Type::i32},
-                                                        {"intc", Type::i32},
-                                                        {"l", Type::i64},
-                                                        {"long", Type::i64},
-                                                        {"q", Type::i64},
-                                                        {"longlong", Type::i64},
-                                                        {"int", Type::i64}});
-  for (const auto& [alias, type] : aliases) {
-    if (descr == alias) return type;
+/// The code of a descr without its byte order. NumPy writes a code such as "f8", but reads any name
+/// of a dtype, and other programs write those. C's types have their sizes on 64-bit Linux.
+std::string_view code_of(std::string_view descr) {
+  constexpr std::string_view spellings[] = {"f2 e half float16 ",
+                                            "f4 f single float32 ",
+                                            "f8 d double float float64 ",
+                                            "i4 i intc int32 ",
+                                            "i8 l long q longlong int int64 ",
+                                            "b1 ? bool ",
+                                            "i1 b int8 ",
+                                            "u1 B uint8 ",
+                                            "i2 h int16 ",
+                                            "u2 H uint16 ",
+                                            "u4 I uint32 "};
+  for (const std::string_view row : spellings) {
+    if (concat(' ', row).find(concat(' ', descr, ' ')) != row.npos && descr.find(' ') == row.npos)
+      return row.substr(0, 2);
   }
-  const auto coded = type_named(descr, &ElementFacts::npy_code);
-  return coded ? coded : type_named(descr, &ElementFacts::numpy_name);
+  return {};
 }
 
 /// Reads the header's text, a Python literal:
@@ -82,9 +76,10 @@ class HeaderParser {
     if (take("[")) refuse("(structured)");
     const std::string_view descr = string();
     const bool has_order = descr.find_first_of("<>=|") == 0;
-    const std::optional<Type> type = type_described(descr.substr(has_order ? 1 : 0));
-    if (!type) refuse(excerpt(descr));
-    header_.info.type = *type;
+    const std::string_view code = header_.code = code_of(descr.substr(has_order ? 1 : 0));
+    if (code.empty()) refuse(excerpt(descr));
+    header_.info.type =
+        type_named(code, &ElementFacts::npy_code).value_or(code == "u4" ? Type::i64 : Type::i32);
     header_.swapped = descr.find_first_of("<>") == 0 && descr[0] != native_order;
   }
 
@@ -173,12 +168,13 @@ NpyHeader read_npy_header(const InputFile& file) {
 
   const ArrayInfo& info = header.info;
   Shape in_bytes = info.shape;
-  in_bytes.push_back(size_of(info.type));
+  in_bytes.push_back(size_of_code(header.code));
   const std::size_t needed = checked_count(in_bytes).value_or(SIZE_MAX);
   if (const std::size_t held = size - offset; held != needed) {
     fail(path, held < needed ? ": the file is truncated" : ": the file has data after its array",
-         ": its header gives shape ", describe(info.shape), " of ", name(info.type), ", but ", held,
-         " bytes follow");
+         ": its header gives shape ", describe(info.shape), " of ",
+         header.code == detail::facts(info.type).npy_code ? name(info.type) : header.code, ", but ",
+         held, " bytes follow");
   }
   return header;
 }

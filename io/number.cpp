@@ -1,6 +1,8 @@
 #include "io/number.hpp"
 
 #include <algorithm>
+#include <cfenv>
+#include <cstdlib>
 
 namespace truevec::io {
 namespace {
@@ -24,6 +26,17 @@ char* write_real(char* out, T value, Digits digits, T plain_below) {
 Parsed parse_number(std::string_view text, float16& value) {
   double wide = 0;
   if (const Parsed parsed = parse_number(text, wide); parsed != Parsed::ok) return parsed;
+  // The double may be a tie of two float16s that the text is not. Then it moves to the text's side.
+  if (float16(std::nextafter(wide, INFINITY)).bits() !=
+      float16(std::nextafter(wide, -INFINITY)).bits()) {
+    const int mode = std::fegetround();
+    const double tie = wide;
+    for (const int direction : {FE_UPWARD, FE_DOWNWARD}) {
+      std::fesetround(direction);
+      if (wide == tie) wide = std::strtod(std::string(text).c_str(), nullptr);
+    }
+    std::fesetround(mode);
+  }
   value = float16(wide);
   const float narrow = value;
   const bool lost = std::isinf(narrow) != std::isinf(wide) || (narrow == 0) != (wide == 0);

@@ -17,6 +17,7 @@ Reader::Reader(const std::string& path, const TextOptions& options)
   if (format_ == Format::npy) {
     NpyHeader header = read_npy_header(file_);
     info_ = std::move(header.info);
+    code_ = header.code;
     offset_ = header.offset;
     swapped_ = header.swapped;
     return;
@@ -27,6 +28,14 @@ Reader::Reader(const std::string& path, const TextOptions& options)
     fail(path, ": too large for memory as text; a .npy file can be of any size");
   }
   info_ = {options.type, text_.shape};
+}
+
+bool Reader::widen_to(Type type) {
+  const bool holds =
+      type == info_.type || (size_of(type) > size_of_code(code_) &&
+                             (detail::is_real(type) || !detail::is_real(info_.type)));
+  if (holds) info_.type = type;
+  return holds;
 }
 
 void Reader::read(const Box& box, Order order, void* out) const {
@@ -60,6 +69,7 @@ void Reader::prepare_for(const Shape& tile) {
   }
   file_ = std::move(copy).read_as(path());
   info_.order = other;
+  code_ = detail::facts(info_.type).npy_code;
   offset_ = 0;
   swapped_ = false;
   stored_box_ = std::vector<std::byte>();
@@ -71,11 +81,20 @@ void Reader::read_stored(std::size_t first, std::size_t count, void* out) const 
       std::memcpy(out, std::get<std::vector<T>>(text_.values).data() + first, count * sizeof(T));
       return;
     }
-    file_.read(offset_ + first * sizeof(T), count * sizeof(T), out);
-    auto* element = static_cast<std::byte*>(out);
-    for (std::size_t i = 0; swapped_ && i < count; ++i, element += sizeof(T)) {
-      std::reverse(element, element + sizeof(T));
-    }
+    // Narrower values are read into the start of `out`, and widened from the last.
+    const std::size_t size = size_of_code(code_);
+    file_.read(offset_ + first * size, count * size, out);
+    auto* bytes = static_cast<std::byte*>(out);
+    for (std::size_t i = 0; swapped_ && i < count; ++i)
+      std::reverse(bytes + i * size, bytes + (i + 1) * size);
+    if (size == sizeof(T)) return;
+    with_code(code_, [&](auto stored) {
+      for (std::size_t i = count; i-- > 0;) {
+        std::memcpy(static_cast<void*>(&stored), bytes + i * size, sizeof stored);
+        const auto wide = static_cast<T>(static_cast<double>(stored));
+        std::memcpy(bytes + i * sizeof wide, &wide, sizeof wide);
+      }
+    });
   });
 }
 

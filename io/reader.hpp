@@ -19,12 +19,15 @@ class Reader {
   Reader(const std::string& path, const TextOptions& options);
 
   [[nodiscard]] const std::string& path() const { return file_.path(); }
+  [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool is_text() const { return format_ != Format::npy; }
   [[nodiscard]] const ArrayInfo& info() const { return info_; }
   /// Of a table's columns, if it has a heading.
   [[nodiscard]] const std::vector<std::string>& names() const { return text_.names; }
-  /// What the user should know about how the file was read. Usually nothing.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return text_.notes; }
+  [[nodiscard]] const std::vector<Written>& written() const { return text_.written; }
+
+  /// From now on, a .npy file's values are read as this type. False if it cannot hold them all.
+  bool widen_to(Type type);
 
   /// Copies a box of the array to `out`, in `order`.
   void read(const Box& box, Order order, void* out) const;
@@ -40,6 +43,7 @@ class Reader {
   InputFile file_;
   ArrayInfo info_;
   TextArray text_;
+  std::string_view code_;
   std::size_t offset_ = 0;
   bool swapped_ = false;
   /// A box on its way to the other order. It is kept, since fresh pages cost more than the copy.

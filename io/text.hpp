@@ -2,6 +2,7 @@
 
 // Reads .raw, .csv, .tsv and .txt, with the parts in text/. docs/cli.md lists what is accepted.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -13,20 +14,36 @@
 
 namespace truevec::io {
 
-/// The state of a command-line flag. Messages suggest only flags that the user could give.
-enum class Flag { unavailable, absent, given };
+/// What the command line's options say of its text inputs.
+struct TextFlags {
+  /// Whether a table's first row is names, if the user said.
+  std::optional<bool> header{};
+  std::size_t skip_lines = 0;
+  /// Names, or numbers from 1. None stands for all but row labels.
+  std::vector<std::string> columns{};
+  /// Marks of a missing value, beside the usual ones.
+  std::vector<std::string> missing{};
+  /// A point or a comma; 0 if the user did not say.
+  char decimal = 0;
+  /// Whether a missing value is NaN. Nothing if the command has no such option.
+  std::optional<bool> skip_nan{};
+};
 
 struct TextOptions {
   /// Text has no element type of its own.
   Type type = Type::f32;
-  /// `--type`. If it is absent, a note tells of digits that the default type drops.
-  Flag type_flag = Flag::unavailable;
-  /// `--header`, which says that a table's first row is names, whatever it holds.
-  Flag header_flag = Flag::unavailable;
-  /// `--skip-nan`, under which a cell that is empty or marks a missing value is NaN.
-  Flag skip_nan_flag = Flag::unavailable;
+  /// With these, a table that has two likely readings is refused, and the message names the option
+  /// that decides. Without, the reader cannot be told, and takes it as the labs' libwb does.
+  std::optional<TextFlags> flags{};
   /// Whether a single row or column keeps both its axes.
   bool keeps_axes = false;
+  bool keeps_digits = false;
+};
+
+/// A number as it was written, and half a unit of its last digit.
+struct Written {
+  long double value;
+  long double margin;
 };
 
 template <class... Rows>
@@ -37,10 +54,10 @@ struct TextArray {
   Shape shape;
   /// Row after row.
   decltype(vector_of_any(detail::element_table)) values;
-  /// The cells of the heading above a table, if it has one.
+  /// Of the columns that were read, if the table has names.
   std::vector<std::string> names;
-  /// Each says where the reading was a judgement, as with a heading. Usually there are none.
-  std::vector<std::string> notes;
+  /// For each value, under `keeps_digits`.
+  std::vector<Written> written;
 };
 
 /// Time and memory are linear in the text's size. An error names `path`, the line and the cause.

@@ -1,10 +1,12 @@
 #include "io/writer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "io/error.hpp"
 #include "io/npy.hpp"
+#include "io/text/dialect.hpp"
 
 namespace truevec::io {
 namespace {
@@ -17,9 +19,30 @@ std::size_t text_columns(const std::string& path, const Shape& shape) {
   return shape.size() == 2 ? shape[1] : 1;
 }
 
+/// A cell that reads back as a name, and that no spreadsheet takes for a formula.
+std::string as_text(std::string name, bool quoted) {
+  if (name.find_first_of("=+-@\t\r") == 0) name.insert(0, 1, '\'');
+  if (!quoted && name.find_first_of(",;\t\"\r\n#") == name.npos) return name;
+  for (std::size_t at = 0; (at = name.find('"', at)) != name.npos; at += 2) name.insert(at, 1, '"');
+  return '"' + name + '"';
+}
+
+/// In a .txt file it is a comment, as numpy.savetxt writes it.
+std::string heading(const std::vector<std::string>& names, Format format) {
+  std::string line = format == Format::txt ? "# " : "";
+  const bool words = std::ranges::all_of(names, [](auto& name) { return text::is_name(name, {}); });
+  for (const std::string& name : names) line += as_text(name, !words) + usual_separator(format);
+  if (format == Format::txt)
+    std::ranges::replace_if(
+        line, [](char c) { return c == '\r' || c == '\n'; }, ' ');
+  line.back() = '\n';
+  return line;
+}
+
 }  // namespace
 
-Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits)
+Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits,
+               const std::vector<std::string>& names)
     : format_(format_of(path)),
       type_(info.type),
       digits_(digits),
@@ -29,6 +52,9 @@ Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits)
   if (format_ == Format::raw) {
     header_ = columns_ == 1 ? concat(count(info.shape), '\n')
                             : concat(info.shape[0], ' ', columns_, '\n');
+  } else if (format_ != Format::npy && !names.empty()) {
+    columns_ = names.size();
+    header_ = heading(names, format_);
   }
 }
 

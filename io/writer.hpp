@@ -14,7 +14,9 @@ namespace truevec::io {
 /// changes nothing until `commit`. Text takes C order and at most two axes.
 class Writer {
  public:
-  Writer(const std::string& path, const ArrayInfo& info, Digits digits = Digits::shortest);
+  /// A table has these `names` above its columns, if there are any.
+  Writer(const std::string& path, const ArrayInfo& info, Digits digits = Digits::shortest,
+         const std::vector<std::string>& names = {});
 
   /// The next `count` elements.
   void write(const void* values, std::size_t count);

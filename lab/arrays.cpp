@@ -28,7 +28,6 @@ void* load(const char* path, int* rows, int* columns, const char* type_name) {
     io::fail(path, ": text datasets are not supported; name a table of numbers .csv");
   }
   const io::Reader file(path != nullptr ? path : "", {type});
-  for (const std::string& note : file.notes()) std::fprintf(stderr, "note: %s\n", note.c_str());
   if (file.info().type != type) {
     io::fail(path, " holds ", io::name(file.info().type), ", but the lab takes ", io::name(type));
   }

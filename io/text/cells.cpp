@@ -1,136 +1,103 @@
 #include "io/text/cells.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 
 namespace truevec::io::text {
-namespace {
 
-/// The size of a written number, as `units` times 10^`place`.
-struct Decimal {
-  std::uint64_t units = 0;
-  std::int64_t place = 0;
-};
+CellParser::CellParser(const Source& source, std::size_t first_line, std::size_t width,
+                       bool has_names)
+    : source_(source),
+      first_line_(first_line),
+      width_(width),
+      has_names_(has_names),
+      is_plain_(source.flags.decimal != ',' &&
+                std::ranges::none_of(source.flags.missing, is_number)) {}
 
-/// Keeps the first 19 digits. Zeros that end a fraction count as padding.
-Decimal decimal_of(std::string_view number) {
-  constexpr std::uint64_t full = 1'000'000'000'000'000'000;
-  Decimal padded;
-  Decimal decimal;
-  bool in_fraction = false;
-  for (std::size_t at = 0; at < number.size(); ++at) {
-    const char c = number[at];
-    if (is_digit(c)) {
-      if (in_fraction) --padded.place;
-      if (padded.units < full) {
-        padded.units = padded.units * 10 + (c - '0');
-      } else {
-        ++padded.place;
-      }
-      if (c != '0' || !in_fraction) decimal = padded;
-    } else if (c == '.' || c == ',') {
-      in_fraction = true;
-    } else if ((c | ' ') == 'e' || (c | ' ') == 'd') {
-      std::int64_t exponent = 0;
-      if (decimal.units != 0) parse_number(number.substr(at + 1), exponent);
-      return {decimal.units, decimal.place + exponent};
-    }
+void CellParser::watch(Place cell, Mark& mark) {
+  if (mark.is_decimal || cell.text.find(mark.character) == npos) return;
+  if (mark.first.line == 0) mark.first = cell;
+  mark.is_decimal = !has_thousands(cell.text, mark.character);
+}
+
+bool CellParser::is_marked(std::string_view cell, std::string_view number) const {
+  long double value = 0;
+  long double marked = 0;
+  return std::ranges::any_of(source_.flags.missing, [&](const std::string& mark) {
+    return mark == cell || (parse_number(number, value) == Parsed::ok &&
+                            parse_number(respelled(mark), marked) == Parsed::ok && value == marked);
+  });
+}
+
+void CellParser::check_marks(char separator) const {
+  if (source_.flags.decimal != 0) return;
+  const std::string advice = source_.advice("say --decimal . or --decimal ,");
+  if (comma_.first.line != 0 && point_.first.line != 0) {
+    source_.fail(comma_.first.line, excerpt(comma_.first.text),
+                 " has a comma, but other numbers have a point", advice);
   }
-  return decimal;
+  // Semicolons come from where the comma is the decimal mark.
+  const Mark& mark = separator == ';' ? point_ : comma_;
+  if (mark.first.line == 0 || mark.is_decimal || (separator == ';' && !source_.has_flags)) return;
+  source_.fail(mark.first.line, "the ", separator == ';' ? "point" : "comma", " in ",
+               excerpt(mark.first.text), " may mark decimals or thousands", advice);
 }
 
-/// A float lies between 10^-46 and 10^39, so its 7th to 19th digits have places within this of 0.
-constexpr int farthest_place = 64;
-
-/// Whether `value` agrees with a number in every digit that was written. So 0.1 survives, though
-/// it is rounded, and 16777217 does not.
-bool survives(std::string_view number, float value) {
-  if (std::isnan(value)) return true;  // It may be written with digits, as "nan(1234567)".
-  const Decimal decimal = decimal_of(number);
-  static_assert(std::numeric_limits<float>::digits10 == 6);
-  if (decimal.units < 1'000'000) return true;
-
-  static const auto units_in_one = [] {
-    std::array<double, 2 * farthest_place + 1> table{};
-    for (int i = 0; double& entry : table) entry = std::pow(10.0, farthest_place - i++);
-    return table;
-  }();
-  const double kept = std::abs(value) * units_in_one.at(farthest_place + decimal.place);
-  const auto units = static_cast<double>(decimal.units);
-  // Half a unit. The 1e-14 covers the digits left out, at 1e-18, and four roundings of 2^-53.
-  return std::abs(kept - units) <= 0.5 + units * 1e-14;
-}
-
-std::string_view spelling_advice(std::string_view cell) {
-  if (std::ranges::any_of(cell, [](unsigned char c) { return c > '~'; })) {
-    return "; write it in ASCII, with a plain minus sign and no thousands separators";
+void CellParser::refuse_missing(Place cell, std::size_t column) const {
+  const std::string remedy = !source_.flags.skip_nan ? ""
+                             : detail::is_real(source_.type)
+                                 ? "; --skip-nan leaves out missing values"
+                                 : concat("; --skip-nan reads a missing value as NaN, which ",
+                                          name(source_.type), " lacks");
+  const bool at_top = cell.line == first_line_ && width_ == 1;
+  if (cell.text.empty()) {
+    source_.fail(cell.line, "column ", column + 1, " is empty", remedy,
+                 at_top ? source_.advice("--skip-lines N skips a title") : "");
   }
-  if (cell.find_first_not_of("0123456789+-., \"'") == npos && cell.find_first_of(", '") != npos) {
-    return "; use one separator between values, and none between thousands";
+  source_.fail(cell.line, excerpt(cell.text), " marks a missing value", remedy);
+}
+
+void CellParser::refuse(Place cell, Parsed parsed) const {
+  const std::string_view text = cell.text;
+  std::string advice;
+  if (parsed != Parsed::not_a_number) {
+    const auto holds = [&](auto zero) {
+      return parse_number(respelled(text, source_.flags.decimal), zero) == Parsed::ok;
+    };
+    const Type wider =
+        !detail::is_real(source_.type) && holds(std::int64_t{}) ? Type::i64 : Type::f64;
+    if (with_type(wider, holds)) advice = source_.advice("--type ", name(wider), " holds it");
+    source_.fail(
+        cell.line, excerpt(text),
+        parsed == Parsed::not_whole ? " is not a whole number, which " : " is out of the range of ",
+        name(source_.type), parsed == Parsed::not_whole ? " needs" : "", advice);
   }
-  return "";
-}
-
-/// Names a type that holds a cell which `type` does not, if there is one.
-std::string type_advice(std::string_view cell, Type type) {
-  const auto holds = [&](auto zero) { return parse_number(respelled(cell), zero) == Parsed::ok; };
-  for (const Type wider : {detail::is_real(type) ? Type::f64 : Type::i64, Type::f64}) {
-    if (with_type(wider, holds)) return concat("; --type ", name(wider), " holds it");
+  if (is_number(text)) {
+    advice = source_.advice("--decimal says which mark is the decimal one");
+  } else if (std::ranges::any_of(text, [](unsigned char c) { return c > '~'; })) {
+    advice = "; write it in ASCII, with a plain minus sign and no gaps";
   }
-  return {};
-}
-
-std::string missing_advice(const TextOptions& options) {
-  if (options.skip_nan_flag == Flag::unavailable) return {};
-  if (detail::is_real(options.type)) return "; --skip-nan leaves out missing values";
-  return concat("; --skip-nan reads a missing value as NaN, which ", name(options.type), " lacks");
-}
-
-}  // namespace
-
-void CellParser::note_dropped_digits(Place cell, float value) {
-  if (survives(cell.text, value)) return;
-  watches_digits_ = false;
-  report_.note(cell.line, excerpt(cell.text), " is read as ", to_text(value), ", the nearest ",
-               name(Type::f32), "; --type ", name(Type::f64), " keeps more digits");
-}
-
-void CellParser::watch_commas(Place cell, char separator) {
-  if (cell.text.find(',') == npos) return;
-  if (decimal_comma_.line == 0) decimal_comma_ = cell;
-  if (separator == ';' || !may_mark_thousands(cell.text)) commas_are_decimal_ = true;
-}
-
-void CellParser::check_decimal_commas(const Cursor& rows) const {
-  const auto [cell, line] = decimal_comma_;
-  if (line == 0) return;
-  if (first_row_where(rows, [](std::string_view row) { return row.find('.') != npos; }).line != 0) {
-    report_.fail(line, excerpt(cell),
-                 " has a comma, but other numbers have a point; use one decimal mark and no "
-                 "thousands separators");
+  if (!is_number(text)) {
+    const bool at_top = cell.line == first_line_ && width_ > 0;
+    if (at_top && !has_names_) advice += source_.advice("if the line is names, add --header");
+    if (at_top) advice += source_.advice("--skip-lines N skips lines above the table");
+    if (width_ > 1) advice += source_.advice("--columns NAME,... chooses the columns to read");
+    if (source_.flags.skip_nan && text.find_first_of(digits) == npos)
+      advice += source_.advice("if it marks a missing value, give it to --missing");
   }
-  if (!commas_are_decimal_) {
-    report_.fail(line, "the comma in ", excerpt(cell),
-                 " may mark decimals or thousands; write a decimal point, or remove the comma");
-  }
+  source_.fail(cell.line, excerpt(text), " is not a number", advice);
 }
 
-void CellParser::refuse(Place cell, std::size_t column, Parsed parsed) const {
-  const std::string_view text = unquoted(cell.text);
-  const std::string remedy = is_missing(text) ? missing_advice(options_) : "";
-  if (text.empty()) report_.fail(cell.line, "column ", column + 1, " is empty", remedy);
-  if (parsed == Parsed::not_a_number) {
-    report_.fail(cell.line, excerpt(cell.text), " is not a number", spelling_advice(cell.text),
-                 remedy, cell.line == possible_names_ ? "; if it is a heading, add --header" : "");
-  }
-  const std::string_view type = name(options_.type);
-  report_.fail(cell.line, excerpt(cell.text),
-               parsed == Parsed::not_whole
-                   ? concat(" is not a whole number, which ", type, " needs")
-                   : concat(" is out of the range of ", type),
-               options_.type_flag == Flag::unavailable ? "" : type_advice(text, options_.type));
+Written as_written(std::string_view cell) {
+  const std::string number = respelled(unquoted(cell));
+  const std::size_t end = std::min(number.find_first_of("eE"), number.size());
+  const std::size_t decimals = end - std::min(number.find('.'), end - 1) - 1;
+  long double exponent = 0;
+  if (end < number.size()) parse_number(std::string_view(number).substr(end + 1), exponent);
+  Written written{0, std::pow(10.0L, exponent - static_cast<long double>(decimals)) / 2};
+  parse_number(number, written.value);
+  return written;
 }
 
 }  // namespace truevec::io::text

@@ -7,22 +7,16 @@
 #include <type_traits>
 
 #include "io/number.hpp"
-#include "io/text.hpp"
 #include "io/text/cursor.hpp"
 #include "io/text/dialect.hpp"
-#include "io/text/report.hpp"
 
 namespace truevec::io::text {
 
 /// Turns a file's cells into numbers, and says why one is not.
 class CellParser {
  public:
-  /// `possible_names` is the line that `--header` would skip, or 0.
-  CellParser(const TextOptions& options, std::size_t possible_names, Report& report)
-      : options_(options),
-        possible_names_(possible_names),
-        report_(report),
-        watches_digits_(options.type_flag == Flag::absent) {}
+  /// `first_line` is that of the first row, and `width` is 0 for a file that is no table.
+  CellParser(const Source& source, std::size_t first_line, std::size_t width, bool has_names);
 
   /// Reads the cell at the cursor, which is in that column, counted from 0.
   template <class T>
@@ -32,49 +26,56 @@ class CellParser {
     if constexpr (std::is_arithmetic_v<T>) {
       const std::string_view rest = cursor.rest();
       const auto [stop, error] = std::from_chars(rest.data(), rest.data() + rest.size(), value);
-      if (error == std::errc{} && cursor.ends_cell(stop)) {
+      if (error == std::errc{} && cursor.ends_cell(stop) && is_plain_) {
         cursor.move_to(stop);
-        watch_digits({{rest.data(), stop}, cursor.line()}, value);
+        if (!point_.is_decimal) watch({{rest.data(), stop}, cursor.line()}, point_);
         return value;
       }
     }
-    const std::string_view quoted = cursor.take_cell();
-    const Place cell{unquoted(quoted), cursor.line()};
-    const Parsed parsed = parse_number(respelled(cell.text), value);
-    if constexpr (!std::is_integral_v<T>) {
-      if (parsed != Parsed::ok && options_.skip_nan_flag == Flag::given && is_missing(cell.text)) {
-        return static_cast<T>(std::numeric_limits<float>::quiet_NaN());
-      }
+    const std::size_t line = cursor.line();
+    const Place cell{unquoted(cursor.take_cell()), line};
+    const std::string number = respelled(cell.text, source_.flags.decimal);
+    const Parsed parsed = parse_number(number, value);
+    if (parsed != Parsed::ok ? is_missing(cell.text, source_.flags)
+                             : is_marked(cell.text, number)) {
+      if (std::is_integral_v<T> || !source_.skips_nan()) refuse_missing(cell, column);
+      return static_cast<T>(
+          std::numeric_limits<std::conditional_t<std::is_integral_v<T>, T, float>>::quiet_NaN());
     }
-    if (parsed != Parsed::ok) refuse({quoted, cell.line}, column, parsed);
-    watch_commas(cell, cursor.separator());
-    watch_digits(cell, value);
+    if (parsed != Parsed::ok) refuse(cell, parsed);
+    watch(cell, point_);
+    watch(cell, comma_);
     return value;
   }
 
-  /// Throws if a comma that was read as a decimal mark may not be one.
-  void check_decimal_commas(const Cursor& rows) const;
+  /// Throws if a point or a comma that was read as a decimal mark may not be one.
+  void check_marks(char separator) const;
 
  private:
-  template <class T>
-  void watch_digits(Place cell, T value) {
-    if constexpr (std::is_same_v<T, float>) {
-      if (watches_digits_ && cell.text.size() > std::numeric_limits<T>::digits10) {
-        note_dropped_digits(cell, value);
-      }
-    }
-  }
+  struct Mark {
+    char character;
+    Place first{};
+    /// Whether some cell shows that it cannot stand between thousands.
+    bool is_decimal = false;
+  };
 
-  void note_dropped_digits(Place cell, float value);
-  void watch_commas(Place cell, char separator);
-  [[noreturn]] void refuse(Place cell, std::size_t column, Parsed parsed) const;
+  static void watch(Place cell, Mark& mark);
+  /// Whether a valid number is one of the user's marks for a missing value, such as -999.
+  [[nodiscard]] bool is_marked(std::string_view cell, std::string_view number) const;
+  [[noreturn]] void refuse_missing(Place cell, std::size_t column) const;
+  [[noreturn]] void refuse(Place cell, Parsed parsed) const;
 
-  TextOptions options_;
-  std::size_t possible_names_;
-  Report& report_;
-  bool watches_digits_;
-  Place decimal_comma_;  // the first
-  bool commas_are_decimal_ = false;
+  const Source& source_;
+  std::size_t first_line_;
+  std::size_t width_;
+  bool has_names_;
+  /// Whether what C++ reads as a number is that number.
+  bool is_plain_;
+  Mark point_{'.'};
+  Mark comma_{','};
 };
+
+/// For a cell that is a number.
+Written as_written(std::string_view cell);
 
 }  // namespace truevec::io::text

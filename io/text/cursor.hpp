@@ -29,9 +29,12 @@ inline std::string_view trimmed(std::string_view text, std::string_view ends = "
   return text.substr(0, text.find_last_not_of(ends) + 1);
 }
 
+inline bool is_quoted(std::string_view cell) {
+  return cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+}
+
 inline std::string_view unquoted(std::string_view cell) {
-  const bool quoted = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
-  return quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+  return is_quoted(cell) ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
 }
 
 /// Spreadsheets write an empty row as bare separators.
@@ -51,20 +54,34 @@ class Cursor {
 
   [[nodiscard]] char separator() const { return separator_; }
   void set_separator(char separator) { separator_ = separator; }
-  /// From now on, a line of bare separators is a row if it has as many cells as the table.
-  void keep_empty_rows(std::size_t columns) { empty_row_separators_ = columns - 1; }
+  /// From now on, an empty line is a row if it has as many cells as the table: anywhere with
+  /// `at_end_too`, and otherwise above the last line that is not empty.
+  void keep_empty_rows(std::size_t columns, bool at_end_too) {
+    empty_row_cells_ = columns;
+    filled_ = at_end_too ? end_ : at_;
+  }
 
   [[nodiscard]] bool at_end() const { return at_ == end_; }
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] std::string_view rest() const { return {at_, end_}; }
+  /// With the line ends inside its quoted cells.
   [[nodiscard]] std::string_view rest_of_line() const {
-    return {at_, std::find_if(at_, end_, is_line_end)};
+    const char* at = at_;
+    for (; at != end_ && !is_line_end(*at); ++at) {
+      if (*at == '"' && (at == at_ || is_boundary(at[-1]))) at = closing_quote(at);
+    }
+    return {at_, at};
   }
   [[nodiscard]] Place place() const { return {rest_of_line(), line_}; }
 
   void next_line() {
-    while (at_ != end_ && !is_line_end(*at_)) ++at_;
-    if (at_ != end_) at_ += rest().starts_with("\r\n") ? 2 : 1;
+    if (at_ != end_ && !is_line_end(*at_)) pass(rest_of_line().end());
+    // Python's csv module writes the longest of these on Windows.
+    if (at_ != end_)
+      at_ += *at_ == '\n'                   ? 1
+             : rest().starts_with("\r\r\n") ? 3
+             : rest().starts_with("\r\n")   ? 2
+                                            : 1;
     ++line_;
   }
 
@@ -93,9 +110,7 @@ class Cursor {
   /// The cell that starts here, with its quotes.
   std::string_view take_cell() {
     const char* const start = at_;
-    if (at_ != end_ && *at_ == '"') {
-      at_ = std::find_if(start + 1, end_, [](char c) { return c == '"' || is_line_end(c); });
-    }
+    if (at_ != end_ && *at_ == '"') pass(closing_quote(at_));
     while (!ends_cell(at_)) ++at_;
     return trimmed({start, at_});
   }
@@ -110,26 +125,49 @@ class Cursor {
  private:
   static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
+  static bool is_boundary(char c) {
+    return is_line_end(c) || c == ' ' || c == '\t' || c == ',' || c == ';';
+  }
+
+  /// The quote itself if none closes its cell. Two in a row stand for one.
+  [[nodiscard]] const char* closing_quote(const char* opening) const {
+    const char* at = std::find(opening + 1, end_, '"');
+    while (end_ - at > 1 && at[1] == '"') at = std::find(at + 2, end_, '"');
+    return at != end_ && (at + 1 == end_ || is_boundary(at[1])) ? at : opening;
+  }
+
+  void pass(const char* to) {
+    line_ += std::count(at_, to, '\n');
+    at_ = to;
+  }
+
   /// Out of line, so that `find_row` is small enough to go into its callers' loops.
-  [[nodiscard, gnu::noinline]] bool is_row(std::string_view line) const {
+  [[nodiscard, gnu::noinline]] bool is_row(std::string_view line) {
     if (!is_blank(line)) return !is_comment(line);
-    const auto separators = static_cast<std::size_t>(std::ranges::count(line, separator_));
-    return empty_row_separators_ > 0 && separators >= empty_row_separators_;
+    const std::size_t cells = 1 + (separator_ == ' ' ? 0 : std::ranges::count(line, separator_));
+    if (empty_row_cells_ == 0 || cells < empty_row_cells_) return false;
+    if (at_ >= filled_) {
+      Cursor ahead(rest());
+      ahead.find_row() ? void(filled_ = ahead.at_) : void(empty_row_cells_ = 0);
+    }
+    return at_ < filled_;
   }
 
   const char* at_;
   const char* end_;
   std::size_t line_ = 1;
   char separator_;
-  std::size_t empty_row_separators_ = 0;
+  std::size_t empty_row_cells_ = 0;
+  /// Empty lines before this are rows.
+  const char* filled_ = nullptr;
 };
 
-/// Calls `test` with each of a line's cells, without quotes, until it returns true.
+/// Calls `test` with each of a line's cells, with its quotes, until it returns true.
 bool any_cell(std::string_view line, char separator, auto test) {
   Cursor cursor(line, separator);
   cursor.skip_blanks();
   do {
-    if (test(unquoted(cursor.take_cell()))) return true;
+    if (test(cursor.take_cell())) return true;
   } while (cursor.next_cell());
   return false;
 }
@@ -145,7 +183,7 @@ Place first_row_where(Cursor cursor, auto test) {
 inline std::string_view first_cell(std::string_view line, char separator) {
   Cursor cursor(line, separator);
   cursor.skip_blanks();
-  return unquoted(cursor.take_cell());
+  return cursor.take_cell();
 }
 
 struct Width {
@@ -158,7 +196,7 @@ inline Width width_of(std::string_view line, char separator) {
   Width width;
   any_cell(line, separator, [&](std::string_view cell) {
     ++width.cells;
-    if (!cell.empty()) width.filled = width.cells;
+    if (!unquoted(cell).empty()) width.filled = width.cells;
     return false;
   });
   return width;

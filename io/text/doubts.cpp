@@ -1,141 +1,106 @@
-#include "io/text/doubts.hpp"
+// Signs that a table means something other than what would be read.
 
-#include <string>
+#include "io/text/dialect.hpp"
+#include "io/text/layout.hpp"
 
 namespace truevec::io::text {
 namespace {
 
-constexpr std::string_view exponent_letters = "eEdD";
-
-bool every_row(const Table& table, auto test) {
-  return first_row_where(table.start, [&](std::string_view row) { return !test(row); }).line == 0;
+bool every_row(Cursor rows, auto test) {
+  const auto fails = [&](std::string_view row) { return !is_blank(row) && !test(trimmed(row)); };
+  return first_row_where(rows, fails).line == 0;
 }
 
-/// How many names stand right above the first row. A title is often set apart by a blank line.
-std::size_t adjacent_names(const Table& table) {
-  if (table.names.line == 0 || table.names.line + 1 != table.start.line()) return 0;
-  return width_of(table.names.text, table.start.separator()).filled;
-}
-
-bool has_leading_zero(std::string_view row) {
-  const std::size_t at = row.find(",0");
-  return at != npos && at + 2 < row.size() && is_digit(row[at + 2]);
-}
-
-/// Whether two cells read as one number too, as in "-1,5" or "1,5E-03".
-bool could_be_one_number(std::string_view row) {
-  row = trimmed(trimmed(row), "+-");
-  row = row.substr(0, row.find_first_of(exponent_letters, row.find(',')));
+/// As "-1,5", "1,5E-03" or, for a whole number, "3".
+bool has_decimal_comma(std::string_view row) {
   const std::size_t comma = row.find(',');
-  return comma != npos && is_digits(row.substr(0, comma)) && is_digits(row.substr(comma + 1));
+  return is_digits(trimmed(row.substr(0, comma), "+-")) &&
+         (comma == npos || (is_digits(row.substr(comma + 1, 1)) && is_number(row)));
 }
 
-void doubt_decimal_commas(const Table& table, const TextOptions& options, Report& report) {
-  if (table.start.separator() != ',' || table.columns != 2) return;
-  if (const std::size_t line = first_row_where(table.start, has_leading_zero).line) {
-    report.fail(line,
-                "a comma before a leading zero may be inside a number; write decimal points and no "
-                "thousands separators");
+/// The separator may be inside one number to a line.
+void doubt_separator(const Layout& table, Place first, const Source& source) {
+  const char separator = table.rows.separator();
+  const bool titled = table.heading.line != 0 && table.names.empty();
+  if (separator == ',' && table.width == 2 && table.names.empty() && source.flags.decimal == 0 &&
+      every_row(table.rows, has_decimal_comma)) {
+    source.fail(first.line, excerpt(first.text),
+                " may be two values or one; say --decimal . or --decimal ,");
   }
-  if (adjacent_names(table) == 2 || !every_row(table, could_be_one_number)) return;
-
-  constexpr std::string_view remedy =
-      ", so the commas may be decimal ones; write points instead, or name both columns";
-  if (adjacent_names(table) == 1) {
-    report.fail(table.names.line, "one name stands above two columns", remedy);
+  const auto in_thousands = [&](std::string_view row) {
+    return has_thousands(row.substr(0, row.find_first_of(separator == ',' ? "." : ".,")),
+                         separator);
+  };
+  const bool unusual = table.heading.line != 0 || source.format != Format::txt;
+  if ((separator == ' ' ? unusual : separator == ',' && titled) &&
+      every_row(table.rows, in_thousands)) {
+    source.fail(first.line, excerpt(first.text),
+                " may be one number in thousands; if so remove the gaps, and if not name the "
+                "--columns");
   }
-  const Place scientific = first_row_where(table.start, [](std::string_view row) {
-    return row.find_first_of(exponent_letters) != npos;
-  });
-  if (scientific.line != 0) {
-    report.fail(scientific.line, excerpt(scientific.text), " has an exponent but no point", remedy);
-  }
-  if (detail::is_real(options.type)) {
-    report.notes.push_back(
-        concat(report.path,
-               ": read as two columns; if the commas are decimal ones, write points instead"));
-  }
-}
-
-/// Data frames leave the name of their row labels empty, or leave it out.
-void doubt_row_labels(const Table& table, const Report& report) {
-  const char separator = table.start.separator();
-  if (table.names.line == 0 || table.columns < 2) return;
-  if (first_cell(table.names.text, separator).empty()) {
-    report.fail(table.names.line,
-                "the first column has no name, so it may hold row labels; remove it, or name it");
-  }
-  const std::size_t names = adjacent_names(table);
-  if (names + 1 != table.columns) return;
-  // A title has as many words as it likes, so that alone is no sign.
-  const bool is_list = names > 1 && separator != ' ';
   const auto is_numbered = [&](std::string_view row) {
     return is_digits(first_cell(row, separator));
   };
-  if (is_list || every_row(table, is_numbered)) {
-    report.fail(table.names.line,
-                "the names are one fewer than the columns, so the first may hold row labels; "
-                "remove it, or name it, or start a title with '# '");
+  if (titled && width_of(table.heading.text, separator).filled + 1 == table.width &&
+      table.heading.line + 1 == first.line && every_row(table.rows, is_numbered)) {
+    source.fail(table.heading.line,
+                "the names are one fewer than the columns, so the first may "
+                "hold row labels; choose the --columns by number");
   }
 }
 
-/// pandas calls unnamed columns 0, 1, 2 and so on.
-void doubt_numbered_names(const Table& table, const TextOptions& options, Report& report) {
-  const char separator = table.start.separator();
-  if (table.names.line != 0 || table.rows < 2) return;
-  const Place first = table.start.place();
+/// A first row of numbers may be no data.
+void doubt_first_row(const Layout& table, Place first, const Source& source) {
+  const char separator = table.rows.separator();
+  Cursor others = table.rows;
+  others.find_row();
+  others.next_line();
+  if (!Cursor(others).find_row()) return;
+  const auto refuse = [&](const char* what) {
+    source.fail(first.line, excerpt(first.text), " may be ", what,
+                "; say --header to skip it, or --no-header if it is data");
+  };
+
   std::size_t column = 0;
   const auto differs = [&](std::string_view cell) { return cell != std::to_string(column++); };
-  if (any_cell(first.text, separator, differs)) return;
-  // A list of whole numbers often starts with 0.
-  const auto is_whole = [](std::string_view row) { return is_digits(trimmed(row, " \t\"-")); };
-  if (table.columns == 1 && every_row(table, is_whole)) return;
-  report.note(first.line, excerpt(first.text), " is read as values; if it names the columns, ",
-              options.header_flag == Flag::absent ? "add --header" : "remove it");
-}
-
-/// A .raw file that was saved under the name .txt.
-void doubt_count_line(const Table& table, Report& report) {
-  if (table.format != Format::txt || table.columns > 2 || table.rows < 2) return;
-  const Place first = table.start.place();
-  if (trimmed(first.text) != concat(table.rows - 1, table.columns == 2 ? " 2" : "")) return;
-  report.note(first.line, excerpt(first.text),
-              " is read as data; if it counts the values, give the file the extension .raw");
-}
-
-/// A spreadsheet writes an empty cell of a single column as a blank line.
-void doubt_blank_lines(const Table& table, const TextOptions& options, Report& report) {
-  if (options.skip_nan_flag != Flag::given || table.columns != 1) return;
-  std::size_t blank = 0;
-  for (Cursor cursor = table.start; !cursor.at_end(); cursor.next_line()) {
-    const std::string_view line = cursor.rest_of_line();
-    if (is_blank(line)) {
-      if (blank == 0) blank = cursor.line();
-    } else if (blank != 0 && !is_comment(line)) {
-      return report.note(blank,
-                         "a blank line is no row, so later ones move up; to keep their places, "
-                         "write NA");
-    }
+  if (!any_cell(first.text, separator, differs)) refuse("the names that pandas gives to columns");
+  const auto is_numbered = [&](std::string_view row) {
+    return is_digits(first_cell(row, separator));
+  };
+  if (table.width > 1 && !is_blank(first.text) && first_cell(first.text, separator).empty() &&
+      every_row(others, is_numbered))
+    refuse("names above row labels");
+  if ((source.format == Format::txt || source.path == standard_stream) && table.width <= 2 &&
+      is_digits(first_cell(first.text, ' '))) {
+    std::size_t rows = 0;
+    every_row(others, [&](std::string_view /*row*/) { return ++rows > 0; });
+    if (trimmed(first.text) == concat(rows, table.width == 2 ? " 2" : ""))
+      refuse("the count line of a .raw file");
   }
 }
 
-/// A spreadsheet also writes bare separators for rows that were only formatted or cleared.
-void doubt_empty_rows(const Table& table, const TextOptions& options, Report& report) {
-  if (options.skip_nan_flag != Flag::given) return;
-  if (const std::size_t line = first_row_where(table.start, is_blank).line) {
-    report.note(line, "bare separators are read as a row of missing values");
-  }
+/// With its label left out, a spreadsheet's last row would count everything twice.
+void doubt_total(const Layout& table, const Source& source) {
+  const auto is_total = [&](std::string_view row) {
+    const std::string label =
+        lower_case(std::string(unquoted(first_cell(row, table.rows.separator()))));
+    return label == "total" || label == "grand total" || label == "sum" || label == "all";
+  };
+  const Place total = first_row_where(table.rows, is_total);
+  if (total.line == 0) return;
+  Cursor below({total.text.end(), table.rows.rest().end()});
+  if (below.find_row()) return;
+  source.fail(total.line, excerpt(total.text),
+              " may be the total of the other rows; remove it, or rename it");
 }
 
 }  // namespace
 
-void raise_doubts(const Table& table, const TextOptions& options, Report& report) {
-  doubt_decimal_commas(table, options, report);
-  doubt_row_labels(table, report);
-  doubt_numbered_names(table, options, report);
-  doubt_count_line(table, report);
-  doubt_blank_lines(table, options, report);
-  doubt_empty_rows(table, options, report);
+void raise_doubts(const Layout& table, const Source& source) {
+  const Place first = first_row_where(table.rows, [](auto row) { return !is_blank(row); });
+  if (source.flags.columns.empty() && table.width > 1) doubt_separator(table, first, source);
+  if (table.heading.line == 0 && !source.flags.header) doubt_first_row(table, first, source);
+  if (std::ranges::count(table.chosen, 0) == 0) doubt_total(table, source);
 }
 
 }  // namespace truevec::io::text

@@ -45,7 +45,8 @@ nb::object property(nb::handle object, const char* name) {
 }
 
 void check_signals() {
-  if (PyErr_Occurred() != nullptr || return_or_sleep(PyErr_CheckSignals) != 0) throw nb::python_error();
+  if (PyErr_Occurred() != nullptr || return_or_sleep(PyErr_CheckSignals) != 0)
+    throw nb::python_error();
 }
 
 }  // namespace truevec::python

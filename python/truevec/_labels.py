@@ -54,7 +54,9 @@ def relabel(result: Any, x: Any, y: Any) -> Any:
     kept.attrs, kept.encoding = {}, {}  # Units and packing described other values.
     for other in labelled:
         if hasattr(kept, "coords") and hasattr(other, "coords") and other is not like:
-            kept = kept.assign_coords({k: c for k, c in other.coords.items() if k not in kept.coords})
+            kept = kept.assign_coords(
+                {k: c for k, c in other.coords.items() if k not in kept.coords}
+            )
     return kept
 
 

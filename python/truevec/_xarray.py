@@ -118,7 +118,9 @@ def reduce_others(
     request: Request, x: Any, dims: list[Hashable], groups: Groups | None, run: Reduce
 ) -> Any:
     """Times and text. Times are added as float64 distances from the earliest."""
-    if not takes(request.name, x) or (request.name in ("min", "max") and request.offsets is not None):
+    if not takes(request.name, x) or (
+        request.name in ("min", "max") and request.offsets is not None
+    ):
         raise TypeError(f"{request.name} of this kind takes numbers, not the dtype {x.dtype}")
     if request.name in ("min", "max"):
         options = {"skipna": request.skip_nan} | ({"keepdims": True} if request.keepdims else {})

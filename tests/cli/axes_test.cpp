@@ -44,7 +44,7 @@ TEST_F(AxesOfFiles, MultiplyAsMatrices) {
   save("b.txt", "16777216 1\n0.5 0\n-1864135 2\n");
   save("v.raw", "3\n1\n10\n100\n");
   save("f.npy", npy_start("<i4", "2, 2", true) + bytes_of<int>({1, 3, 2, 4}));
-  expect_prints({{"matmul -i t.csv,b.txt", "2 2\n2 19\n78293680 11\n"},
+  expect_prints({{"matmul -i t.csv,b.txt --type f32", "2 2\n2 19\n78293680 11\n"},
                  {"matmul -i t.csv,v.raw", "2\n921\n385\n"},
                  {"matmul -i v.raw,v.raw", "10101\n"},
                  {"matmul -i f.npy,f.npy", "2 2\n7 10\n15 22\n"}});
@@ -54,10 +54,10 @@ TEST_F(AxesOfFiles, RoundOnce) {
   save("a.txt", "16777216 1\n1 16777216\n1 1\n");
   save("b.txt", "4503599627370496\n4503599627370497\n4503599627370499\n");
   save("c.txt", "16777216\n1\n1\n-16777216\n");
-  expect_prints({{"sum -i a.txt --axis 0", "2\n16777218\n16777218\n"},
+  expect_prints({{"sum -i a.txt --axis 0 --type f32", "2\n16777218\n16777218\n"},
                  {"var -i b.txt --type f64", "1.5555555555555556\n"},
                  {"var -i b.txt --type i64", "1.5555555555555556\n"},
-                 {"cumsum -i c.txt", "4\n16777216\n16777216\n16777218\n2\n"}});
+                 {"cumsum -i c.txt --type f32", "4\n16777216\n16777216\n16777218\n2\n"}});
 }
 
 TEST_F(AxesOfFiles, OfATableAreTwoHoweverShortItIs) {
@@ -97,7 +97,7 @@ TEST_F(AxesOfFiles, MayHaveMissingValues) {
        {"sum -i gaps.csv --skip-nan", "15\n"},
        {"argmax -i gaps.csv --axis 1 --skip-nan", "4\n0\n1\n-1\n2\n"},
        {"cumsum -i gaps.csv --axis 0 --skip-nan", "4 3\n1.5 0 0\n1.5 4 0\n1.5 4 0\n4 4 7\n"}});
-  EXPECT_TRUE(refuses("truevec mean -i gaps.csv", "'NA' is not a number; --skip-nan"));
+  EXPECT_TRUE(refuses("truevec mean -i gaps.csv", "'NA' marks a missing value; --skip-nan"));
 }
 
 TEST_F(AxesOfFiles, MistakesShowTheShapeAndWriteNothing) {

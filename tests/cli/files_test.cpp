@@ -82,22 +82,68 @@ TEST_F(Files, OfThreeAxesMayDifferInOrder) {
   EXPECT_TRUE(load("out.npy") == cube(false, 2));
 }
 
-TEST_F(Files, WithTheirColumnsInAnotherOrderGetANote) {
+TEST_F(Files, AreNeverPairedAgainstTheirNames) {
   save("xy.csv", "x,y\n1.5,2");
   save("yx.tsv", "\"y\"\tx\n2\t1.5");
   save("uv.csv", "u,v\n2,1.5");
-  const Outcome outcome = shell("truevec dot -i xy.csv,yx.tsv");
-  EXPECT_EQ(outcome.out, "6\n");
-  EXPECT_TRUE(contains(outcome.err, "xy.csv and yx.tsv name their columns in different orders"));
-  EXPECT_FALSE(contains(shell("truevec dot -i xy.csv,xy.csv").err, "orders"));
-  EXPECT_FALSE(contains(shell("truevec dot -i xy.csv,uv.csv").err, "orders"));
+  EXPECT_TRUE(refuses("truevec dot -i xy.csv,yx.tsv", "different orders; --columns"));
+  EXPECT_TRUE(refuses("truevec add -i xy.csv,xy.csv -e yx.tsv", "different orders"));
+  EXPECT_EQ(shell("truevec dot -i xy.csv,yx.tsv --columns x,y"), prints("6.25\n"));
+  EXPECT_EQ(shell("truevec dot -i xy.csv,uv.csv"), prints("6\n"));
+}
+
+TEST_F(Files, TablesAreF64AndRawFilesF32) {
+  save("prices.csv", "1000.01\n-1000");
+  save("prices.raw", "2\n1000.01\n-1000");
+  save("zeros.npy", npy_start("<f2", "2,") + std::string(4, '\0'));
+  EXPECT_EQ(shell("truevec sum -i prices.csv"), prints("0.009999999999990905\n"));
+  EXPECT_EQ(shell("truevec sum -i prices.raw"), prints("0.010009766\n"));
+  EXPECT_EQ(shell("yes 999999 | head -101 | truevec sum -i -"), prints("100999899\n"));
+  for (const std::string text : {"prices.csv", "prices.raw"})
+    EXPECT_EQ(shell("truevec add -i zeros.npy," + text), prints("2\n1000.01\n-1000\n"));
+}
+
+TEST_F(Files, OfNarrowIntegersAreWidened) {
+  save("u.npy", npy_start("|u1", "2,") + "\xff\x01");
+  save("b.npy", npy_start("|b1", "2,") + "\x01\x01");
+  save("h.npy", npy_start(">i2", "2,") + "\xff\xfe\x01\x01");
+  EXPECT_EQ(shell("truevec sum -i u.npy; truevec sum -i b.npy"), prints("256\n2\n"));
+  EXPECT_EQ(shell("truevec add -i u.npy,h.npy"), prints("2\n253\n258\n"));
+  EXPECT_EQ(shell("truevec norm -i c.npy --type f64"), prints("15.0996688705415\n"));
+}
+
+TEST_F(Files, KeepTheirNamesInATable) {
+  save("t.csv", ",day,a,b\n0,Monday,1,***\n1,Tuesday,2,5");
+  const std::string table = " -i t.csv --columns b,a --missing '***' --skip-nan -o -";
+  EXPECT_EQ(shell("truevec mean --axis 0" + table), prints("b,a\n5,1.5\n"));
+  EXPECT_EQ(shell("truevec cumsum --axis 0" + table), prints("b,a\n0,1\n5,3\n"));
+  EXPECT_EQ(shell("truevec sum --axis 1" + table), prints("1\n7\n"));
+  EXPECT_EQ(shell("truevec add -i t.csv,t.csv --columns a -o -"), prints("a\n2\n4\n"));
+  EXPECT_TRUE(refuses("truevec sum -i t.csv", "--columns"));
+  EXPECT_TRUE(refuses("truevec sum -i c.npy --columns 1", "--columns is for"));
+}
+
+TEST_F(Files, AreComparedToTheDigitsWritten) {
+  const auto passes = [](const std::string& got, const std::string& name, const std::string& text) {
+    save("got.csv", got);
+    save(name, text);
+    return shell("truevec cumsum -i got.csv -e " + name).status;
+  };
+  EXPECT_EQ(passes("0.001", "e.raw", "1\n0.1"), 1);
+  EXPECT_EQ(passes("0.1005", "e.raw", "1\n0.1"), 0);
+  EXPECT_EQ(passes("100.15", "e.raw", "1\n100"), 0);
+  EXPECT_EQ(passes("100.25", "e.raw", "1\n100"), 1);
+  EXPECT_EQ(passes("0.001", "e.csv", "0.1"), 1);
+  EXPECT_EQ(passes("2.71828", "e.csv", "2.718"), 0);
+  EXPECT_EQ(passes("2.71828", "e.csv", "2.7180"), 1);
+  EXPECT_EQ(passes("2718.28", "e.csv", "2.72e3"), 0);
+  EXPECT_EQ(passes("0.1", "e.npy", npy_start("<f4", "1,") + bytes_of<float>({0.1F})), 0);
+  EXPECT_EQ(passes("0.1", "e.npy", npy_start("<f8", "1,") + bytes_of<double>({0.1F})), 1);
 }
 
 TEST_F(Files, MayHaveAnyName) {
   save("my data, 2.CSV", "speed\n1\n2");
-  EXPECT_EQ(
-      shell("truevec sum -i 'my data, 2.CSV'"),
-      (Outcome{0, "3\n", "truevec: note: my data, 2.CSV: line 1: skipped the heading 'speed'\n"}));
+  EXPECT_EQ(shell("truevec sum -i 'my data, 2.CSV'"), prints("3\n"));
   EXPECT_EQ(shell("truevec dot -i 'my data, 2.CSV' -i 'my data, 2.CSV'").out, "5\n");
   EXPECT_EQ(shell("cat a.raw | truevec sum -i /dev/stdin"), prints("6\n"));
 }
@@ -107,6 +153,9 @@ TEST_F(Files, MayBeEmptyArrays) {
   EXPECT_EQ(shell("truevec add -i none.raw,none.raw"), prints("0\n"));
   EXPECT_EQ(shell("truevec sum -i none.raw"), prints("0\n"));
   EXPECT_TRUE(refuses("truevec min -i none.raw", "none.raw: the array is empty"));
+  save("wide.raw", "0 1000000000000");
+  EXPECT_TRUE(
+      refuses("truevec sum -i wide.raw --axis 0 -o out.raw", "the limit for an empty input"));
 }
 
 TEST_F(Files, AnErrorLeavesTheOutputAsItWas) {

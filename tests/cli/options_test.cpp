@@ -21,7 +21,7 @@ class Options : public InScratchFolder {
 };
 
 TEST_F(Options, ExpectedPassesWithinTheTolerance) {
-  EXPECT_EQ(check("2,4.125,6", "-t MATRIX"),
+  EXPECT_EQ(check("2,4.125,6", "-t MATRIX --tolerance 0.2"),
             prints("Largest difference: 0.125\nThe solution is correct\n"));
   EXPECT_EQ(check("2,4,6", "--tolerance 0").status, 0);
   EXPECT_EQ(check("2,4.125,6", "--tolerance 0.1").status, 1);
@@ -31,7 +31,7 @@ TEST_F(Options, AMismatchSaysWhereAndStillWritesTheOutput) {
   EXPECT_EQ(check("2.5,5,6", "-o out.csv"),
             (Outcome{1,
                      "Largest difference: 1 at index 1: expected 5 but got 4\n"
-                     "Beyond the tolerance of 0.2: 2 of 3 values\n"
+                     "Unequal in the digits written: 2 of 3 values\n"
                      "The solution is NOT correct\n",
                      ""}));
   EXPECT_EQ(load("out.csv"), "2\n4\n6\n");
@@ -58,19 +58,17 @@ TEST_F(Options, LargeIntegersAreComparedExactly) {
 
 TEST_F(Options, HeaderSaysThatTheFirstRowIsNames) {
   save("frame.csv", "0,1\n1.0,2.0\n3.0,4.0\n");
-  const Outcome guessed = shell("truevec sum -i frame.csv");
-  EXPECT_EQ(guessed.out, "11\n");
-  EXPECT_TRUE(contains(guessed.err, "--header"));
+  EXPECT_TRUE(refuses("truevec sum -i frame.csv", "--header"));
+  EXPECT_EQ(shell("truevec sum -i frame.csv --no-header"), prints("11\n"));
   EXPECT_EQ(shell("truevec sum -i frame.csv --header"), prints("10\n"));
   save("e.csv", "10");
   EXPECT_EQ(shell("truevec sum -i frame.csv --header -e e.csv").status, 0);
 }
 
-TEST_F(Options, OnlyTheDefaultTypeNotesDroppedDigits) {
+TEST_F(Options, TypeSaysHowTextIsRead) {
   save("big.txt", "16777217\n-16777216\n");
-  EXPECT_TRUE(contains(shell("truevec sum -i big.txt").err, "--type f64"));
   EXPECT_EQ(shell("truevec sum -i big.txt --type f32"), prints("0\n"));
-  EXPECT_EQ(shell("truevec sum -i big.txt --type f64"), prints("1\n"));
+  EXPECT_EQ(shell("truevec sum -i big.txt"), prints("1\n"));
 }
 
 TEST_F(Options, MistakesAreNamed) {

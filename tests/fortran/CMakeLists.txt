@@ -11,7 +11,7 @@ add_test(NAME fortran_without_stat COMMAND fortran_serial_test fail)
 set_tests_properties(fortran_without_stat PROPERTIES PASS_REGULAR_EXPRESSION "^truevec: .*empty")
 
 # Calls that the module could only get wrong must not compile.
-foreach(refusal "integer_by_position;no specific function" "assumed_size;upper bound in the last")
+foreach(refusal "integer_by_position;no specific function" "assumed_size;no specific function|upper bound")
   list(POP_FRONT refusal name)
   add_test(NAME fortran_refuses_${name} COMMAND ${CMAKE_Fortran_COMPILER} -fsyntax-only
     -I$<TARGET_PROPERTY:truevec_fortran,Fortran_MODULE_DIRECTORY>

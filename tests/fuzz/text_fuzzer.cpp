@@ -10,12 +10,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   namespace io = truevec::io;
   using io::Format;
   constexpr std::size_t types = truevec::detail::type_count;
-  const auto header = size / types % 3 == 0 ? io::Flag::given : io::Flag::absent;
-  const auto skip_nan = size / types % 2 == 0 ? io::Flag::given : io::Flag::absent;
-  for (const io::TextOptions options :
-       {io::TextOptions{io::Type::f32, io::Flag::absent, io::Flag::absent},
-        io::TextOptions{static_cast<io::Type>(size % types), io::Flag::given, header, skip_nan,
-                        true}}) {
+  const std::size_t choice = size / types;
+  io::TextFlags flags{.decimal = "\0.,"[choice % 7 % 3], .skip_nan = choice % 2 == 0};
+  if (choice % 3 != 0) flags.header = choice % 3 == 1;
+  if (choice % 5 == 0) flags.columns = {"2", "1"};
+  for (const io::TextOptions& options :
+       {io::TextOptions{.keeps_digits = true}, io::TextOptions{io::Type::f64, io::TextFlags{}},
+        io::TextOptions{static_cast<io::Type>(size % types), flags, true}}) {
     for (const Format format : {Format::raw, Format::csv, Format::tsv, Format::txt}) {
       try {
         const io::TextArray array = io::parse_text({data, size}, format, options, "fuzz");

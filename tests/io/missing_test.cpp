@@ -1,22 +1,14 @@
 // Missing values, which --skip-nan reads as NaN.
 
-#include "io/number.hpp"
 #include "tests/io/parsing.hpp"
 
 namespace truevec::tests {
 namespace {
 
-constexpr io::TextOptions skipping{io::Type::f32, io::Flag::absent, io::Flag::absent,
-                                   io::Flag::given};
+io::TextOptions skipping() { return with({.skip_nan = true}); }
 
-/// As in "2 x 2: 1 nan 3 4".
 std::string read(const std::string& name, const std::string& text) {
-  const io::TextArray array = parse(name, text, skipping);
-  std::string shown = io::describe(array.shape) + ':';
-  for (const float value : std::get<std::vector<float>>(array.values)) {
-    shown += ' ' + io::to_text(value);
-  }
-  return shown;
+  return shown(name, text, skipping());
 }
 
 TEST(Missing, ValuesKeepTheirPlaces) {
@@ -42,24 +34,25 @@ TEST(Missing, ValuesMayFillTheFirstRowOrAColumn) {
   EXPECT_EQ(read("a.txt", "1\t\n\t2"), "2 x 2: 1 nan nan 2");
 }
 
-TEST(Missing, ABlankLineInAColumnGetsANote) {
-  EXPECT_EQ(read("a.csv", "1\n\n2"), "2: 1 2");
-  EXPECT_TRUE(contains(notes_of("a.csv", "1\n\n2", skipping), "line 2: a blank line is no row"));
-  EXPECT_EQ(notes_of("a.csv", "\n1\n2\n\n", skipping), "");
+TEST(Missing, AnEmptyRowKeepsItsPlaceOrIsAnError) {
+  EXPECT_EQ(read("a.csv", "1\n\n2"), "3: 1 nan 2");
+  EXPECT_EQ(read("a.csv", "v\n\n2"), "2: nan 2");
+  EXPECT_EQ(read("a.csv", "\n1\r\r\n2\n\n"), "2: 1 2");
+  EXPECT_EQ(read("a.csv", "1.5,2\n,\n"), "2 x 2: 1.5 2 nan nan");
+  EXPECT_TRUE(contains(refusal_of("a.csv", "1\n\n2"), "line 2: column 1 is empty; --skip-nan"));
+  EXPECT_TRUE(contains(refusal_of("a.csv", "a,b\n1,1\n,\n3,3"), "line 3: column 1 is empty"));
 }
 
-TEST(Missing, ARowOfBareSeparatorsGetsANote) {
-  EXPECT_EQ(notes_of("a.csv", "1.5,2\n,\n,\n", skipping),
-            "a.csv: line 2: bare separators are read as a row of missing values");
-  EXPECT_EQ(notes_of("a.csv", "1.5,2\n\nNA,\n", skipping), "");
+TEST(Missing, TheUserMayNameMoreMarks) {
+  const auto marks = with({.missing = {":", ".", "M", "-999"}, .skip_nan = true});
+  EXPECT_EQ(shown("a.csv", "M\n:\n.\n-999.0\n1", marks), "5: nan nan nan nan 1");
+  EXPECT_TRUE(contains(refusal_of("a.csv", "-999", with({.missing = {"-999"}})), "--skip-nan"));
 }
 
 TEST(Missing, ExcusesNoOtherFault) {
-  EXPECT_TRUE(contains(refusal_of("a.csv", "1,2\n3", skipping), "line 2: this row has 1 value"));
-  EXPECT_TRUE(contains(refusal_of("a.csv", "1\ntwo", skipping), "'two' is not a number"));
-  EXPECT_TRUE(contains(refusal_of("a.csv", ",x\n0,1.5", skipping), "row labels"));
-  io::TextOptions integers = skipping;
-  integers.type = io::Type::i32;
+  EXPECT_TRUE(contains(refusal_of("a.csv", "1,-2\n3", skipping()), "line 2: this row has 1 value"));
+  EXPECT_TRUE(contains(refusal_of("a.csv", "1\ntwo", skipping()), "'two' is not a number"));
+  const io::TextOptions integers = with({.skip_nan = true}, io::Type::i32);
   EXPECT_TRUE(contains(refusal_of("a.csv", "1,,2", integers), "NaN, which i32 lacks"));
 }
 

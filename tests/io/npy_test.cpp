@@ -114,7 +114,7 @@ TEST_F(Npy, NamesWhatIsWrong) {
       {"", "a.npy: the file is empty"},
       {"3\n1\n2\n3\n", "not a .npy file"},
       {npy_start("<f4", "1,", false, 4), "version 4.0 is not supported"},
-      {npy_start("<u1", "1,") + "x", "unsupported dtype '<u1'"},
+      {npy_start("<u8", "1,") + "12345678", "unsupported dtype '<u8'"},
       {npy_start("bfloat16", "1,") + "xx", "unsupported dtype 'bfloat16'"},
       {npy_start("|O", "1,"), "unsupported dtype '|O'"},
       {npy_start("", "1,"), "unsupported dtype ''"},

@@ -58,49 +58,14 @@ TEST(Text, ReadsAMatrixHoweverItWasSaved) {
 
 TEST(Text, ReadsAnEmptyVector) { expect_all({{"a.raw", "0\n"}}, {0}, {}); }
 
-TEST(Text, SaysWhenTwoColumnsCouldBeOneWithDecimalCommas) {
-  EXPECT_TRUE(contains(notes_of("a.csv", "1,5\n+2,25\n# v1.0"), "a.csv: read as two columns"));
-  EXPECT_EQ(notes_of("a.csv", "1,5\n2,-25"), "");
-  EXPECT_EQ(notes_of("a.csv", "1,5\n2,25", {Type::i32}), "");
-  expect_all({{"a.csv", "step,loss\n1,5E-01\n2,25E-02"}}, {2, 2}, {1, 0.5, 2, 0.25});
-}
-
-TEST(Text, SaysWhenATxtFileMayHaveACountLine) {
-  EXPECT_TRUE(contains(notes_of("a.txt", "2\n1.5\n2.5"), "line 1: '2' is read as data"));
-  EXPECT_EQ(notes_of("a.txt", "3\n1.5\n2.5"), "");
-}
-
-TEST(Text, SaysWhenTheDefaultTypeDropsDigits) {
-  EXPECT_EQ(notes_of("a.csv", "16777217\n-16777219"),
-            "a.csv: line 1: '16777217' is read as 16777216, the nearest f32; "
-            "--type f64 keeps more digits");
-  for (const char* cell : {"0.123456789", "100000010", "1.000000000000000056e-01", "1.6777217D+07",
-                           "\"-1234567,89\""}) {
-    EXPECT_TRUE(contains(notes_of("a.csv", cell), "--type f64")) << cell;
-    EXPECT_EQ(notes_of("a.csv", cell, {Type::f32, io::Flag::given}), "");
-  }
-  for (const char* cell : {"0.1", "0.100000000000", "16777216", "3.1415927", "123.456787", "1e30",
-                           "1.000000014901161194e-01", "-infinity", "0.00000000123"}) {
-    EXPECT_EQ(notes_of("a.csv", cell), "") << cell;
-  }
-}
-
-TEST(Text, WatchesDigitsOfAnyNumberAndPlace) {
-  // The first has the lowest place that a float's 19th digit can have.
-  for (const char* cell : {"9.999999999999999999e-46", "3.40282340001e38",
-                           "0.1000000000000000000000001", "1000000000000000000000000"}) {
-    EXPECT_TRUE(contains(notes_of("a.csv", cell), "--type f64")) << cell;
-  }
-  for (const char* cell :
-       {"1.401298464324817070923729583e-45", "3.402823e38", "0.1000000000000000000000000",
-        "1208925819614629174706176", "0.0e-9223372036854775808", "nan(1234567e999)"}) {
-    EXPECT_EQ(notes_of("a.csv", cell), "") << cell;
-  }
+TEST(Text, ReadsTwoColumnsThatCannotBeOne) {
+  expect_all({{"a.csv", "step,loss\n1,5E-01\n2,25E-02"}, {"a.csv", "1,.5\n2,.25"}}, {2, 2},
+             {1, 0.5, 2, 0.25});
 }
 
 TEST(Text, NamesATypeThatHoldsTheNumber) {
   EXPECT_TRUE(contains(refusal_of("a.csv", "1e39"), "range of f32; --type f64 holds it"));
-  EXPECT_TRUE(contains(refusal_of("a.csv", "3e9", {Type::i32, io::Flag::given}), "--type i64"));
+  EXPECT_TRUE(contains(refusal_of("a.csv", "3e9", with({}, Type::i32)), "--type i64"));
   EXPECT_TRUE(refusal_of("a.csv", "1e309").ends_with("range of f32"));
   EXPECT_TRUE(refusal_of("a.csv", "1e39", {Type::f32}).ends_with("range of f32"));
 }
@@ -126,23 +91,19 @@ TEST(Text, NamesTheLineAndTheCause) {
       {"a.raw", "4294967296 4294967296\n", "more values than a file can hold"},
       {"a.raw", "99999999999999999999999 0\n", "more values than a file can hold"},
       {"a.raw", "2\n1,234\n5", "line 2: the comma in '1,234' may mark decimals or thousands"},
-      {"a.csv", "1,5E-03\n2,5E-03", "line 1: '1,5E-03' has an exponent but no point"},
       {"a.csv", "1", "files cannot hold bf16", Type::bf16},
-      {"a.csv", "1,2\n3", "line 2: this row has 1 value, but the first row has 2"},
+      {"a.csv", "1,-2\n3", "line 2: this row has 1 value, but the table has 2"},
       {"a.csv", "1,,2", "line 1: column 2 is empty"},
-      {"a.csv", "1,2\n,3", "line 2: column 1 is empty"},
-      {"a.csv", "1,5\n2,05", "line 2: a comma before a leading zero may be inside a number"},
-      {"a.csv", "speed\n1,5\n2,25", "line 1: one name stands above two columns"},
+      {"a.csv", "1,-2\n,3", "line 2: column 1 is empty"},
       {"a.csv", "\"5,000\",1.5", "has a comma, but other numbers have a point"},
-      {"a.csv", "1.234,5;2", "none between thousands"},
       {"a.csv", "1\n\u22122", "plain minus sign"},
       {"a.csv", "\u22121\n2", "line 1"},
-      {"a.csv", "n/a\n1", "line 1: 'n/a' is not a number"},
-      {"a.csv", "#DIV/0!\n1", "line 1: '#DIV/0!' is not a number"},
+      {"a.csv", "n/a\n1", "line 1: 'n/a' marks a missing value"},
+      {"a.csv", "#DIV/0!\n1", "line 1: '#DIV/0!' marks a missing value"},
       {"a.csv", "\"\"\n1", "line 1"},
-      {"a.csv", "ca. 1.5\n2", "line 1: 'ca. 1.5' is not a number; if it is a heading"},
+      {"a.csv", "ca. 1.5\n2", "line 1: 'ca. 1.5' is not a number; if the line is names"},
       {"a.csv", "x,1\n2,3", "line 1: 'x' is not a number"},
-      {"a.csv", ",x\n0,1.5\n1,2.5", "may hold row labels"},
+      {"a.csv", "x,y\n0.5,1.5,2", "may hold row labels"},
       {"a.csv", "x,y\n", "no numbers follow"},
       {"a.csv", "1,\"2\n3,4", "line 1: '\"2' is not a number"},
       {"a.csv", "\xff\xfe\x31\0"s, "UTF-16"},
@@ -161,9 +122,7 @@ TEST(Text, NamesTheLineAndTheCause) {
       {"a.text", "1", "text datasets are not supported"},
       {"a", "1", "unknown file format"}};
   for (const Case& c : cases) {
-    EXPECT_TRUE(contains(refusal_of(c.name, c.text, {c.type, io::Flag::given, io::Flag::absent}),
-                         c.message))
-        << c.text;
+    EXPECT_TRUE(contains(refusal_of(c.name, c.text, with({}, c.type)), c.message)) << c.text;
   }
 }
 
@@ -174,6 +133,16 @@ TEST(Text, KeepsTheWholeRangeOfEachType) {
             (std::vector<float>{0x1p-149F, 0x1.fffffep127F, -INFINITY}));
   EXPECT_EQ(values_of<double>("5e-324"), std::vector{0x1p-1074});
   EXPECT_TRUE(std::isnan(values_of<float>("NaN\n1").at(0)));
+}
+
+TEST(Text, RoundsToFloat16Once) {
+  const auto read = [](const char* cell) {
+    return static_cast<float>(values_of<float16>(cell).at(0));
+  };
+  EXPECT_EQ(read("1.00048828125000000001"), 1 + 0x1p-10F);
+  EXPECT_EQ(read("1.00048828125"), 1);
+  EXPECT_EQ(read("-1.00146484374999999999"), -1 - 0x1p-10F);
+  EXPECT_EQ(read("65519.99999999999999999"), 65504);
 }
 
 TEST(Text, ReadsOneVeryLongLine) {
@@ -227,6 +196,21 @@ TEST_F(TextWriter, WritesEachFormatFromPieces) {
   }
   io::write_array("b.raw", {Type::f32, {2, 1}}, values.data(), io::Digits::six_decimals);
   EXPECT_EQ(load("b.raw"), "2\n1.500000\n2.000000\n");
+}
+
+TEST_F(TextWriter, WritesNamesThatReadBackAndStayText) {
+  const std::vector<float> values{1, 2};
+  const auto written = [&](const std::string& name, const std::vector<std::string>& names) {
+    io::Writer writer(name, {Type::f32, {2}}, io::Digits::shortest, names);
+    writer.write(values.data(), 2);
+    writer.commit();
+    return load(name);
+  };
+  EXPECT_EQ(written("a.csv", {"=cmd()", "a,\"b\""}), "'=cmd(),\"a,\"\"b\"\"\"\n1,2\n");
+  EXPECT_EQ(written("a.txt", {"x", "y"}), "# x y\n1 2\n");
+  for (const auto& names :
+       std::vector<std::vector<std::string>>{{"2024", "x"}, {"a;b", "c\nd"}, {"0"}})
+    EXPECT_EQ(parse("a.csv", written("a.csv", names)).names, names);
 }
 
 }  // namespace

@@ -95,6 +95,10 @@ TEST_F(Labs, GradeGivesTheReason) {
             "it wrote more than the limit of 1048640 bytes"},
            {"truncate -s 2M $8", "it wrote more than the limit"},
            {"echo no GPU >&2; exit 2", "exit status 2; it said 'no GPU'"},
+           {"echo 3 values; echo Failed to run; exit 255",
+            "exit status 255; it said 'Failed to run'"},
+           {R"(echo '{"data": {"message": "no room"}}'; exit 1)",
+            "exit status 1; it said 'no room'"},
            {"kill -KILL $$", "killed by signal 9"}}) {
     const Outcome outcome = grade(script);
     EXPECT_EQ(outcome.status, 1);

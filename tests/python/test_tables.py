@@ -1,4 +1,4 @@
-"""Labels, order, shape and values beside each library's own method, on data that it adds exactly."""
+"""Labels, order, shape and values beside each library's own method, on exact data."""
 
 import datetime
 import decimal

@@ -2,6 +2,7 @@
 
 import copy
 import io
+
 import numpy as np
 import pytest
 

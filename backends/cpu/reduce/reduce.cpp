@@ -45,7 +45,8 @@ void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
   Worker& leader = *team.front();
   const auto pieces = static_cast<int>(team.size());
   // Some hundredths of a second's work, at the slowest.
-  const std::int64_t rows_at_once = Band::most_rows * ((1 << 22) / Band::most_rows / tile.columns.count);
+  const std::int64_t rows_at_once =
+      Band::most_rows * ((1 << 22) / Band::most_rows / tile.columns.count);
   const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
     threads.run(pieces, [&](int piece) {
       Worker& worker = *team[piece];

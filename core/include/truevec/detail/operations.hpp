@@ -130,8 +130,7 @@ inline constexpr auto maps = operations.first<static_cast<std::size_t>(Op::sum)>
 /// Everything that takes a grouping: the reductions, which also have kernels for one whole vector,
 /// and then the statistics.
 inline constexpr auto groupable = operations.subspan<maps.size()>();
-inline constexpr auto statistics =
-    operations.subspan<static_cast<std::size_t>(Op::mean)>();
+inline constexpr auto statistics = operations.subspan<static_cast<std::size_t>(Op::mean)>();
 inline constexpr auto reductions = groupable.first<groupable.size() - statistics.size()>();
 
 constexpr const Operation& facts(Op op) { return operations[static_cast<std::size_t>(op)]; }
