@@ -10,7 +10,10 @@ target_link_libraries(truevec PUBLIC truevec_core)
 # The CUDA runtime layer, which the cuda and cub backends share.
 if(TRUEVEC_HAS_CUDA)
   target_sources(truevec PRIVATE cuda/runtime/device_contexts.cpp cuda/runtime/devices.cu
-    cuda/runtime/runtime.cpp cuda/runtime/workspace.cpp)
+    cuda/runtime/graph_memory.cpp cuda/runtime/runtime.cpp cuda/runtime/workspace.cpp)
+  truevec_least_ptx(least_ptx)
+  set_source_files_properties(cuda/runtime/devices.cu PROPERTIES
+    COMPILE_DEFINITIONS TRUEVEC_LEAST_PTX=${least_ptx})
   target_link_libraries(truevec PRIVATE CUDA::cudart_static)
   set_target_properties(truevec PROPERTIES CUDA_RUNTIME_LIBRARY None LINKER_LANGUAGE CXX)
 endif()

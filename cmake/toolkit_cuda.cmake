@@ -1,7 +1,7 @@
 # Looks for a CUDA Toolkit that can build the GPU backends, and enables the language.
 
 set(TRUEVEC_HAS_CUDA FALSE)
-set(TRUEVEC_CUDA_MISSING "no CUDA Toolkit 12.5 or later was found (put nvcc on PATH, or set CUDACXX)")
+set(TRUEVEC_CUDA_MISSING "no CUDA Toolkit 12.6 or later was found (put nvcc on PATH, or set CUDACXX)")
 
 if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER $ENV{CUDACXX})
@@ -9,7 +9,7 @@ endif()
 if(CMAKE_CUDA_COMPILER AND NOT CUDAToolkit_ROOT)
   get_filename_component(CUDAToolkit_ROOT "${CMAKE_CUDA_COMPILER}/../.." ABSOLUTE)
 endif()
-find_package(CUDAToolkit 12.5 QUIET)
+find_package(CUDAToolkit 12.6 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   return()
 endif()
@@ -24,6 +24,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED
     RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
   if(no_gpu)
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
+    message(NOTICE "truevec: this machine has no GPU, so the kernels are built as PTX, which a GPU "
+      "takes about half a minute to compile on first use. To avoid that, name your GPUs, as in "
+      "CUDAARCHS=\"80;90\" or -DCMAKE_CUDA_ARCHITECTURES=90.")
   else()
     set(CMAKE_CUDA_ARCHITECTURES native)
   endif()
@@ -37,3 +40,18 @@ if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 set(TRUEVEC_HAS_CUDA TRUE)
+
+# The oldest architecture whose PTX the build keeps for later GPUs, as 900 for 9.0; 0 if none.
+function(truevec_least_ptx result)
+  set(kept ${CMAKE_CUDA_ARCHITECTURES})
+  if(NOT kept OR kept MATCHES "^all")
+    set(kept 75)
+  endif()
+  list(FILTER kept INCLUDE REGEX "^[0-9]+(-virtual)?$")
+  list(TRANSFORM kept REPLACE "^([0-9]+).*" "\\1")
+  list(TRANSFORM kept APPEND 0)
+  list(SORT kept COMPARE NATURAL)
+  list(APPEND kept 0)
+  list(GET kept 0 least)
+  set(${result} ${least} PARENT_SCOPE)
+endfunction()

@@ -4,16 +4,6 @@
 
 namespace truevec::detail {
 
-BackendEntry cuda_backend() {
-  static constexpr cuda::Kernels kernels{"cuda",
-                                         true,
-                                         cuda::reduce_scratch_bytes,
-                                         cuda::launch_map,
-                                         cuda::launch_reduce,
-                                         cuda::launch_map_nd,
-                                         cuda::launch_reduce_groups,
-                                         cuda::launch_scan};
-  return cuda::entry_for<kernels>();
-}
+BackendEntry cuda_backend() { return cuda::entry_for<cuda::own_kernels>(); }
 
 }  // namespace truevec::detail

@@ -11,4 +11,8 @@ void launch_reduce_groups(const Launch& launch, const ReduceJob& job);
 void launch_scan(const Launch& launch, const ScanJob& job);
 std::size_t reduce_scratch_bytes(int multiprocessors);
 
+inline constexpr Kernels own_kernels{
+    "cuda",        true,          reduce_scratch_bytes, launch_map,
+    launch_reduce, launch_map_nd, launch_reduce_groups, launch_scan};
+
 }  // namespace truevec::detail::cuda

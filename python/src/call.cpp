@@ -159,12 +159,24 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
     wait = wait || elsewhere || array.needs_wait();
   }
 
-  Lease lease = leader != nullptr
-                    ? Lease(backend_on_gpu(backend, *leader), leader->stream())
-                    : Lease(std::string(backend.empty() ? "cpu" : backend), std::nullopt);
-  call.may_stop ? lease.use_until_signalled(work) : lease.use(work);
-  if (call.out) call.out->finish_writing();
-  if (wait) lease.wait();
+  const auto attempt = [&] {
+    Lease lease = leader != nullptr
+                      ? Lease(backend_on_gpu(backend, *leader), leader->stream())
+                      : Lease(std::string(backend.empty() ? "cpu" : backend), std::nullopt);
+    call.may_stop ? lease.use_until_signalled(work) : lease.use(work);
+    if (call.out) call.out->finish_writing();
+    if (wait) lease.wait();
+  };
+  // The free memory may all be in the cache of the arrays' library. A call that runs short has
+  // changed nothing that it reads, so it can be made again.
+  for (bool first = true;; first = false) {
+    try {
+      return attempt();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::out_of_memory || leader == nullptr || call.with_ranks) throw;
+      first ? leader->release_cache() : leader->raise_shortage(error.what());
+    }
+  }
 }
 
 }  // namespace truevec::python

@@ -46,6 +46,8 @@ struct Call {
   detail::Shape shape;
   /// Whether Ctrl-C may stop it half-way: nothing that it reads is lost, and no rank waits for it.
   bool may_stop = false;
+  /// Whether other processes take part, and would not repeat it.
+  bool with_ranks = false;
 };
 
 inline detail::RawArray raw(const std::optional<Operand>& operand) {

@@ -227,6 +227,16 @@ bool Operand::is_captured() const {
   return gpu_ && invoke(library_of(array_).attr("is_capturing"), *gpu_).is(Py_True);
 }
 
+void Operand::release_cache() const {
+  if (!is_captured()) invoke(library_of(array_).attr("release_cache"), gpu_.value());
+}
+
+void Operand::raise_shortage(const char* message) const {
+  const nb::object error = invoke(library_of(array_).attr("out_of_memory"), message);
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+  throw nb::python_error();
+}
+
 void Operand::prefer_reals() {
   if (is_real(type_) || exported_.is(array_) || gpu_) return;
   const nb::object reals = invoke(imports.as_reals, array_, exported_, name_);

@@ -57,6 +57,11 @@ class Operand {
   /// Whether a CUDA graph is recording the work on its stream.
   [[nodiscard]] bool is_captured() const;
 
+  /// Has its library give back the GPU's memory that it holds idle.
+  void release_cache() const;
+  /// Raises what its library raises when that memory runs out.
+  [[noreturn]] void raise_shortage(const char* message) const;
+
   [[nodiscard]] bool may_have_labels() const { return !exported_.is(array_) && !gpu_; }
   /// If the argument is a sequence of integers, stands from here on for their `float64` values.
   void prefer_reals();

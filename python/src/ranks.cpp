@@ -47,6 +47,7 @@ nb::object add_arrays(nb::handle ranks, nb::handle x, nb::handle out, BackendNam
   }
   const detail::Ranks all = ranks_of(ranks);
   const detail::Exchanges exchanges = exchanges_of(ranks, all.rank);
+  call.with_ranks = true;
   execute(call, backend, [&](Context& context) {
     all_reduce(all, exchanges, context, input.type(), input.raw(), raw(call.out));
   });

@@ -60,7 +60,8 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
     make_out(call, grouping.shape(), formula.out_type);
   }
 
-  call.may_stop = ranks.is_none();
+  call.with_ranks = !ranks.is_none();
+  call.may_stop = !call.with_ranks;
   std::int64_t number = 0;
   if (grouping.is_whole() && ranks.is_none()) {
     reduce_whole(formula, call, backend, &number);

@@ -57,6 +57,12 @@ class Library:
         """Whether a CUDA graph is recording the work on that stream."""
         return False
 
+    def release_cache(self, device: int) -> None:
+        """Gives the GPU's memory that the library holds idle back to the driver."""
+
+    def out_of_memory(self, message: str) -> Exception:
+        return MemoryError(message)
+
     def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
         """A new array of the kind of `x` and on its device, in C order."""
         return np.empty(shape, dtype)
@@ -82,6 +88,10 @@ class PyTorch(Library):
         self.torch = sys.modules["torch"]
         # Unlike `__dlpack__`, this takes a tensor that is not on the current device.
         self.to_dlpack = importlib.import_module("torch.utils.dlpack").to_dlpack
+        # Programs that shrink their batches catch PyTorch's own error.
+        self.shortage = type(
+            "OutOfMemoryError", (self.torch.cuda.OutOfMemoryError, MemoryError), {}
+        )
 
     def export(self, x: Any, name: str) -> Any:
         check_plain(x, name)
@@ -103,6 +113,13 @@ class PyTorch(Library):
     def is_capturing(self, device: int) -> bool:
         with self.torch.cuda.device(device):
             return bool(self.torch.cuda.is_current_stream_capturing())
+
+    def release_cache(self, device: int) -> None:
+        self.torch.cuda.empty_cache()
+
+    def out_of_memory(self, message: str) -> Exception:
+        error: Exception = self.shortage(f"CUDA out of memory. truevec {message}")
+        return error
 
     def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
         return x.new_empty(shape, dtype=getattr(self.torch, dtype))
@@ -137,6 +154,10 @@ class CuPy(Library):
 
     def is_capturing(self, device: int) -> bool:
         return bool(self.cupy.cuda.get_current_stream(device).is_capturing())
+
+    def release_cache(self, device: int) -> None:
+        with self.cupy.cuda.Device(device):
+            self.cupy.get_default_memory_pool().free_all_blocks()
 
     def empty(self, x: Any, shape: Shape, dtype: str) -> Any:
         with x.device:

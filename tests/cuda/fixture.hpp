@@ -12,6 +12,13 @@ inline cudaStream_t stream_of(const tv::Context& context) {
   return static_cast<cudaStream_t>(context.stream());
 }
 
+inline std::size_t free_device_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
 inline std::vector<std::string> cuda_backend_names() {
   std::vector<std::string> names = backend_names();
   const std::vector<tv::Device> devices = tv::devices();

@@ -10,13 +10,6 @@ namespace {
 
 constexpr std::size_t mib = 1 << 20;
 
-std::size_t free_device_memory() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total));
-  return free;
-}
-
 /// Fills `x` with 0, 1, 2 and so on, triples it in place and reduces it.
 AssertionResult triples_right(tv::Context& context, std::span<std::int32_t> x) {
   std::iota(x.begin(), x.end(), 0);

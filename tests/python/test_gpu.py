@@ -144,23 +144,52 @@ def test_a_cuda_graph_replays_on_new_data(torch):
     assert total.item() == 3 * N
 
 
-def test_graphs_captured_on_different_streams_may_replay_at_once(torch):
+def test_graphs_captured_the_ordinary_way_may_replay_at_once(torch):
     captured = []
     for value in (1, 2):
-        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-        with torch.cuda.stream(stream):
-            x = torch.full((2**22,), float(value), device="cuda")
-            totals = torch.zeros(20, device="cuda")
-            truevec.sum(x, out=totals[0])
-        with torch.cuda.graph(graph, stream=stream):
-            for total in totals:
-                truevec.sum(x, out=total)
-        captured.append((stream, graph, x, totals))
-    for stream, graph, _, _ in captured * 10:
-        with torch.cuda.stream(stream):
-            graph.replay()
-    torch.cuda.synchronize()
-    assert [set(totals.tolist()) for *_, totals in captured] == [{2**22}, {2**23}]
+        x = torch.full((2**12, 2**10), float(value), device="cuda")
+        totals, graph = torch.zeros(20, 2**10 + 1, device="cuda"), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            for row in totals:
+                truevec.sum(x, out=row[0])
+                truevec.sum(x, axis=0, out=row[1:])
+        captured.append((torch.cuda.Stream(), graph, x, totals))
+    for _ in range(50):
+        torch.cuda.synchronize()
+        for stream, graph, _, _ in captured:
+            with torch.cuda.stream(stream):
+                graph.replay()
+        torch.cuda.synchronize()
+        found = [totals.unique().tolist() for *_, totals in captured]
+        assert found == [[2**12, 2**22], [2**13, 2**23]]
+
+
+def test_a_graph_outlives_the_stream_that_captured_it(cupy):
+    x, total = cupy.ones(2**22, "float32"), cupy.zeros(1, "float32")
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        stream.begin_capture()
+        truevec.sum(x, out=total)
+        graph = stream.end_capture()
+    for _ in range(40):
+        with cupy.cuda.Stream():
+            assert truevec.max(x) == 1
+    graph.launch()
+    assert total.item() == 2**22
+
+
+def test_the_cache_of_pytorch_gives_way(torch):
+    x = torch.ones(2**28, device="cuda")
+    torch.cuda.empty_cache()
+    with torch.cuda.stream(torch.cuda.Stream()):  # Its context has no scratch left from before.
+        torch.cuda.synchronize()
+        truevec.cumsum(x[:9])
+        hog = torch.empty(torch.cuda.mem_get_info()[0] - 2**28, dtype=torch.uint8, device="cuda")
+        with pytest.raises(torch.OutOfMemoryError) as shortage:
+            truevec.cumsum(x, out=x)
+        assert isinstance(shortage.value, MemoryError)
+        del hog
+        assert truevec.cumsum(x, out=x)[-1].item() == 2**28
 
 
 def test_a_freed_tensor_is_refused(torch):

@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(block_threads)
     for (int v = 0; v < Vectors; ++v) {
 #pragma unroll
       for (int term = 0; term < terms; ++term) {
-        const double y = __ldg(with[v] + term * vectors.term_stride);
+        const double y = with[v][term * vectors.term_stride];
 #pragma unroll
         for (int line = 0; line < lines; ++line)
           sums[v][line].add(Along ? x[line].element[term] : x[term].element[line], y);

@@ -3,8 +3,11 @@
 // Copies from global to shared memory that pass no register, where the GPU has them.
 
 #include <cstdint>
+#include <cuda/ptx>
 
 namespace truevec::detail::cuda {
+
+namespace ptx = ::cuda::ptx;
 
 __device__ inline unsigned shared_address(const void* shared) {
   return static_cast<unsigned>(__cvta_generic_to_shared(shared));
@@ -50,40 +53,35 @@ class MBarrier {
   /// The block must synchronise before it is used.
   __device__ void prepare(unsigned threads) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(threads)
-                 : "memory");
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    ptx::mbarrier_init(&word_, threads);
+    ptx::fence_proxy_async(ptx::space_shared);
 #endif
   }
 
   __device__ void arrive() {
 #if __CUDA_ARCH__ >= 900
-    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+    static_cast<void>(ptx::mbarrier_arrive(&word_));
 #endif
   }
 
   /// The addresses and the size are multiples of 16.
   __device__ void arrive_with_copy(void* shared, const void* global, unsigned bytes) {
 #if __CUDA_ARCH__ >= 900
-    asm volatile(
-        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %3;"
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" ::
-            "r"(shared_address(this)),
-        "r"(shared_address(shared)), "l"(__cvta_generic_to_global(global)), "r"(bytes)
-        : "memory");
+    static_cast<void>(ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta,
+                                                     ptx::space_shared, &word_, bytes));
+    // On sm_120 a copy to the cluster's memory is a call into the driver. CUDA 12.6 has no other.
+#if __cccl_ptx_isa >= 860
+    ptx::cp_async_bulk(ptx::space_shared, ptx::space_global, shared, global, bytes, &word_);
+#else
+    ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, shared, global, bytes, &word_);
+#endif
 #endif
   }
 
   /// For its opening number `count`, from 0, which must be the latest or the next.
-  __device__ void wait(unsigned count) const {
+  __device__ void wait(unsigned count) {
 #if __CUDA_ARCH__ >= 900
-    for (unsigned open = 0; open == 0;) {
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-          "selp.u32 %0, 1, 0, p; }"
-          : "=r"(open)
-          : "r"(shared_address(this)), "r"(count % 2)
-          : "memory");
+    while (!ptx::mbarrier_try_wait_parity(&word_, count % 2)) {
     }
 #endif
   }

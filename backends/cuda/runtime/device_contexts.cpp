@@ -94,4 +94,11 @@ OwnedStream make_stream(CUcontext context) {
   return {stream, FinishStream{context}};
 }
 
+void clear_now(CUcontext context, void* data, std::size_t bytes) {
+  const Binding bound(context);
+  const OwnedStream stream = make_stream(context);
+  check(cudaMemsetAsync(data, 0, bytes, stream.get()), "clear scratch memory");
+  check(cudaStreamSynchronize(stream.get()), "clear scratch memory");
+}
+
 }  // namespace truevec::detail::cuda

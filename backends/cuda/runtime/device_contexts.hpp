@@ -41,4 +41,7 @@ using OwnedStream = std::unique_ptr<CUstream_st, FinishStream>;
 /// One that does not wait for CUDA's default stream.
 OwnedStream make_stream(CUcontext context);
 
+/// On a stream of its own: on one that is capturing, it would be cleared only inside the graph.
+void clear_now(CUcontext context, void* data, std::size_t bytes);
+
 }  // namespace truevec::detail::cuda

@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "backends/cuda/runtime/architectures.hpp"
 #include "backends/cuda/runtime/devices.hpp"
 #include "backends/cuda/runtime/status.hpp"
 
@@ -32,12 +31,13 @@ Device describe(const std::string& backend, int number) {
   Device device;
   device.id = backend + ":" + std::to_string(number);
   // Trying a kernel would be surer, but would take memory on every GPU that is only listed.
-  device.usable = gpu.major * 100 + gpu.minor * 10 >= std::min({__CUDA_ARCH_LIST__});
+  device.usable =
+      can_run(gpu.major * 100 + gpu.minor * 10, {__CUDA_ARCH_LIST__}, TRUEVEC_LEAST_PTX);
   if (device.usable) {
     device.name = gpu.name;
   } else {
-    device.reason =
-        "this build's CMAKE_CUDA_ARCHITECTURES are too new for " + std::string(gpu.name);
+    device.reason = "this build has no code for " + std::string(gpu.name) +
+                    "; build with CUDAARCHS=" + std::to_string(gpu.major * 10 + gpu.minor);
   }
   device.gpu = GpuProperties{.compute_major = gpu.major,
                              .compute_minor = gpu.minor,

@@ -34,14 +34,10 @@ class Stream {
       : contexts_(contexts),
         context_(context),
         scratch_(std::move(scratch)),
-        owned_(make_stream(context)),
+        owned_(borrowed ? OwnedStream(nullptr, {context}) : make_stream(context)),
         stream_(static_cast<cudaStream_t>(borrowed.value_or(owned_.get()))),
         shared_(borrowed.has_value()) {
-    // Not on a borrowed stream: if that is capturing, it would be cleared only inside the graph.
-    const Binding bound(context);
-    check(cudaMemsetAsync(scratch_.get(), 0, scratch_bytes, owned_.get()), "clear scratch memory");
-    check(cudaStreamSynchronize(owned_.get()), "clear scratch memory");
-    if (borrowed) owned_.reset();
+    clear_now(context, scratch_.get(), scratch_bytes);
   }
 
   /// Hold this round every CUDA call on the stream.
@@ -86,27 +82,27 @@ class Stream {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(const Kernels& kernels, const DeviceContexts& contexts, std::optional<void*> borrowed)
+  CudaBackend(const Kernels& kernels, const DeviceContexts& contexts, std::optional<void*> borrowed,
+              bool may_use_pools)
       : Backend(kernels.name, kernels.exact, Memory::device),
         kernels_(kernels),
         contexts_(contexts) {
     const Binding bound(contexts.home);
-    check(
-        cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, contexts.device),
-        "count the GPU's multiprocessors");
-    check(
-        cudaDeviceGetAttribute(&compute_major_, cudaDevAttrComputeCapabilityMajor, contexts.device),
-        "read the GPU's generation");
-    check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerMultiprocessor,
-                                 contexts.device),
-          "read the size of shared memory");
+    const auto attribute = [&](cudaDeviceAttr which) {
+      int value = 0;
+      check(cudaDeviceGetAttribute(&value, which, contexts.device), "read the GPU's properties");
+      return value;
+    };
+    multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
+    compute_major_ = attribute(cudaDevAttrComputeCapabilityMajor);
+    shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
     scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
     // Aligned for any type, since the workspace's fixed memory follows it.
     scratch_bytes_ = (scratch_bytes_ + 255) / 256 * 256;
-    open(main_queue, contexts.main, borrowed,
-         DeviceWorkspace::counter_bytes + DeviceWorkspace::spare_bytes);
-    workspace_.emplace(contexts.device, contexts.home,
-                       static_cast<std::byte*>(streams_[main_queue]->scratch()) + scratch_bytes_);
+    open(main_queue, contexts.main, borrowed, DeviceWorkspace::fixed_bytes(scratch_bytes_));
+    workspace_.emplace(contexts.device, contexts.home, streams_[main_queue]->scratch(),
+                       scratch_bytes_,
+                       may_use_pools && attribute(cudaDevAttrMemoryPoolsSupported) != 0);
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {
@@ -130,7 +126,7 @@ class CudaBackend final : public Backend {
   }
 
   void reduce(Queue queue, const ReduceCall& call) override {
-    enqueue(queue, [&](const Launch& launch) { kernels_.reduce(launch, call); });
+    enqueue_with_scratch(queue, [&](const Launch& launch) { kernels_.reduce(launch, call); });
   }
 
   Allocation scratch(std::size_t bytes) override {
@@ -147,12 +143,13 @@ class CudaBackend final : public Backend {
 
   void reduce_groups(const ReduceJob& job) override {
     if (kernels_.reduce_groups == nullptr) return Backend::reduce_groups(job);
-    enqueue(main_queue, [&](const Launch& launch) { kernels_.reduce_groups(launch, job); });
+    enqueue_with_scratch(main_queue,
+                         [&](const Launch& launch) { kernels_.reduce_groups(launch, job); });
   }
 
   void scan(const ScanJob& job) override {
     if (kernels_.scan == nullptr) return Backend::scan(job);
-    enqueue(main_queue, [&](const Launch& launch) { kernels_.scan(launch, job); });
+    enqueue_with_scratch(main_queue, [&](const Launch& launch) { kernels_.scan(launch, job); });
   }
 
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
@@ -183,20 +180,26 @@ class CudaBackend final : public Backend {
   void end_stage() override { nvtxRangePop(); }
 
  private:
-  void open(Queue queue, CUcontext context, std::optional<void*> borrowed,
-            std::size_t more_bytes = 0) {
-    const std::size_t bytes = scratch_bytes_ + more_bytes;
+  void open(Queue queue, CUcontext context, std::optional<void*> borrowed, std::size_t bytes) {
     streams_[queue] = std::make_unique<Stream>(contexts_, context, borrowed,
                                                allocate(Placement::compute, bytes), bytes);
   }
 
   /// Calls `work` with the queue's Launch, in the queue's CUDA context.
   void enqueue(Queue queue, const auto& work) {
-    if (!streams_[queue]) open(queue, contexts_.home, std::nullopt);
+    if (!streams_[queue]) open(queue, contexts_.home, std::nullopt, scratch_bytes_);
     Stream& stream = *streams_[queue];
     const std::optional<Binding> bound = stream.bind();
     work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_,
                 shared_bytes_, &*workspace_});
+  }
+
+  /// The same for kernels that use scratch memory.
+  void enqueue_with_scratch(Queue queue, const auto& work) {
+    enqueue(queue, [&](Launch launch) {
+      if (queue == main_queue) launch.scratch = workspace_->begin_call(launch.stream);
+      work(launch);
+    });
   }
 
   Kernels kernels_;
@@ -213,10 +216,10 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
-                                        const ContextOptions& options) {
+                                        const ContextOptions& options, bool may_use_pools) {
   const DeviceContexts contexts = choose_contexts(device, options.stream);
   const OutsideCapture outside;
-  return std::make_unique<CudaBackend>(kernels, contexts, options.stream);
+  return std::make_unique<CudaBackend>(kernels, contexts, options.stream, may_use_pools);
 }
 
 }  // namespace truevec::detail::cuda

@@ -38,9 +38,9 @@ struct Kernels {
   void (*scan)(const Launch& launch, const ScanJob& job) = nullptr;
 };
 
-/// Throws `no_device`.
+/// Throws `no_device`. A test may have it do without pools of memory, as some GPUs must.
 std::unique_ptr<Backend> create_backend(const Kernels& kernels, std::optional<int> device,
-                                        const ContextOptions& options);
+                                        const ContextOptions& options, bool may_use_pools = true);
 
 template <const Kernels& Chosen>
 BackendEntry entry_for() {

@@ -1,5 +1,6 @@
 #include "backends/cuda/runtime/workspace.hpp"
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -30,35 +31,49 @@ cudaMemPool_t make_pool(int device) {
 }  // namespace
 
 DeviceWorkspace::~DeviceWorkspace() {
-  if (fault_ != nullptr) release_in(home_, [&] { return cudaFreeHost(fault_); });
   if (pool_ != nullptr) release_in(home_, [&] { return cudaMemPoolDestroy(pool_); });
 }
 
+void* DeviceWorkspace::begin_call(cudaStream_t stream) {
+  const std::optional<Capture> capture = Capture::on(stream);
+  if (!capture) return fixed_ = own_;
+  if (!capture_ || capture_->id != capture->id) {
+    const SharedMemory memory = lend(home_, Placement::compute, fixed_bytes(scratch_bytes_));
+    fault();
+    capture->keep(fault_);
+    capture->keep(memory);
+    capture_ = capture;
+    graphs_ = memory.get();
+  }
+  return fixed_ = graphs_;
+}
+
 Allocation DeviceWorkspace::allocate(cudaStream_t stream, std::size_t bytes) {
-  if (pool_ == nullptr) pool_ = make_pool(device_);
+  if (const std::optional<Capture> capture = has_pools_ ? std::nullopt : Capture::on(stream)) {
+    // Few sizes, so that what one graph leaves suits another.
+    const SharedMemory memory = lend(home_, Placement::compute, std::bit_ceil(bytes));
+    capture->keep(memory);
+    return {memory.get(), [](void* /*owned by the graph*/) {}};
+  }
+  if (has_pools_ && pool_ == nullptr) pool_ = make_pool(device_);
   void* data = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, pool_, stream);
+  const cudaError_t status =
+      has_pools_ ? cudaMallocFromPoolAsync(&data, bytes, pool_, stream) : cudaMalloc(&data, bytes);
   if (status != cudaSuccess) {
     check(status, ("allocate " + std::to_string(bytes) + " bytes of GPU memory").c_str());
   }
-  return {data, [stream, context = current_context()](void* owned) {
-            release_in(context, [&] { return cudaFreeAsync(owned, stream); });
+  return {data, [stream, context = current_context(), in_order = has_pools_](void* owned) {
+            release_in(context,
+                       [&] { return in_order ? cudaFreeAsync(owned, stream) : cudaFree(owned); });
           }};
 }
 
 int* DeviceWorkspace::fault() {
-  if (fault_ == nullptr) {
-    const OutsideCapture outside;
-    const Binding bound(home_);
-    void* flag = nullptr;
-    check(cudaHostAlloc(&flag, sizeof *fault_, cudaHostAllocPortable | cudaHostAllocMapped),
-          "allocate pinned memory");
-    fault_ = new (flag) int(0);
-  }
-  return fault_;
+  if (fault_ == nullptr) fault_ = lend(home_, Placement::pinned, sizeof(int));
+  return static_cast<int*>(fault_.get());
 }
 
-bool DeviceWorkspace::take_fault() { return fault_ != nullptr && std::exchange(*fault_, 0) != 0; }
+bool DeviceWorkspace::take_fault() { return fault_ != nullptr && std::exchange(*fault(), 0) != 0; }
 
 void* Arena::take_bytes(std::size_t bytes) {
   const std::size_t rounded = (bytes + 255) / 256 * 256;

@@ -77,10 +77,12 @@ class BlockResults {
   Post posts_[max_words][max_blocks];
 };
 
-/// The block that writes the result, and the only one that waits without limit. CUDA promises no
-/// order of blocks; in practice this one starts last, and so holds up no other. Any order gives the
-/// same result, and ends as long as the GPU has room for one more block beside this one.
-__device__ inline bool is_finisher() { return blockIdx.x == gridDim.x - 1; }
+/// Whether this block writes the result. It is the last of its grid to start, and the only one that
+/// waits without limit: all the others are running or done, so it holds up none of them.
+__device__ inline bool& is_finisher() {
+  __shared__ bool last;
+  return last;
+}
 
 /// Gives thread 0 the merged posts of all blocks. Any block but the finisher gives up and returns
 /// false once it has waited longer than it worked: its place may be what the missing blocks are

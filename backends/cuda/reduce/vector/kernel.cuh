@@ -10,6 +10,8 @@ struct ReduceScratch {
   BlockResults results;
   /// Of the last launch.
   Epoch epoch;
+  /// How many blocks have started. Zero between launches.
+  unsigned tickets;
   SecondPass second_pass;
 };
 
@@ -42,12 +44,18 @@ __global__ void __launch_bounds__(max_threads, 1)
   __shared__ Epoch epoch;
   const long long started = clock64();
   Epoch last_epoch = 0;
+  unsigned ticket = 0;
   if (threadIdx.x == 0) {
+    if (gridDim.x > 1) ticket = atomicInc(&scratch->tickets, gridDim.x - 1);
     last_epoch = scratch->epoch;
     scratch->results.warm<R>();
   }
   R state = first_pass<Loads>(source);
-  if (threadIdx.x == 0) epoch = last_epoch + 1;
+  // Only now, so that the trips to memory hide behind the pass.
+  if (threadIdx.x == 0) {
+    epoch = last_epoch + 1;
+    is_finisher() = ticket == gridDim.x - 1;
+  }
   block_merge(state);
 
   if (gridDim.x > 1) {
