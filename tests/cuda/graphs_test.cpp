@@ -40,7 +40,7 @@ class Workload {
   Workload(tv::Context& context, int seed)
       : x_(tv::upload(context, values(seed))), results_(context, size + 1 + columns) {
     queue(context);
-    expected_ = tv::download(context, results_);
+    expected_ = read(context);
     tv::fill(context, 0, results_);
     context.synchronize();
   }
@@ -56,11 +56,17 @@ class Workload {
     tv::cumsum(context, x_, part(0, size));
   }
 
-  bool right(tv::Context& context) const { return tv::download(context, results_) == expected_; }
+  bool right(tv::Context& context) const { return read(context) == expected_; }
 
  private:
   static constexpr std::size_t size = 1 << 18;
   static constexpr std::size_t columns = 4;
+
+  std::vector<double> read(tv::Context& context) const {
+    std::vector<double> found(results_.size());
+    tv::copy(context, results_, found);
+    return found;
+  }
 
   static std::vector<double> values(int seed) {
     std::vector<double> x(size);
