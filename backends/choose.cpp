@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "backends/table.hpp"
-#include "core/checks.hpp"
+#include "core/plan/arguments.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec {
@@ -64,7 +64,15 @@ std::unique_ptr<Backend> create_default(const ContextOptions& options) {
 }
 
 std::unique_ptr<Backend> create(std::string_view id, const ContextOptions& options) {
-  detail::check(options);
+  if (options.pipeline_streams < 0 || options.pipeline_streams > detail::pipeline_queues) {
+    detail::refuse("pipeline_streams is " + std::to_string(options.pipeline_streams) +
+                   "; it must be from 1 to " + std::to_string(detail::pipeline_queues) +
+                   ", or 0 for automatic");
+  }
+  if (options.memory_budget < 2 * sizeof(double)) {
+    detail::refuse("memory_budget is " + std::to_string(options.memory_budget) +
+                   " bytes; it must be at least 16, which holds one element of each input");
+  }
   return id.empty() ? create_default(options) : create_named(id, options);
 }
 

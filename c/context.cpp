@@ -15,6 +15,7 @@ int code_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::invalid_argument:
     case ErrorCode::out_of_range:
+    case ErrorCode::overflow:
       return TRUEVEC_INVALID_ARGUMENT;
     case ErrorCode::backend_not_built:
       return TRUEVEC_BACKEND_NOT_BUILT;

@@ -17,7 +17,8 @@ void map(const Work& work) {
   Pieces pieces(work, tiling.tile());
   for (std::size_t number = 0; number < tiling.size(); ++number) {
     const auto [x, y] = pieces.read(tiling[number]);
-    run(work.context, detail::MapCall{work.job.command.operation.op, input.type, x, y, x, {}, {}});
+    run(work.context, detail::MapCall{work.job.command.operation.op, input.type, x.array(),
+                                      y.array(), x.array()});
     work.deliver(tiling[number], x.data);
   }
 }

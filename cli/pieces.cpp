@@ -28,7 +28,7 @@ std::array<detail::RawView, 2> Pieces::read(const io::Box& box) {
   progress_.show(done_ * bytes_per_index_);
   std::array<detail::RawView, 2> views;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    views[i] = {buffers_[i].data(), io::count(box.shape)};
+    views[i] = {buffers_[i].data(), static_cast<std::int64_t>(io::count(box.shape))};
     work_.files[i].read(box, work_.plan.input.order, views[i].data);
   }
   done_ += views[0].size;

@@ -4,7 +4,6 @@
 
 #include "cli/group_tiling.hpp"
 #include "truevec/detail/raw_partial.hpp"
-#include "truevec/detail/total.hpp"
 
 namespace truevec::cli {
 namespace {
@@ -21,23 +20,26 @@ void reduce_everything(const Work& work) {
       shape, std::array{work.files.front().info().order, work.files.back().info().order},
       work.job.piece_bytes / io::size_of(type));
   Pieces pieces(work, tiling.tile());
-  detail::Total<> total(operation.op, type);
+  detail::RawPartial total(operation.op, type, {});
   for (std::size_t number = 0; number < tiling.size(); ++number) {
     const io::Box box = tiling[number];
     auto [x, y] = pieces.read(box);
     std::size_t first = io::position_of(box.corner, axes, order);
-    if (operation.is_index() && io::run_length(box.shape, shape, order) != x.size) {
+    if (operation.is_index() && io::run_length(box.shape, shape, order) != io::count(box.shape)) {
       // A piece in Fortran order is no range of indices, so only its winner enters, at its own.
       std::int64_t winner = 0;
       run(work.context,
-          detail::ReduceCall{operation.op, type, detail::Form::rounded, x, y, {&winner, 1}});
+          detail::ReduceCall{operation.op, type, io::Type::i64, x.array(), {}, {&winner}});
       first += io::position_of(io::indices_of(winner, box.shape, order), axes, order);
       x = {static_cast<std::byte*>(x.data) + winner * io::size_of(type), 1};
     }
-    total.add(work.context, x, y, first);
+    detail::RawPartial piece(work.context,
+                             {.op = operation.op, .type = type, .x = x.array(), .y = y.array()});
+    piece.shift(static_cast<std::int64_t>(first));
+    total = total + piece;
   }
   Word value = 0;
-  total.write(detail::Form::rounded, &value);
+  total.write(operation.op, 0, work.plan.result.type, &value);
   work.deliver(io::whole(work.plan.result.shape), &value);
 }
 
@@ -102,8 +104,8 @@ void reduce_groups(const Work& work) {
       const auto [x, y] = pieces.read(box);
       const Arranged view(box.shape, tiling.along(), input.order);
       run(work.context,
-          detail::GroupCall{op, input.type, result_type, view.input(x), view.input(y),
-                            view.result(results.data()), view.grouping(), job.options});
+          detail::ReduceCall{op, input.type, result_type, view.input(x), view.input(y),
+                             view.result(results.data()), view.grouping(), job.options});
     } else {
       const std::size_t groups = io::count(batch.shape);
       detail::RawPartial totals(op, input.type, {static_cast<std::int64_t>(groups)});
@@ -111,11 +113,18 @@ void reduce_groups(const Work& work) {
         const io::Box box = tiling.box(batch, part);
         const auto [x, y] = pieces.read(box);
         const Arranged view(box.shape, tiling.along(), input.order);
-        totals.add(work.context,
-                   {op, input.type, view.input(x), view.input(y), view.grouping(), 0,
-                    job.options.skip_nan},
-                   static_cast<std::int64_t>(first));
-        first += x.size / groups;
+        detail::RawPartial piece(work.context, {op,
+                                                input.type,
+                                                result_type,
+                                                view.input(x),
+                                                view.input(y),
+                                                {},
+                                                view.grouping(),
+                                                job.options});
+        piece.reshape(totals.extents());
+        piece.shift(static_cast<std::int64_t>(first));
+        totals = totals + piece;
+        first += io::count(box.shape) / groups;
       }
       totals.write(op, job.options.correction, result_type, results.data());
     }

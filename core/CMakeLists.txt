@@ -1,13 +1,13 @@
 add_library(truevec_core
-  checks.cpp context.cpp dispatch.cpp signature.cpp total.cpp
+  context.cpp dispatch.cpp
   host/copy.cpp host/interruption.cpp host/memory.cpp host/tallies.cpp
-  nd/dispatch.cpp
   partial/bytes.cpp partial/collect.cpp partial/finish.cpp partial/format.cpp partial/merge.cpp
-  plan/arguments.cpp plan/matmul.cpp plan/matmul_job.cpp plan/plans.cpp plan/walk.cpp
+  plan/arguments.cpp plan/indices.cpp plan/matmul.cpp plan/matmul_job.cpp plan/plans.cpp
+  plan/vectors.cpp plan/walk.cpp
   ranks/accumulators.cpp ranks/agreement.cpp ranks/arrays.cpp ranks/partials.cpp
   ranks/reductions.cpp
-  transfer/flow.cpp transfer/pipeline.cpp transfer/plan.cpp transfer/staging.cpp
-  transfer/thread_pool.cpp transfer/workspace.cpp)
+  transfer/blocks.cpp transfer/flow.cpp transfer/pipeline.cpp transfer/plan.cpp transfer/staging.cpp
+  transfer/streaming.cpp transfer/thread_pool.cpp transfer/workspace.cpp)
 add_library(truevec::core ALIAS truevec_core)
 truevec_target_defaults(truevec_core)
 target_include_directories(truevec_core PUBLIC

@@ -9,10 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/plan/jobs.hpp"
+#include "core/plan/matmul_job.hpp"
 #include "truevec/context.hpp"
 #include "truevec/detail/allocation.hpp"
-#include "truevec/detail/calls.hpp"
 #include "truevec/devices.hpp"
 #include "truevec/transform_sum.hpp"
 
@@ -42,30 +41,32 @@ class Backend {
   /// More than zero bytes, aligned to at least 64. Throws `out_of_memory`.
   virtual Allocation allocate(Placement placement, std::size_t bytes) = 0;
 
-  /// Queue a kernel on views that it can reach: in host memory, they hold a `device_address`. A map
-  /// has at least one element; a sum may have none.
-  virtual void map(Queue queue, const MapCall& call) = 0;
-  virtual void reduce(Queue queue, const ReduceCall& call) = 0;
+  /// Each queues a job: a map of at least one element on any queue, the others on the main one.
+  virtual void map(Queue queue, const MapJob& job) = 0;
+  virtual void reduce(const ReduceJob& job) = 0;
+  virtual void scan(const ScanJob& job) = 0;
+  virtual void matmul(const MatmulJob& product) { reduce(product.as_reduction()); }
 
   /// Memory for work on the main queue, which may be released while that work is queued. A backend
   /// with a stream-ordered pool neither waits nor spoils a graph capture here.
   virtual Allocation scratch(std::size_t bytes) { return allocate(Placement::compute, bytes); }
 
-  /// Queue work with several axes or outputs on the main queue. An exact backend does all three.
-  virtual void map_nd(const MapJob& /*job*/) { lacks("elementwise operation on several axes"); }
-  virtual void reduce_groups(const ReduceJob& job) {
-    lacks(std::string(detail::name(job.op)) + " of this kind");
-  }
-  virtual void scan(const ScanJob& /*job*/) { lacks("cumsum of this kind"); }
-
   /// For a backend that computes on the host: adds up a user's function on its threads.
-  virtual AnyPartial sum_terms(const TermsCall& /*call*/) { lacks("sum of a host function"); }
+  virtual AnyAccumulation sum_terms(const TermsCall& /*call*/) {
+    throw Error(ErrorCode::invalid_argument,
+                "the " + name + " backend has no sum of a host function");
+  }
 
   /// Queues a copy between host and device memory.
   virtual void copy(Queue /*queue*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
 
-  /// Returns when the queue is empty.
-  virtual void wait(Queue /*queue*/) {}
+  /// Where the next job's kernels report an integer that does not fit.
+  virtual int* overflow_flag() { return &(overflowed_ = 0); }
+
+  /// Returns when the queue is empty. For the main one, throws what its kernels have reported.
+  virtual void wait(Queue queue) {
+    if (queue == main_queue && std::exchange(overflowed_, 0) != 0) throw overflow_error();
+  }
 
   /// Calls `work`, which uses the pipeline's queues and not the main one. What each of its calls
   /// would do to prepare this thread can then be done once.
@@ -82,9 +83,7 @@ class Backend {
   virtual void end_stage() {}
 
  private:
-  [[noreturn]] void lacks(const std::string& what) const {
-    throw Error(ErrorCode::invalid_argument, "the " + name + " backend has no " + what);
-  }
+  int overflowed_ = 0;
 };
 
 /// A backend's row in the build's table. `backends/<name>/` defines `<name>_backend()`.

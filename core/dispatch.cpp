@@ -1,69 +1,78 @@
-// Checks each call, simplifies its views, and sends it to the backend or through the pipeline.
+#include "core/dispatch.hpp"
 
-#include <initializer_list>
-
-#include "core/checks.hpp"
-#include "core/engine.hpp"
-#include "core/plan/arguments.hpp"
+#include "core/transfer/streaming.hpp"
 
 namespace truevec::detail {
+
 namespace {
 
-/// Lets backends treat more calls as contiguous. `views` are those indexed together.
-void simplify(const Operation& operation, const Signature& signature,
-              std::initializer_list<RawView*> views) {
-  bool backwards = !operation.is_index();
-  for (RawView* view : views) {
-    if (view->size <= 1) view->stride = 1;
-    if (view->size == 0) view->data = nullptr;
-    backwards = backwards && (view->size == 0 || view->stride <= 0);
+/// A backend on the host finishes each job, so it can tell at once of an integer that does not fit.
+/// It tries the job first if the output holds terms, which would else be lost.
+template <class Job>
+void launch_integers(Backend& backend, Job& job, bool overwrites_terms,
+                     void (Backend::*launch)(const Job&)) {
+  const bool on_host = backend.memory == Memory::host;
+  for (const bool trial : {true, false}) {
+    if (trial && !(on_host && overwrites_terms)) continue;
+    job.epilogue.checks_only = trial;
+    job.epilogue.overflow = backend.overflow_flag();
+    (backend.*launch)(job);
+    if (on_host) backend.wait(main_queue);
   }
-  for (RawView* view : views) {
-    if (!backwards || view->size == 0) continue;
-    *view = slice(*view, signature.element_size, view->size - 1, view->size);
-    view->stride = -view->stride;
-  }
-}
-
-template <class Call>
-bool needs_pipeline(const Backend& backend, const Call& call, const Signature& signature) {
-  return call.out.memory != backend.memory ||
-         (signature.inputs > 0 && call.x.memory != backend.memory) ||
-         (signature.inputs > 1 && call.y.memory != backend.memory);
 }
 
 }  // namespace
 
-void run(Context& context, const MapCall& given) {
-  Engine& engine = Engine::of(context);
-  const Signature signature = signature_of(given);
-  check(*engine.backend, given, signature);
-  if (given.out.size == 0) return;
-
-  MapCall call = given;
-  simplify(facts(call.op), signature, {&call.x, &call.y, &call.out});
-  if (needs_pipeline(*engine.backend, call, signature)) {
-    engine.pipeline.run(call, signature);
-  } else {
-    engine.backend->map(main_queue, call);
-  }
+void Engine::launch(ReduceJob job) const {
+  if (facts(job.op).is_sum() && !is_real(job.epilogue.type))
+    return launch_integers(*backend, job, job.epilogue.onto, &Backend::reduce);
+  std::optional<MatmulJob> product = as_matmul(job);
+  if (!product) return backend->reduce(job);
+  product->probe = probe;
+  backend->matmul(*product);
 }
 
-void run(Context& context, const ReduceCall& given) {
-  Engine& engine = Engine::of(context);
-  const Signature signature = signature_of(given);
-  check(*engine.backend, given, signature);
-
-  ReduceCall call = given;
-  simplify(facts(call.op), signature, {&call.x, &call.y});
-  if (needs_pipeline(*engine.backend, call, signature)) {
-    engine.pipeline.run(call, signature);
-  } else {
-    engine.backend->reduce(main_queue, call);
-  }
+void Engine::launch(ScanJob job) const {
+  is_real(job.type) ? backend->scan(job)
+                    : launch_integers(*backend, job, job.x == job.out, &Backend::scan);
 }
 
-AnyPartial run(Context& context, const TermsCall& call) {
+void run(Engine& engine, const MapJob& job, const Homes& homes) {
+  if (job.walk.size == 0) return;
+  if (homes == Homes(engine.backend->memory)) return engine.backend->map(main_queue, job);
+  if (!engine.pipeline.map(job, homes)) stream(engine, job, homes);
+}
+
+void run(Engine& engine, const ReduceJob& job, const Homes& homes, std::size_t limit) {
+  // Indices on a device are still to be checked.
+  if (job.outputs() == 0 && (job.by == By::axes || homes.indices == Memory::host)) return;
+  homes == Homes(engine.backend->memory) ? engine.launch(job) : stream(engine, job, homes, limit);
+}
+
+void run(Context& context, const MapCall& call) {
+  Engine& engine = Engine::of(context);
+  run(engine, plan(*engine.backend, call), {engine.backend->memory, call, facts(call.op).inputs});
+}
+
+void run(Context& context, const ReduceCall& call) {
+  Engine& engine = Engine::of(context);
+  const ReduceJob job = plan(*engine.backend, call);
+  const Homes homes(engine.backend->memory, call, facts(call.op).inputs);
+  check_indices(job, homes);
+  run(engine, job, homes, engine.pipeline.budget());
+}
+
+void run(Context& context, const ScanCall& call) {
+  Engine& engine = Engine::of(context);
+  const ScanPlan scan = plan(*engine.backend, call);
+  const Homes homes(engine.backend->memory, call, 1);
+  if (scan.line.size * scan.job.outer.size == 0) return;
+  const bool ready =
+      homes == Homes(engine.backend->memory) && scan.line.rank == 1 && call.carry == nullptr;
+  ready ? engine.launch(scan.job) : stream(engine, scan, homes, call.carry);
+}
+
+AnyAccumulation run(Context& context, const TermsCall& call) {
   if (call.size > PTRDIFF_MAX)
     refuse("size is " + std::to_string(call.size) + ", which is 2^63 or more");
   return Engine::of(context).backend->sum_terms(call);

@@ -21,8 +21,14 @@ class Engine {
     return {std::move(chosen), options};
   }
 
+  /// Each gives the backend a job whose arrays are all in its memory.
+  void launch(ReduceJob job) const;
+  void launch(ScanJob job) const;
+
   const std::unique_ptr<Backend> backend;
   Pipeline pipeline;
+  /// For tests: what this context's products are given.
+  Probe probe;
 };
 
 }  // namespace truevec::detail

@@ -75,7 +75,7 @@ struct Reduction {
   Inputs<T> in;
   Result result{};
 
-  detail::GroupCall call(Op op, const int* correction) {
+  detail::ReduceCall call(Op op, const int* correction) {
     return {op,
             detail::type_of<T>,
             detail::type_of<Result>,

@@ -8,7 +8,6 @@
 #include "backends/cpu/openmp_threads.hpp"
 #include "backends/cpu/reduce/own_terms.hpp"
 #include "backends/cpu/reduce/reduce.hpp"
-#include "backends/cpu/reduce/vector.hpp"
 #include "backends/cpu/scan/scan.hpp"
 #include "core/host/memory.hpp"
 #include "truevec/error.hpp"
@@ -24,12 +23,13 @@ class CpuBackend final : public Backend {
     return allocate_pageable(bytes);
   }
 
-  void map(Queue /*queue*/, const MapCall& call) override { map_on_host(call, threads_); }
-  void reduce(Queue /*queue*/, const ReduceCall& call) override { reduce_on_host(call, threads_); }
-  void map_nd(const MapJob& job) override { map_on_host(job, threads_); }
-  void reduce_groups(const ReduceJob& job) override { reduce_groups_on_host(job, threads_); }
+  void map(Queue /*queue*/, const MapJob& job) override { map_on_host(job, threads_); }
+  void reduce(const ReduceJob& job) override { reduce_on_host(job, threads_); }
+  void matmul(const MatmulJob& product) override { matmul_on_host(product, threads_); }
   void scan(const ScanJob& job) override { scan_on_host(job, threads_); }
-  AnyPartial sum_terms(const TermsCall& call) override { return sum_terms_on_host(call, threads_); }
+  AnyAccumulation sum_terms(const TermsCall& call) override {
+    return sum_terms_on_host(call, threads_);
+  }
 
  private:
   OpenMpThreads threads_;

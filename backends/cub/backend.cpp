@@ -9,21 +9,19 @@
 namespace truevec::detail {
 namespace {
 
-/// CUB keeps a state of up to 16 bytes for each of up to 5 waves of 32 blocks a multiprocessor.
-std::size_t scratch_bytes(int multiprocessors) { return 1024 + multiprocessors * 16 * 5 * 32; }
+/// CUB keeps a state of up to 24 bytes for each of up to 5 waves of 32 blocks a multiprocessor.
+std::size_t scratch_bytes(int multiprocessors) { return 1024 + multiprocessors * 24 * 5 * 32; }
 
 /// CUB would report an error that someone left uncleared as its own.
 void forget_earlier_error() { static_cast<void>(cudaGetLastError()); }
 
-void map(const cuda::Launch& launch, const MapCall& call) {
+void map(const cuda::Launch& launch, const MapJob& job) {
+  const std::optional<VectorMap> vector = as_vector(job);
+  if (!vector)
+    throw Error(ErrorCode::invalid_argument,
+                "the cub backend has no elementwise operation on several axes");
   forget_earlier_error();
-  yardstick::launch_map(launch, call);
-}
-
-void reduce(const cuda::Launch& launch, const ReduceCall& call) {
-  forget_earlier_error();
-  yardstick::launch_real_sum(launch, call);
-  yardstick::launch_unrounded(launch, call);
+  yardstick::launch_map(launch, *vector);
 }
 
 [[noreturn]] void refuse_kind(std::string_view operation, const char* what_there_is) {
@@ -50,19 +48,24 @@ bool has_entry_point(const ReduceJob& job) {
   return job.outer.size == 1 && (job.groups < 2 || job.group_stride == 1);
 }
 
-void reduce_groups(const cuda::Launch& launch, const ReduceJob& job) {
+void reduce(const cuda::Launch& launch, const ReduceJob& job) {
+  forget_earlier_error();
+  if (const std::optional<VectorReduce> vector = as_vector(job)) {
+    yardstick::launch_real_sum(launch, *vector);
+    return yardstick::launch_unrounded(launch, *vector);
+  }
   if (!has_entry_point(job)) {
     refuse_kind(job.epilogue.onto ? "index_add" : name(job.op),
                 "sums of contiguous rows, segments and (under 2^31) keyed values");
   }
-  forget_earlier_error();
   yardstick::launch_group_sums(launch, job);
 }
 
 void scan(const cuda::Launch& launch, const ScanJob& job) {
   const bool contiguous =
       job.line.extent == 1 || (job.line.stride.x == 1 && job.line.stride.out == 1);
-  if (!is_plain_sum(job.type, job.epilogue) || job.outer.size != 1 || !contiguous) {
+  if (!is_plain_sum(job.type, job.epilogue) || job.outer.size != 1 || !contiguous ||
+      job.carry != nullptr) {
     refuse_kind("cumsum", "that of one contiguous line");
   }
   forget_earlier_error();
@@ -72,13 +75,7 @@ void scan(const cuda::Launch& launch, const ScanJob& job) {
 }  // namespace
 
 BackendEntry cub_backend() {
-  static constexpr cuda::Kernels kernels{.name = "cub",
-                                         .exact = false,
-                                         .scratch_bytes = scratch_bytes,
-                                         .map = map,
-                                         .reduce = reduce,
-                                         .reduce_groups = reduce_groups,
-                                         .scan = scan};
+  static constexpr cuda::Kernels kernels{"cub", false, scratch_bytes, map, reduce, scan, nullptr};
   return cuda::entry_for<kernels>();
 }
 

@@ -18,8 +18,8 @@ auto input_pointers(const Inputs<Functor>& in) {
 
 }  // namespace
 
-void launch_map(const cuda::Launch& launch, const MapCall& call) {
-  const auto size = static_cast<std::int64_t>(call.out.size);
+void launch_map(const cuda::Launch& launch, const VectorMap& call) {
+  const auto size = call.out.size;
   visit_map(call, [&](auto functor) {
     const MapAt at(functor, call);
     // CUB uses its bulk-copy kernel only for a functor that does not need its arguments' addresses.

@@ -11,19 +11,19 @@ struct PlainSum {
   using T = typename R::Element;
 
   __host__ __device__ static State lift(T x, T y, std::int64_t /*index*/) {
-    return R::Formula::term(widen(x), widen(y));
+    return R::Terms::term(widen(x), widen(y));
   }
   __host__ __device__ State operator()(State a, State b) const { return a + b; }
 
-  __device__ static void write(State sum, Output out) {
-    if (out.form == Form::partial) {
-      auto& partial = *static_cast<WideSum<State>*>(out.data);
+  __device__ static void write(State sum, const VectorReduce& call) {
+    if (call.epilogue.form == Form::wide) {
+      auto& partial = *static_cast<WideSum<State>*>(call.out);
 #pragma unroll 1
       for (std::int64_t& word : partial.word) word = 0;
       is_finite(sum) ? add_value(partial, sum) : partial.add_non_finite(sum);
     } else {
-      const State result = out.finish == Finish::root ? std::sqrt(sum) : sum;
-      *static_cast<State*>(out.data) =
+      const State result = call.epilogue.takes_root() ? std::sqrt(sum) : sum;
+      *static_cast<State*>(call.out) =
           std::isnan(result) ? bit_cast<State>(+Format<State>::quiet_nan) : result;
     }
   }
@@ -31,9 +31,9 @@ struct PlainSum {
 
 }  // namespace
 
-void launch_real_sum(const cuda::Launch& launch, const ReduceCall& call) {
-  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
-    if constexpr (is_real_sum<R>) transform_reduce<PlainSum<R>, R>(launch, call);
+void launch_real_sum(const cuda::Launch& launch, const VectorReduce& call) {
+  visit_vector_reducer(call.op, call.type, [&]<Reducer R>(R) {
+    if constexpr (R::can_doubt) transform_reduce<PlainSum<R>, R>(launch, call);
   });
 }
 

@@ -4,7 +4,7 @@
 //   State                    whose zero value is the identity
 //   lift(x, y, index)        one element's State
 //   operator()(a, b)         two States merged
-//   write(state, out)
+//   write(state, call)
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/tabulate_output_iterator.h>
@@ -12,7 +12,7 @@
 #include <cub/device/device_reduce.cuh>
 
 #include "backends/cub/kernels.hpp"
-#include "core/ops/reduce.hpp"
+#include "core/ops/reducers.hpp"
 #include "core/ops/strided.hpp"
 
 namespace truevec::detail::yardstick {
@@ -20,9 +20,9 @@ namespace truevec::detail::yardstick {
 /// Finishes in CUB's last kernel, so that a root costs no launch of its own.
 template <class Method>
 struct Write {
-  Output out;
+  VectorReduce call;
   __device__ void operator()(std::ptrdiff_t /*index*/, typename Method::State state) const {
-    Method::write(state, out);
+    Method::write(state, call);
   }
 };
 
@@ -43,14 +43,13 @@ struct LiftIndex {
 };
 
 template <class Method, Reducer R>
-void transform_reduce(const cuda::Launch& launch, const ReduceCall& call) {
+void transform_reduce(const cuda::Launch& launch, const VectorReduce& call) {
   const auto run = [&](auto source, auto lift) {
     std::size_t scratch_bytes = launch.scratch_bytes;
     cuda::check(cub::DeviceReduce::TransformReduce(
                     launch.scratch, scratch_bytes, source,
-                    thrust::make_tabulate_output_iterator(Write<Method>{Output(call)}),
-                    static_cast<std::int64_t>(call.x.size), Method{}, lift,
-                    typename Method::State{}, launch.stream),
+                    thrust::make_tabulate_output_iterator(Write<Method>{call}), call.x.size,
+                    Method{}, lift, typename Method::State{}, launch.stream),
                 "launch a CUB reduction");
   };
   const Inputs<R> in(call);
@@ -58,7 +57,7 @@ void transform_reduce(const cuda::Launch& launch, const ReduceCall& call) {
   if (in.contiguous()) {
     // CUB loads vectors only from one plain pointer.
     if constexpr (R::inputs == 2) return run(indices, LiftIndex<Method, R, true>{in});
-    if constexpr (R::inputs == 1 && !is_positional<R>) {
+    if constexpr (R::inputs == 1 && !requires(R state) { state.best; }) {
       return run(in.xs.data, LiftElement<Method, R>{});
     }
   }

@@ -12,21 +12,23 @@ struct Merge {
 
   __host__ __device__ static State lift(T x, T y, std::int64_t index) {
     State state{};
-    state.template add<1>(&x, &y, index, 1);
+    add_all<1>(state, &x, &y, index, 1);
     return state;
   }
   __host__ __device__ State operator()(State a, State b) const {
     a.merge(b);
     return a;
   }
-  __device__ static void write(State state, Output out) { state.write(out); }
+  __device__ static void write(State state, const VectorReduce& call) {
+    state.finish(call.epilogue, call.x.size, call.out, 0);
+  }
 };
 
 }  // namespace
 
-void launch_unrounded(const cuda::Launch& launch, const ReduceCall& call) {
-  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
-    if constexpr (!is_real_sum<R>) transform_reduce<Merge<R>, R>(launch, call);
+void launch_unrounded(const cuda::Launch& launch, const VectorReduce& call) {
+  visit_vector_reducer(call.op, call.type, [&]<Reducer R>(R) {
+    if constexpr (!R::can_doubt) transform_reduce<Merge<R>, R>(launch, call);
   });
 }
 

@@ -4,15 +4,13 @@
 
 namespace truevec::detail::cuda {
 
-void launch_map(const Launch& launch, const MapCall& call);
-void launch_reduce(const Launch& launch, const ReduceCall& call);
-void launch_map_nd(const Launch& launch, const MapJob& job);
-void launch_reduce_groups(const Launch& launch, const ReduceJob& job);
+void launch_map(const Launch& launch, const MapJob& job);
+void launch_reduce(const Launch& launch, const ReduceJob& job);
 void launch_scan(const Launch& launch, const ScanJob& job);
+void launch_matmul(const Launch& launch, const MatmulJob& product);
 std::size_t reduce_scratch_bytes(int multiprocessors);
 
-inline constexpr Kernels own_kernels{
-    "cuda",        true,          reduce_scratch_bytes, launch_map,
-    launch_reduce, launch_map_nd, launch_reduce_groups, launch_scan};
+inline constexpr Kernels own_kernels{"cuda",        true,        reduce_scratch_bytes, launch_map,
+                                     launch_reduce, launch_scan, launch_matmul};
 
 }  // namespace truevec::detail::cuda

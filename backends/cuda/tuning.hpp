@@ -45,6 +45,6 @@ constexpr ReduceBlock reduce_blocks[] = {
 
 /// One block on each multiprocessor. On Hopper 128 beat all 132, by 1% on large arrays and more on
 /// small ones, where each leader then polls a single post.
-constexpr int most_reduce_blocks(int compute_major) { return compute_major == 9 ? 128 : INT_MAX; }
+constexpr int most_reduce_blocks(int compute_major) { return compute_major == 9 ? 128 : 512; }
 
 }  // namespace truevec::detail::cuda::tuning

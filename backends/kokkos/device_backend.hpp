@@ -27,17 +27,17 @@ class DeviceBackend final : public Backend {
   explicit DeviceBackend(std::optional<void*> stream) : Backend("kokkos", true, Memory::device) {
     Vendor<Space>::refuse_capture(stream);
     start();
-    scratch_ = allocate_in<DeviceSpace>(queues_.size() * sizeof(Scratch));
-    bad_indices_ = allocate_in<PinnedSpace>(sizeof(bool));
-    bad_indices() = false;
+    scratch_ = allocate_in<DeviceSpace>(sizeof(Scratch));
+    faults_ = allocate_in<PinnedSpace>(sizeof(Faults));
+    faults() = {};
     dispatch([&] {
       const KeptContextStack callers;
       queues_[main_queue] = Instance(new Space(Vendor<Space>::instance(stream)));
     });
     stream_ = Vendor<Space>::stream(*queues_[main_queue]);
     // Kokkos makes a blocking copy before a file's first kernel, which would spoil a graph capture.
-    const RawView unused{scratch_.get(), 1, 1, Memory::device};
-    map(main_queue, {Op::fill, Type::i64, {}, {}, unused, {}, {}});
+    map(main_queue,
+        {Op::fill, Type::i64, nullptr, nullptr, scratch_.get(), {}, {}, {1, 1, {{1, {1, 1, 1}}}}});
   }
 
   Allocation allocate(Placement placement, std::size_t bytes) override {
@@ -45,24 +45,26 @@ class DeviceBackend final : public Backend {
                                           : allocate_in<DeviceSpace>(bytes);
   }
 
-  void map(Queue queue, const MapCall& call) override {
-    enqueue(queue, [&](const Space& space) { queue_map(space, call); });
+  void map(Queue queue, const MapJob& job) override {
+    const std::optional<VectorMap> vector = as_vector(job);
+    enqueue(queue, [&](const Space& space) {
+      vector ? queue_map(space, *vector) : queue_map_nd(space, job);
+    });
   }
 
-  void reduce(Queue queue, const ReduceCall& call) override {
-    Scratch* scratch = static_cast<Scratch*>(scratch_.get()) + queue;
-    enqueue(queue, [&](const Space& space) { queue_reduce(space, call, scratch); });
+  void reduce(const ReduceJob& job) override {
+    const std::optional<VectorReduce> vector = as_vector(job);
+    enqueue(main_queue, [&](const Space& space) {
+      // A parallel_reduce has scratch of the instance's, which graphs that run at once would share.
+      if (vector && !Vendor<Space>::is_capturing(space))
+        return queue_reduce(space, *vector, static_cast<Scratch*>(scratch_.get()));
+      queue_groups(space, job, &faults().bad_index);
+    });
   }
 
   Allocation scratch(std::size_t bytes) override { return scratch_on(*queues_[main_queue], bytes); }
 
-  void map_nd(const MapJob& job) override {
-    enqueue(main_queue, [&](const Space& space) { queue_map_nd(space, job); });
-  }
-
-  void reduce_groups(const ReduceJob& job) override {
-    enqueue(main_queue, [&](const Space& space) { queue_groups(space, job, &bad_indices()); });
-  }
+  int* overflow_flag() override { return &faults().overflow; }
 
   void scan(const ScanJob& job) override {
     enqueue(main_queue, [&](const Space& space) { queue_scan(space, job); });
@@ -78,7 +80,10 @@ class DeviceBackend final : public Backend {
 
   void wait(Queue queue) override {
     if (queues_[queue]) guarded(ErrorCode::backend_failure, [&] { queues_[queue]->fence(); });
-    if (queue == main_queue && std::exchange(bad_indices(), false)) throw bad_indices_error();
+    if (queue != main_queue) return;
+    const Faults met = std::exchange(faults(), {});
+    if (met.bad_index) throw bad_indices_error();
+    if (met.overflow != 0) throw overflow_error();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -128,11 +133,15 @@ class DeviceBackend final : public Backend {
     });
   }
 
-  /// Kernels set it. It is in pinned memory, so that a wait needs no copy to read it.
-  bool& bad_indices() { return *static_cast<bool*>(bad_indices_.get()); }
+  /// Kernels set them. They are in pinned memory, so that a wait needs no copy to read them.
+  struct Faults {
+    bool bad_index;
+    int overflow;
+  };
+  Faults& faults() { return *static_cast<Faults*>(faults_.get()); }
 
   Allocation scratch_;
-  Allocation bad_indices_;
+  Allocation faults_;
   std::array<Instance, 1 + pipeline_queues> queues_;
   void* stream_ = nullptr;
 };

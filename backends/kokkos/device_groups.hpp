@@ -125,7 +125,7 @@ void queue_groups(const Space& space, const ReduceJob& job, bool* report) {
 
   Pass first{};
   bool can_doubt = false;
-  visit_group_reducer(job.op, kernel_type(job), [&]<GroupReducer R>(R) {
+  visit_reducer(job.op, kernel_type(job), [&]<Reducer R>(R) {
     if constexpr (has_kernel<R>) first = Pass::template of<FirstSum<R>>(job);
     can_doubt = R::can_doubt;
   });

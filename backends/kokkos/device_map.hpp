@@ -44,9 +44,9 @@ struct MapKernel {
 };
 
 template <class Space>
-void queue_map(const Space& space, const MapCall& call) {
+void queue_map(const Space& space, const VectorMap& call) {
   visit_map(call, [&]<class Functor>(Functor functor) {
-    const MapKernel<Functor> kernel{{functor, call}, static_cast<std::int64_t>(call.out.size)};
+    const MapKernel<Functor> kernel{{functor, call}, call.out.size};
     Kokkos::parallel_for("truevec::map", Items<Space>(space, 0, kernel.items), kernel);
   });
 }

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "backends/kokkos/device_map.hpp"
-#include "core/ops/reduce.hpp"
+#include "core/ops/reducers.hpp"
 
 namespace truevec::detail::kokkos {
 
@@ -44,9 +44,9 @@ struct Scratch {
   WideSum<float> narrow;
   WideSum<double> wide;
 
-  template <class Partial>
-  KOKKOS_INLINE_FUNCTION Partial& sum() {
-    if constexpr (std::is_same_v<Partial, WideSum<float>>) {
+  template <class Exact>
+  KOKKOS_INLINE_FUNCTION Exact& sum() {
+    if constexpr (std::is_same_v<Exact, WideSum<float>>) {
       return narrow;
     } else {
       return wide;
@@ -63,8 +63,8 @@ struct Pass {
   Scratch* scratch;
 
   /// For items of `share` elements or more, on a space that runs `threads` at once.
-  Pass(const ReduceCall& call, Scratch* shared, std::int64_t share, std::int64_t threads)
-      : in(call), size(static_cast<std::int64_t>(call.x.size)), scratch(shared) {
+  Pass(const VectorReduce& call, Scratch* shared, std::int64_t share, std::int64_t threads)
+      : in(call), size(call.x.size), scratch(shared) {
     // Whole groups keep every round of loads as aligned as the first.
     constexpr std::int64_t group = 256;
     // An item's WideSum takes this many elements without a carry.
@@ -83,7 +83,8 @@ struct FirstPass {
   static constexpr int batch = 16 / R::inputs / (sizeof(T) == 8 ? 2 : 1);
 
   Pass<R> pass;
-  Output out;
+  void* out;
+  Epilogue epilogue;
 
   KOKKOS_INLINE_FUNCTION void init(AnyReducer& state) const { state = {}; }
 
@@ -102,10 +103,10 @@ struct FirstPass {
 
   /// Kokkos calls it once, on the device, when all is joined.
   KOKKOS_INLINE_FUNCTION void final(AnyReducer& state) const {
-    if constexpr (is_real_sum<R>) {
+    if constexpr (R::can_doubt) {
       pass.scratch->progress = conclude(state.as<R>());
     } else {
-      state.as<R>().write(out);
+      state.as<R>().finish(epilogue, pass.size, out, 0);
     }
   }
 
@@ -121,17 +122,14 @@ struct FirstPass {
         x[i] = pass.in.x(index + i * pass.items);
         y[i] = pass.in.y(index + i * pass.items);
       }
-      reducer.template add<Count>(x, y, index, pass.items);
+      add_all<Count>(reducer, x, y, index, pass.items);
     }
     return index;
   }
 
   KOKKOS_INLINE_FUNCTION Progress conclude(const R& reducer) const {
-    if (typename R::Result result{}; reducer.settle(out, result)) {
-      *static_cast<typename R::Result*>(out.data) = result;
-      return Progress::written;
-    }
-    auto& sum = pass.scratch->template sum<typename R::Partial>();
+    if (reducer.finish(epilogue, pass.size, out, 0)) return Progress::written;
+    auto& sum = pass.scratch->template sum<typename R::Exact>();
     for (std::int64_t& word : sum.word) word = 0;
     if (!reducer.estimate.is_exact()) return Progress::in_doubt;
     reducer.add_estimate(sum);
@@ -144,9 +142,7 @@ template <class Result>
 KOKKOS_INLINE_FUNCTION void add_atomically(WideSum<Result>& shared, WideSum<Result>& own) {
   constexpr int digits = WideSum<Result>::digits;
   // As a magnitude, most digits are zero and need no atomic operation.
-  own.carry();
-  const std::int64_t sign = own.word[digits - 1] < 0 ? -1 : 1;
-  if (sign < 0) own.carry(sign);
+  const std::int64_t sign = own.take_sign() ? -1 : 1;
   TRUEVEC_UNROLL_PARTLY
   for (int i = 0; i < WideSum<Result>::size; ++i) {
     if (own.word[i] == 0) continue;
@@ -160,7 +156,7 @@ KOKKOS_INLINE_FUNCTION void add_atomically(WideSum<Result>& shared, WideSum<Resu
 
 template <Reducer R>
 struct ExactPass {
-  using Partial = typename R::Partial;
+  using Exact = typename R::Exact;
   /// Enough elements to outweigh an item's atomic additions.
   static constexpr int share = 64;
 
@@ -168,39 +164,40 @@ struct ExactPass {
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t item) const {
     if (pass.scratch->progress != Progress::in_doubt || item >= pass.size) return;
-    Partial own{};
+    Exact own{};
     for (std::int64_t index = item; index < pass.size; index += pass.items) {
       R::add_exactly(own, pass.in.x(index), pass.in.y(index));
     }
-    add_atomically(pass.scratch->template sum<Partial>(), own);
+    add_atomically(pass.scratch->template sum<Exact>(), own);
   }
 };
 
-template <class Partial>
+template <class Exact>
 struct WriteSum {
   Scratch* scratch;
-  Output out;
+  void* out;
+  Epilogue epilogue;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t /*item*/) const {
-    if (scratch->progress != Progress::written) scratch->sum<Partial>().write(out);
+    if (scratch->progress != Progress::written) write_sum(scratch->sum<Exact>(), epilogue, out);
   }
 };
 
 /// `scratch` is in use until `space` has done the work.
 template <class Space>
-void queue_reduce(const Space& space, const ReduceCall& call, Scratch* scratch) {
+void queue_reduce(const Space& space, const VectorReduce& call, Scratch* scratch) {
   const Kokkos::View<AnyReducer, typename Space::memory_space, Kokkos::MemoryUnmanaged> result(
       &scratch->result);
   const int threads = space.concurrency();
-  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
+  visit_vector_reducer(call.op, call.type, [&]<Reducer R>(R) {
     using First = FirstPass<R>;
-    const First first{{call, scratch, First::batch, threads}, Output(call)};
+    const First first{{call, scratch, First::batch, threads}, call.out, call.epilogue};
     Kokkos::parallel_reduce("truevec::reduce", Items<Space>(space, 0, first.pass.items), first,
                             result);
-    if constexpr (is_real_sum<R>) {
+    if constexpr (R::can_doubt) {
       const ExactPass<R> exact{{call, scratch, ExactPass<R>::share, threads}};
       Kokkos::parallel_for("truevec::exact", Items<Space>(space, 0, exact.pass.items), exact);
-      const WriteSum<typename R::Partial> write{scratch, Output(call)};
+      const WriteSum<typename R::Exact> write{scratch, call.out, call.epilogue};
       Kokkos::parallel_for("truevec::round", Items<Space>(space, 0, 1), write);
     }
   });

@@ -28,6 +28,7 @@ struct ScanTiles {
     State room;
     Prefix prefix(room);
     if (writes && tile > 0) prefix.resume(states[item - lines]);
+    if (tile == 0 && job.carry != nullptr) prefix.resume(job.carry[at.y]);
     TRUEVEC_NO_UNROLL
     for (std::int64_t left = lesser(length, job.line.extent - tile * length); left > 0; --left) {
       prefix.add(job, at.x);

@@ -11,7 +11,7 @@
 namespace truevec::detail::kokkos {
 
 /// Sums widen their elements, so that fewer kernels serve all types. The extremes return theirs.
-template <GroupReducer R, class T = typename R::Element>
+template <Reducer R, class T = typename R::Element>
 inline constexpr bool has_kernel = std::is_same_v<T, Sum<T>> || std::is_same_v<R, GroupExtreme<T>>;
 
 inline Type kernel_type(const ReduceJob& job) {
@@ -30,7 +30,7 @@ KOKKOS_INLINE_FUNCTION T load_widened(Type type, const void* data, std::int64_t 
   return static_cast<const T*>(data)[at];
 }
 
-template <GroupReducer R>
+template <Reducer R>
 struct FirstSum {
   static constexpr bool only_doubts = false;
 

@@ -9,7 +9,6 @@
 #include "backends/cpu/map/map.hpp"
 #include "backends/cpu/reduce/own_terms.hpp"
 #include "backends/cpu/reduce/reduce.hpp"
-#include "backends/cpu/reduce/vector.hpp"
 #include "backends/cpu/scan/scan.hpp"
 #include "backends/kokkos/runtime.hpp"
 #include "core/backend.hpp"
@@ -50,18 +49,13 @@ class HostBackend final : public Backend {
     return allocate_pageable(bytes);
   }
 
-  void map(Queue /*queue*/, const MapCall& call) override {
-    map_on_host(call, lend("truevec::map"));
-  }
-  void reduce(Queue /*queue*/, const ReduceCall& call) override {
-    reduce_on_host(call, lend("truevec::reduce"));
-  }
-  void map_nd(const MapJob& job) override { map_on_host(job, lend("truevec::map_nd")); }
-  void reduce_groups(const ReduceJob& job) override {
-    reduce_groups_on_host(job, lend("truevec::reduce_groups"));
+  void map(Queue /*queue*/, const MapJob& job) override { map_on_host(job, lend("truevec::map")); }
+  void reduce(const ReduceJob& job) override { reduce_on_host(job, lend("truevec::reduce")); }
+  void matmul(const MatmulJob& product) override {
+    matmul_on_host(product, lend("truevec::matmul"));
   }
   void scan(const ScanJob& job) override { scan_on_host(job, lend("truevec::scan")); }
-  AnyPartial sum_terms(const TermsCall& call) override {
+  AnyAccumulation sum_terms(const TermsCall& call) override {
     return sum_terms_on_host(call, lend("truevec::transform_sum"));
   }
 

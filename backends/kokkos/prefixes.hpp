@@ -12,23 +12,30 @@ namespace truevec::detail::kokkos {
 
 class IntegerPrefix {
  public:
-  using State = IntegerSum<Values, std::int64_t>;
+  /// Modulo 2^64. Where that is not the true sum, an earlier prefix is reported.
+  struct State {
+    std::uint64_t total;
+    KOKKOS_INLINE_FUNCTION void merge(const State& other) { total += other.total; }
+  };
 
   KOKKOS_INLINE_FUNCTION explicit IntegerPrefix(State& /*room*/) {}
 
   KOKKOS_INLINE_FUNCTION void resume(const State& before) { total_ = before.total; }
+  KOKKOS_INLINE_FUNCTION void resume(const Carry& before) { total_ = before.integer; }
   KOKKOS_INLINE_FUNCTION void save(State& state) const { state.total = total_; }
 
   KOKKOS_INLINE_FUNCTION void add(const ScanJob& job, std::int64_t at) {
-    total_ += load_widened<std::int64_t>(job.type, job.x, at);
+    total_ += last_ = load_widened<std::int64_t>(job.type, job.x, at);
   }
 
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::uint64_t result(const Epilogue& /*epilogue*/) const {
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::uint64_t result(const Epilogue& epilogue) const {
+    if (!prefix_fits(total_, last_, epilogue.size)) epilogue.report_overflow();
     return total_;
   }
 
  private:
   std::uint64_t total_ = 0;
+  std::uint64_t last_ = 0;
 };
 
 /// An Estimate gives nearly every result. Once that is no longer exact, a wide sum is kept beside
@@ -41,22 +48,22 @@ class RealPrefix {
   /// `room` needs no initial value. As a member, it would keep the others out of a GPU's registers.
   KOKKOS_INLINE_FUNCTION explicit RealPrefix(State& room) : wide_(room) {}
 
-  KOKKOS_INLINE_FUNCTION void resume(const State& before) {
-    copy(wide_, before);
-    const auto infinity = bit_cast<double>(std::uint64_t{Format<double>::infinity});
-    const bool nan = before.word[State::nan] != 0;
-    if (nan || before.word[State::plus_infinity] != 0) non_finite_ += infinity;
-    if (nan || before.word[State::minus_infinity] != 0) non_finite_ -= infinity;
+  KOKKOS_INLINE_FUNCTION void resume(const Carry& before) { resume(before.exact); }
+
+  template <class Other>
+  KOKKOS_INLINE_FUNCTION void resume(const WideSum<Other>& before) {
+    wide_.assign(before);
+    non_finite_ = before.non_finite_sum();
     uses_wide_ = true;
     // Nothing is claimed, so the next result starts from the wide sum.
-    estimate_.head = infinity;
+    estimate_.head = bit_cast<double>(std::uint64_t{Format<double>::infinity});
   }
 
   KOKKOS_INLINE_FUNCTION void save(State& state) {
     use_wide();
     wide_.carry();
     if (non_finite_ != 0) wide_.add_non_finite(non_finite_);
-    copy(state, wide_);
+    state.assign(wide_);
   }
 
   KOKKOS_INLINE_FUNCTION void add(const ScanJob& job, std::int64_t at) {
@@ -83,11 +90,6 @@ class RealPrefix {
   }
 
  private:
-  KOKKOS_INLINE_FUNCTION static void copy(State& to, const State& from) {
-    TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < State::size; ++i) to.word[i] = from.word[i];
-  }
-
   KOKKOS_INLINE_FUNCTION void use_wide() {
     if (uses_wide_) return;
     TRUEVEC_UNROLL_PARTLY
@@ -100,26 +102,19 @@ class RealPrefix {
   /// Rounds the wide sum, and makes a new estimate of its digits.
   KOKKOS_INLINE_FUNCTION std::uint64_t settle(const Epilogue& epilogue) {
     use_wide();
-    wide_.carry();
-    const bool negative = wide_.word[State::digits - 1] < 0;
-    if (negative) wide_.carry(-1);
-
+    const bool negative = wide_.take_sign();
     estimate_ = {};
-    int top = -1;
     TRUEVEC_NO_UNROLL
     for (int i = State::digits - 1; i >= 0; --i) {
       if (wide_.word[i] == 0) continue;
-      top = top < 0 ? i : top;
       // A digit is a multiple of the least double, as all terms are, so it is exact or overflows.
       const auto digit = static_cast<double>(negative ? -wide_.word[i] : wide_.word[i]);
       estimate_.add(std::ldexp(digit, 32 * (State::first_place + i)));
     }
     uses_wide_ = !estimate_.is_exact();
-    if (top < 0) return 0;
-
-    const Leading number = Dividend(wide_.word, top, State::first_place).leading();
+    const std::uint64_t bits = wide_.round_magnitude(epilogue.type, negative);
     if (negative) wide_.carry(-1);
-    return nearest_bits(epilogue.type, number, negative);
+    return bits;
   }
 
   /// Of the finite terms. It is exact unless `uses_wide_`.

@@ -32,6 +32,8 @@ struct Vendor {
   /// Throws if a graph is being captured on `stream`, or without one on Kokkos's own.
   static void refuse_capture(std::optional<void*> /*stream*/) {}
 
+  static bool is_capturing(const Space& /*instance*/) { return false; }
+
   /// The instance that queues work on `stream`, which is CUDA's if it is given.
   static Space instance(std::optional<void*> /*stream*/) { return Space(); }
   static void* stream(const Space& /*instance*/) { return nullptr; }
@@ -106,6 +108,12 @@ struct Vendor<Kokkos::Cuda> {
                   "before the capture begins");
     }
     cuda::check(status, "look at the stream");
+  }
+
+  static bool is_capturing(const Kokkos::Cuda& instance) {
+    auto capture = cudaStreamCaptureStatusNone;
+    cuda::check(cudaStreamIsCapturing(instance.cuda_stream(), &capture), "look at the stream");
+    return capture != cudaStreamCaptureStatusNone;
   }
 
   static Kokkos::Cuda instance(std::optional<void*> stream) {

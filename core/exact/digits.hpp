@@ -10,6 +10,17 @@ namespace truevec::detail {
 
 using Uint128 = __uint128_t;
 
+/// Of a number that is not zero.
+TRUEVEC_PORTABLE int highest_bit(Uint128 bits) {
+  const auto high = static_cast<std::uint64_t>(bits >> 64);
+  const auto word = high != 0 ? high : static_cast<std::uint64_t>(bits);
+#ifdef __CUDA_ARCH__
+  return (high != 0 ? 127 : 63) - __clzll(word);
+#else
+  return (high != 0 ? 127 : 63) - __builtin_clzll(word);
+#endif
+}
+
 /// A magnitude whose digit i counts 2^(32 * (place + i)).
 template <int Count>
 struct Digits {

@@ -2,9 +2,11 @@
 
 // The one rounding of an exact result. It uses integers alone, so no floating-point mode moves it.
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/exact/digits.hpp"
+#include "truevec/detail/elements.hpp"
 
 namespace truevec::detail {
 
@@ -46,6 +48,32 @@ TRUEVEC_PORTABLE Bits<Result> round_to_nearest(Leading number) {
   // The leading bit, and any carry out of the significand, add themselves to the exponent field.
   const Bits<Result> field = subnormal ? 0 : exponent - F::min_exponent;
   return (field << (F::digits - 1)) + (with_half >> 1) + (up ? 1 : 0);
+}
+
+/// Returns `visitor(T{})` for the real type that `type` stands for. Device code may call it.
+template <class Visitor>
+TRUEVEC_PORTABLE auto visit_real(Type type, const Visitor& visitor) {
+  if (type == Type::f32) return visitor(float{});
+  if (type == Type::f64) return visitor(double{});
+  if (type == Type::f16) return visitor(float16{});
+  return visitor(bfloat16{});
+}
+static_assert(std::ranges::count(element_types, true, &ElementFacts::real) == 4);
+
+/// The bits of the real of this type that is nearest to a number.
+TRUEVEC_PORTABLE std::uint64_t nearest_bits(Type type, Leading magnitude, bool negative) {
+  return visit_real(type, [&](auto element) -> std::uint64_t {
+    using Result = decltype(element);
+    return round_to_nearest<Result>(magnitude) | (negative ? Format<Result>::sign : 0);
+  });
+}
+
+/// The bits of an infinity of this sign, or for any other value those of our one NaN.
+TRUEVEC_PORTABLE std::uint64_t non_finite_bits(Type type, double value) {
+  return visit_real(type, [=](auto element) -> std::uint64_t {
+    using F = Format<decltype(element)>;
+    return value > 0 ? F::infinity : value < 0 ? F::sign | F::infinity : F::quiet_nan;
+  });
 }
 
 }  // namespace truevec::detail

@@ -17,10 +17,10 @@ namespace truevec::detail {
 template <class Range>
 class RunningSum {
   using F = Format<Range>;
-  /// Two below that of the least term, as `Unpacked` writes it out, so that a head is all there.
-  static constexpr int first_place = ((F::min_exponent - F::digits + 1 - 52) >> 5) - 2;
 
  public:
+  /// Two below that of the least term, as `Unpacked` writes it out, so that a head is all there.
+  static constexpr int first_place = ((F::min_exponent - F::digits + 1 - 52) >> 5) - 2;
   /// The last holds 2^(max_exponent + 64), and a carry.
   static constexpr int digits = ((F::max_exponent + 64) >> 5) + 2 - first_place;
 
@@ -67,16 +67,6 @@ class RunningSum {
 
  private:
   using Mask = std::conditional_t<digits <= 64, std::uint64_t, Uint128>;
-
-  TRUEVEC_PORTABLE static int highest_bit(Uint128 bits) {
-    const auto high = static_cast<std::uint64_t>(bits >> 64);
-    const auto word = high != 0 ? high : static_cast<std::uint64_t>(bits);
-#ifdef __CUDA_ARCH__
-    return (high != 0 ? 127 : 63) - __clzll(word);
-#else
-    return (high != 0 ? 127 : 63) - __builtin_clzll(word);
-#endif
-  }
 
   /// Adds to digit `i`, which is `old`, and returns what is carried to the next.
   TRUEVEC_PORTABLE std::int64_t change(int i, std::int32_t old, std::int64_t units) {

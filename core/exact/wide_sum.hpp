@@ -1,39 +1,52 @@
 #pragma once
 
-// A fixed-point number wide enough to add 2^64 terms of any size without rounding.
+// A fixed-point number wide enough to add 2^64 terms of any size without rounding, and its one
+// rounding.
 
 #include <cstdint>
 
-#include "core/exact/rounding.hpp"
-#include "core/ops/reducer.hpp"
+#include "core/exact/long_division.hpp"
 #include "truevec/detail/accumulation.hpp"
 
 namespace truevec::detail {
 
-/// The exact sum behind a `Result`, which is `float` or `double`. All-zero bytes are zero.
+/// The state of an Accumulator, for terms in the range of `Range`, which is `float` or `double`.
+/// All-zero bytes are zero.
 ///
 /// Each digit is 32 bits in a 64-bit word, so carries can wait: call `carry()` at least once in
-/// every 2^30 additions.
-template <class Result>
-struct WideSum {
-  /// Room for `Digits` that end in zeros.
-  static constexpr int spare = Format<Result>::has_exact_products ? 1 : 0;
-  /// The first place holds the last bit of the least product, as `Unpacked` writes it out: a
-  /// product that is a double has 52 more places, which are zeros.
-  static constexpr int first_place =
-      (2 * (Format<Result>::min_exponent - Format<Result>::digits + 1) -
-       (Format<Result>::has_exact_products ? 52 : 0)) >>
-      5;
-  /// A squared difference is below 2^(2 max_exponent + 4). The last place is that of 2^64 times it.
-  static constexpr int digits =
-      ((2 * Format<Result>::max_exponent + 4 + 64) >> 5) + 1 - first_place + spare;
+/// every 2^30 additions of Digits.
+template <class Range>
+struct WideSum : RealAccumulation<Range> {
+  using Base = RealAccumulation<Range>;
+  using Base::carry, Base::digits, Base::first_place, Base::word;
+
   /// After the digits come three words that are not zero once such a term was seen.
   enum Flag { nan = digits, plus_infinity, minus_infinity, size };
 
-  std::int64_t word[size];
+  // The first place holds the last bit of the least product, as `Unpacked` writes it out: a product
+  // that is a double has 52 more places, which are zeros, and its Digits end in one more.
+  static constexpr int padding = Format<Range>::has_exact_products ? 1 : 0;
+  static_assert(first_place ==
+                (2 * (Format<Range>::min_exponent - Format<Range>::digits + 1) - 52 * padding) >>
+                    5);
+  // A squared difference is below 2^(2 max_exponent + 4). The last place is that of 2^64 times it.
+  static_assert(first_place + digits ==
+                ((2 * Format<Range>::max_exponent + 4 + 64) >> 5) + 1 + padding);
 
   TRUEVEC_PORTABLE static Flag flag_for(double non_finite) {
     return non_finite > 0 ? plus_infinity : non_finite < 0 ? minus_infinity : nan;
+  }
+
+  /// Takes the places that both have. It must have no digit in the others, nor a sign there.
+  template <class Other>
+  TRUEVEC_PORTABLE void assign(const WideSum<Other>& other) {
+    using From = WideSum<Other>;
+    TRUEVEC_UNROLL_PARTLY
+    for (int i = 0; i < digits; ++i) {
+      const int at = i + first_place - From::first_place;
+      word[i] = at >= 0 && at < From::digits ? other.word[at] : 0;
+    }
+    for (int i = 0; i < WideLayout::flags; ++i) word[digits + i] = other.word[From::digits + i];
   }
 
   template <int Count>
@@ -57,80 +70,53 @@ struct WideSum {
                                                                : 0);
   }
 
-  TRUEVEC_PORTABLE void merge(const WideSum& other) {
-    for (int i = 0; i < digits; ++i) word[i] += other.word[i];
-    for (int i = digits; i < size; ++i) word[i] = (word[i] | other.word[i]) != 0 ? 1 : 0;
+  /// Becomes its magnitude, carried, and returns whether it was negative.
+  TRUEVEC_PORTABLE bool take_sign() {
     carry();
-  }
-
-  /// Multiplies by `sign` and brings every digit but the last into [0, 2^32).
-  TRUEVEC_PORTABLE void carry(std::int64_t sign = 1) {
-    std::int64_t carried = 0;
-    TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < digits - 1; ++i) {
-      carried += sign * word[i];
-      word[i] = carried & 0xffffffff;
-      carried >>= 32;
-    }
-    word[digits - 1] = sign * word[digits - 1] + carried;
-  }
-
-  /// The sum is spent afterwards.
-  TRUEVEC_PORTABLE void write(Output out) {
-    carry();
-    if (out.form == Form::partial) {
-      TRUEVEC_UNROLL_PARTLY
-      for (int i = 0; i < size; ++i) static_cast<WideSum*>(out.data)->word[i] = word[i];
-    } else {
-      *static_cast<Result*>(out.data) = bit_cast<Result>(round(out.finish == Finish::root));
-    }
-  }
-
- private:
-  TRUEVEC_PORTABLE Bits<Result> round(bool root) {
-    using F = Format<Result>;
-    const bool above = word[plus_infinity] != 0;
-    const bool below = word[minus_infinity] != 0;
-    const bool negative = above || below ? below : word[digits - 1] < 0;
-    if (word[nan] != 0 || (above && below) || (root && negative)) return F::quiet_nan;
-    const Bits<Result> sign = negative ? F::sign : 0;
-    if (above || below) return sign | F::infinity;
-
+    const bool negative = word[digits - 1] < 0;
     if (negative) carry(-1);
+    return negative;
+  }
+
+  /// The last word that is not zero, or -1.
+  [[nodiscard]] TRUEVEC_PORTABLE int highest() const {
     int top = -1;
-    int bottom = digits;
     TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < digits; ++i) {
-      top = word[i] != 0 ? i : top;
-      bottom = word[i] != 0 && i < bottom ? i : bottom;
-    }
+    for (int i = 0; i < size; ++i) top = word[i] != 0 ? i : top;
+    return top;
+  }
+
+  struct Undivided {
+    TRUEVEC_PORTABLE void operator()(Dividend& /*number*/) const {}
+  };
+
+  /// The bits of the sum, or of its root, after `divide` has had it. The sum is spent.
+  template <class Divide = Undivided>
+  TRUEVEC_PORTABLE std::uint64_t round(Type type, bool root, const Divide& divide = {}) {
+    const double special = non_finite_sum();
+    if (!is_finite(special)) return non_finite_bits(type, root && special < 0 ? 0 : special);
+    const bool negative = take_sign();
+    return root && negative ? non_finite_bits(type, 0)
+                            : round_magnitude(type, negative, root, divide);
+  }
+
+  /// The same for a magnitude that is carried.
+  template <class Divide = Undivided>
+  [[nodiscard]] TRUEVEC_PORTABLE std::uint64_t round_magnitude(Type type, bool negative,
+                                                               bool root = false,
+                                                               const Divide& divide = {}) const {
+    const int top = highest();
     if (top < 0) return 0;
-    const Leading number = leading(top, bottom);
-    return sign | round_to_nearest<Result>(root ? square_root(number) : number);
-  }
-
-  /// From the highest and lowest digits that are not zero.
-  [[nodiscard]] TRUEVEC_PORTABLE Leading leading(int top, int bottom) const {
-    Uint128 bits = 0;
-    for (int i = top; i > top - 4; --i) bits = bits << 32 | digit(i);
-    int shift = 0;
-    for (int step = 16; step > 0; step /= 2) {
-      if (digit(top) >> (32 - shift - step) == 0) shift += step;
-    }
-    const std::uint64_t next = digit(top - 4) << shift;
-    return {bits << shift | next >> 32, 32 * (first_place + top - 3) - shift,
-            bottom < top - 4 || (next & 0xffffffff) != 0};
-  }
-
-  [[nodiscard]] TRUEVEC_PORTABLE std::uint64_t digit(int index) const {
-    return index >= 0 ? word[index] : 0;
+    Dividend dividend(word, top, first_place);
+    divide(dividend);
+    const Leading number = dividend.leading();
+    return nearest_bits(type, root ? square_root(number) : number, negative);
   }
 };
 
-// Accumulators are stored in this form.
-static_assert(WideSum<float>::first_place == RealAccumulation<float>::first_place &&
-              WideSum<float>::digits == RealAccumulation<float>::digits);
-static_assert(WideSum<double>::first_place == RealAccumulation<double>::first_place &&
-              WideSum<double>::digits == RealAccumulation<double>::digits);
+/// Returns `visitor(Range{})` for the range of an Accumulator of this type.
+auto visit_range(Type type, const auto& visitor) {
+  return type == Type::f64 ? visitor(double{}) : visitor(float{});
+}
 
 }  // namespace truevec::detail

@@ -34,13 +34,13 @@ bool round_all(const TwoWordsArray& __restrict numbers, int count, Verdicts& __r
 
 void Tallies::clear(int count, Fold fold) {
   sum.clear(count);
-  if (fold == Fold::moments) squares.clear(count);
+  if (sums_of(fold) > 1) squares.clear(count);
   std::fill_n(missing, count, 0);
 }
 
 void Tallies::merge(const Tallies& other, int count, Fold fold, Simd simd) {
   merge_numbers(&sum, &other.sum, count, simd);
-  if (fold == Fold::moments) merge_numbers(&squares, &other.squares, count, simd);
+  if (sums_of(fold) > 1) merge_numbers(&squares, &other.squares, count, simd);
   for (int i = 0; i < count; ++i) missing[i] += other.missing[i];
 }
 
@@ -56,8 +56,7 @@ bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts&
 
 void round_tallies(Tallies& tallies, const double* terms, int count, const Epilogue& epilogue,
                    Verdicts& verdicts, Simd simd) {
-  const bool spread = epilogue.fold == Fold::moments;
-  const bool divides = spread || epilogue.finish == Finish::mean;
+  const bool spread = epilogue.finish >= Finish::variance;
   const double correction = epilogue.correction;
   const double* missing = tallies.missing;
   const TwoWordsArray* sums = &tallies.sum;
@@ -69,7 +68,7 @@ void round_tallies(Tallies& tallies, const double* terms, int count, const Epilo
           i, divide(scaled_deviations(sums->get(i), results->get(i), n), two_sum(n, -correction)));
     });
   }
-  if (divides) {
+  if (epilogue.divides()) {
     for_slots(count, simd,
               [=](int i) { results->set(i, divide(results->get(i), terms[i] - missing[i])); });
   }
@@ -79,10 +78,8 @@ void round_tallies(Tallies& tallies, const double* terms, int count, const Epilo
   round_numbers(*results, count, epilogue.type, verdicts, simd);
 
   const std::uint64_t nan = epilogue.nan();
-  const double most_missing = epilogue.skip_nan ? INFINITY : 0;
-  const double too_few = divides ? std::max(correction, 0.0) : -1;
   for_slots(count, simd, [=, to = &verdicts](int i) {
-    const bool is_nan = (missing[i] > most_missing) | (terms[i] - missing[i] <= too_few);
+    const bool is_nan = epilogue.gives_nan(terms[i] - missing[i], missing[i] > 0);
     const Verdict verdict{to->bits[i], to->doubt[i]};
     to->bits[i] = is_nan ? nan : verdict.bits;
     to->doubt[i] = is_nan ? 0 : verdict.doubt;

@@ -9,18 +9,6 @@
 #include "truevec/detail/portable.hpp"
 #include "truevec/element.hpp"
 
-// Device code keeps an array in registers only if every loop over it is unrolled. A long loop
-// over memory would run out of them.
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-#define TRUEVEC_UNROLL _Pragma("unroll")
-#define TRUEVEC_UNROLL_PARTLY _Pragma("unroll 8")
-#define TRUEVEC_NO_UNROLL _Pragma("unroll 1")
-#else
-#define TRUEVEC_NO_UNROLL
-#define TRUEVEC_UNROLL
-#define TRUEVEC_UNROLL_PARTLY
-#endif
-
 namespace truevec::detail {
 
 /// The unsigned integer as wide as `T`.
@@ -119,6 +107,16 @@ TRUEVEC_PORTABLE V multiply_add(V a, V b, V c) {
 
 TRUEVEC_PORTABLE bool is_finite(double value) {
   return (bit_cast<std::uint64_t>(value) >> 52 & 0x7ff) != 0x7ff;
+}
+
+template <class T>
+TRUEVEC_PORTABLE bool is_number(T element) {
+  if constexpr (Real<T>) {
+    const Compute<T> value = widen(element);
+    return value == value;  // NOLINT(misc-redundant-expression): a NaN differs from itself
+  } else {
+    return true;
+  }
 }
 
 }  // namespace truevec::detail

@@ -9,27 +9,9 @@
 #include "core/exact/estimate.hpp"
 #include "core/exact/rounding.hpp"
 #include "core/partial/cell.hpp"
-#include "truevec/grouping.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::detail {
-
-/// Returns `visitor(T{})` for the real type that `type` stands for. Device code may call it.
-template <class Visitor>
-TRUEVEC_PORTABLE auto visit_real(Type type, const Visitor& visitor) {
-  if (type == Type::f32) return visitor(float{});
-  if (type == Type::f64) return visitor(double{});
-  if (type == Type::f16) return visitor(float16{});
-  return visitor(bfloat16{});
-}
-static_assert(std::ranges::count(element_types, true, &ElementFacts::real) == 4);
-
-/// The bits of the real of this type that is nearest to a number.
-TRUEVEC_PORTABLE std::uint64_t nearest_bits(Type type, Leading magnitude, bool negative) {
-  return visit_real(type, [&](auto element) -> std::uint64_t {
-    using Result = decltype(element);
-    return round_to_nearest<Result>(magnitude) | (negative ? Format<Result>::sign : 0);
-  });
-}
 
 struct Epilogue {
   Fold fold;
@@ -41,9 +23,15 @@ struct Epilogue {
   bool skip_nan;
   /// What the output holds is one more term.
   bool onto;
+  /// For integers: nothing is stored, so that a first run can show whether all would fit.
+  bool checks_only;
   double correction;
+  /// A result of so few terms is NaN.
+  std::int64_t too_few;
   /// For Form::partial.
   Spill spill;
+  /// Set to 1 where an integer result does not fit its type.
+  int* overflow;
 
   Epilogue() = default;
   Epilogue(Op op, Type result, const ReduceOptions& options, bool adds_to_output, Form written)
@@ -54,8 +42,19 @@ struct Epilogue {
         size(static_cast<int>(size_of(result))),
         skip_nan(options.skip_nan),
         onto(adds_to_output),
+        checks_only(false),
         correction(options.correction),
-        spill{} {}
+        too_few(facts(op).is_statistic() ? static_cast<std::int64_t>(std::max(correction, 0.0))
+                                         : -1),
+        spill{},
+        overflow(nullptr) {}
+
+  /// The one rule for missing terms and for counts. `count` terms had no NaN operand.
+  template <class Count>
+  [[nodiscard]] TRUEVEC_PORTABLE bool gives_nan(Count count, bool any_missing) const {
+    return (any_missing & !skip_nan) | (count <= static_cast<Count>(too_few));
+  }
+  [[nodiscard]] TRUEVEC_PORTABLE bool divides() const { return finish >= Finish::mean; }
 
   /// Whether a group without terms leaves its output alone, as in `index_add`.
   [[nodiscard]] TRUEVEC_PORTABLE bool spares_empty() const { return onto && fold == Fold::values; }
@@ -93,10 +92,7 @@ struct Epilogue {
 
   /// The bits of an infinity, or of our one NaN.
   [[nodiscard]] TRUEVEC_PORTABLE std::uint64_t non_finite(double value) const {
-    return visit_real(type, [=](auto element) -> std::uint64_t {
-      using F = Format<decltype(element)>;
-      return value > 0 ? F::infinity : value < 0 ? F::sign | F::infinity : F::quiet_nan;
-    });
+    return non_finite_bits(type, value);
   }
   [[nodiscard]] TRUEVEC_PORTABLE std::uint64_t nan() const { return non_finite(0); }
 
@@ -110,6 +106,21 @@ struct Epilogue {
       return bits == bit_cast<Bits<Result>>(static_cast<Result>(bounds.upper));
     });
     return same && is_finite(bounds.lower) && is_finite(bounds.upper);
+  }
+
+  TRUEVEC_PORTABLE void report_overflow() const {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+    *overflow = 1;
+#else
+    __atomic_store_n(overflow, 1, __ATOMIC_RELAXED);
+#endif
+  }
+
+  /// For Form::partial: the cell of element `at`, whose count it sets.
+  TRUEVEC_PORTABLE std::int64_t* open_cell(void* out, std::int64_t at, std::int64_t count) const {
+    std::int64_t* cell = static_cast<std::int64_t*>(out) + at * cell_words(fold);
+    cell[0] = count;
+    return cell;
   }
 
  private:

@@ -3,7 +3,6 @@
 // The second pass over a group that its bounds left in doubt. It is rare, so one compiled copy
 // serves every formula and element type.
 
-#include "core/exact/long_division.hpp"
 #include "core/ops/reducers.hpp"
 
 namespace truevec::detail {
@@ -23,7 +22,7 @@ TRUEVEC_PORTABLE Split load_any(Type type, const void* data, std::int64_t at) {
 /// Returns `visitor(Range{})` for the range that an exact sum of such terms needs.
 auto visit_range(Type type, const Epilogue& epilogue, const auto& visitor) {
   const bool wide = facts(type).sum != Type::f32 || (epilogue.onto && epilogue.type == Type::f64);
-  return wide ? visitor(double{}) : visitor(float{});
+  return visit_range(wide ? Type::f64 : Type::f32, visitor);
 }
 
 /// The unrounded sums of a group's terms, in the range of `Range`, which is `float` or `double`. It
@@ -36,13 +35,11 @@ struct ExactGroup {
   /// Of the terms that were not skipped.
   std::int64_t count;
   Wide sum;
-  /// For Fold::moments.
+  /// For a formula of two sums.
   Wide squares;
 
   /// Always odd, so that neighbours in a GPU's shared memory start in different banks.
-  TRUEVEC_PORTABLE static constexpr int words(Fold fold) {
-    return 1 + Wide::size * (fold == Fold::moments ? 2 : 1);
-  }
+  TRUEVEC_PORTABLE static constexpr int words(Fold fold) { return 1 + Wide::size * sums_of(fold); }
 
   TRUEVEC_PORTABLE std::int64_t* data() { return reinterpret_cast<std::int64_t*>(this); }
 
@@ -56,74 +53,119 @@ struct ExactGroup {
     const double a = x.rounded;
     if (epilogue.skip_nan && (a != a || y != y)) return;
     ++count;
-    const Fold fold = epilogue.fold;
-    if (!is_finite(a) || !is_finite(y)) {
-      return sum.add_non_finite(fold == Fold::products ? a * y
-                                : fold == Fold::squares || fold == Fold::squared_differences
-                                    ? (a - y) * (a - y)
-                                    : a);
-    }
-    if (fold == Fold::values || fold == Fold::moments) {
-      add_value(sum, a);
+    const Parts parts = visit_formula(epilogue.fold, Expand{a, y});
+    if (!is_finite(a) || !is_finite(y)) return sum.add_non_finite(parts.term);
+    if (parts.has_value) {
+      add_value(sum, parts.value);
       add_value(sum, x.error);
-      if (fold == Fold::values) return;
     }
-    // The other terms are a b, (a - b)^2 or (a + b)^2.
-    const double b = fold == Fold::moments ? x.error : y;
-    Wide& target = fold == Fold::moments ? squares : sum;
-    const int products = fold == Fold::products || b == 0 ? 1 : 3;
+    // One loop takes them all, to keep the code short. A 64-bit integer a + e comes here only for
+    // its statistics, and its square has two more products.
+    Product next[] = {parts.product[0], parts.product[1], parts.product[2]};
+    if (x.error != 0 && next[0].factor != 0) {
+      next[1] = {a, x.error, 2};
+      next[2] = {x.error, x.error, 1};
+    }
     TRUEVEC_NO_UNROLL
-    for (int i = 0; i < products; ++i) {
-      add_product<Range>(target, i < 2 ? a : b, i > 0 || fold == Fold::products ? b : a,
-                         i != 1                  ? 1
-                         : fold == Fold::moments ? 2
-                                                 : -2);
+    for (; next[0].factor != 0; next[0] = next[1], next[1] = next[2], next[2] = {}) {
+      add_product<Range>(sums_of(epilogue.fold) > 1 ? squares : sum, next[0].a, next[0].b,
+                         next[0].factor);
     }
   }
 
   TRUEVEC_PORTABLE void carry(Fold fold) {
     sum.carry();
-    if (fold == Fold::moments) squares.carry();
+    if (sums_of(fold) > 1) squares.carry();
   }
 
   TRUEVEC_PORTABLE void merge(const ExactGroup& other, Fold fold) {
     count += other.count;
     sum.merge(other.sum);
-    if (fold == Fold::moments) squares.merge(other.squares);
+    if (sums_of(fold) > 1) squares.merge(other.squares);
   }
 
   /// Writes element `at` of `out`, and leaves the sums spent. It must not be one to spare.
   TRUEVEC_PORTABLE void finish(const Epilogue& epilogue, void* out, std::int64_t at) {
-    if (epilogue.onto) add(epilogue, {epilogue.load_real(out, at), 0}, 1);
+    if (epilogue.onto) {
+      const double old = epilogue.load_real(out, at);
+      is_finite(old) ? add_value(sum, old) : sum.add_non_finite(old);
+    }
     carry(epilogue.fold);
     if (epilogue.form == Form::rounded) return epilogue.store(out, at, round(epilogue));
-
-    std::int64_t* cell = static_cast<std::int64_t*>(out) + at * cell_words(epilogue.fold);
-    cell[0] = count;
-    const int sums = sums_in_cell(epilogue.fold);
+    if (epilogue.form == Form::wide) {
+      TRUEVEC_NO_UNROLL
+      for (int i = 0; i < Wide::size; ++i)
+        static_cast<std::int64_t*>(out)[i] = i < Wide::digits || sum.word[i] == 0 ? sum.word[i] : 1;
+      return;
+    }
+    std::int64_t* cell = epilogue.open_cell(out, at, count);
     TRUEVEC_NO_UNROLL
-    for (int i = 0; i < sums; ++i) {
-      const KeptSum place = epilogue.spill.second_run
-                                ? KeptSum::load(cell, i)
-                                : KeptSum::at_record((at * sums + i) * (1 + Spill::usual_digits),
-                                                     Spill::usual_digits);
+    for (int i = 0; i < sums_of(epilogue.fold); ++i) {
+      const KeptSum place = epilogue.spill.second_run ? KeptSum::load(cell, i)
+                                                      : Spill::usual_place(epilogue.fold, at, i);
       if (place.has_record()) keep(i == 0 ? sum : squares, place, epilogue.spill).store(cell, i);
     }
   }
 
   /// For Fold::moments: whether some `count` numbers have these finite sums, which are then spent.
   TRUEVEC_PORTABLE bool is_possible() {
-    carry(Fold::moments);
-    if (sum.word[Wide::digits - 1] < 0) sum.carry(-1);
-    return scale_deviations() && (count > 1 || highest(squares) < 0);
+    sum.take_sign();
+    squares.carry();
+    return scale_deviations() && (count > 1 || squares.highest() < 0);
   }
 
  private:
+  struct Product {
+    double a;
+    double b;
+    /// 0 for none.
+    int factor;
+  };
+
+  /// What one element adds. The value goes to the first sum, and the products to the last.
+  struct Parts {
+    /// Of the first sum, in plain arithmetic.
+    double term;
+    bool has_value;
+    double value;
+    Product product[3];
+    int products;
+  };
+
+  struct Expand {
+    double x;
+    double y;
+
+    struct Emit {
+      Parts& parts;
+      TRUEVEC_PORTABLE void operator()(double value) const {
+        parts.has_value = true;
+        parts.value = value;
+      }
+      TRUEVEC_PORTABLE void operator()(double a, double b, int factor) const {
+        parts.product[parts.products++] = {a, b, factor};
+      }
+    };
+
+    template <class F>
+    TRUEVEC_PORTABLE Parts operator()(F /*formula*/) const {
+      using First = typename F::template Sum<0>;
+      Parts parts{};
+      parts.term = First::term(x, y);
+      First::expand(x, y, Emit{parts});
+      if constexpr (F::sums > 1) {
+        using Second = typename F::template Sum<1>;
+        static_assert(F::sums == 2 && First::degree == 1 && Second::degree == 2);
+        Second::expand(x, y, Emit{parts});
+      }
+      return parts;
+    }
+  };
+
   TRUEVEC_PORTABLE static KeptSum keep(Wide& wide, KeptSum place, Spill spill) {
     if (const double special = wide.non_finite_sum(); !is_finite(special)) return {special, 0};
-    const bool negative = wide.word[Wide::digits - 1] < 0;
-    if (negative) wide.carry(-1);
-    const int top = highest(wide);
+    const bool negative = wide.take_sign();
+    const int top = wide.highest();
     if (top < 0) return {};
     int bottom = 0;
     while (wide.word[bottom] == 0) ++bottom;
@@ -138,49 +180,37 @@ struct ExactGroup {
     return place;
   }
 
-  TRUEVEC_PORTABLE std::uint64_t round(const Epilogue& epilogue) {
-    const bool spread = epilogue.fold == Fold::moments;
-    const bool divides = spread || epilogue.finish == Finish::mean;
-    const bool above = sum.word[Wide::plus_infinity] != 0;
-    const bool below = sum.word[Wide::minus_infinity] != 0;
-    if (sum.word[Wide::nan] != 0 || (divides && count == 0)) return epilogue.nan();
-    if (above || below)
-      return spread || above == below ? epilogue.nan() : epilogue.non_finite(above ? 1 : -1);
+  /// By the count, and for a variance by the count less the correction too. The limits on that make
+  /// it a whole multiple of 2^-63, and less than 2^117 of them.
+  struct Divide {
+    std::int64_t count;
+    double correction;
+    int times;
 
-    // The limits on a correction make it a whole multiple of 2^-63, and less than 2^117 of them.
-    const Unpacked correction(epilogue.correction);
-    const Uint128 scaled_count = Uint128{static_cast<std::uint64_t>(count)} << 63;
-    const Uint128 less = correction.significand == 0
-                             ? 0
-                             : Uint128{correction.significand} << (correction.exponent + 63);
-    if (spread && !correction.negative && less >= scaled_count) return epilogue.nan();
-
-    const bool negative = sum.word[Wide::digits - 1] < 0;
-    if (negative) sum.carry(-1);
-    if (spread) scale_deviations();
-    const Wide& magnitude = spread ? squares : sum;
-    const int top = highest(magnitude);
-    if (top < 0) return 0;
-
-    Dividend dividend(magnitude.word, top, Wide::first_place);
-    TRUEVEC_NO_UNROLL
-    for (int step = 0; step < (spread ? 2 : divides ? 1 : 0); ++step) {
-      dividend.divide(step == 0             ? scaled_count
-                      : correction.negative ? scaled_count + less
-                                            : scaled_count - less,
-                      -63);
+    TRUEVEC_PORTABLE void operator()(Dividend& dividend) const {
+      const Unpacked parts(correction);
+      const Uint128 scaled = Uint128{static_cast<std::uint64_t>(count)} << 63;
+      const Uint128 less =
+          parts.significand == 0 ? 0 : Uint128{parts.significand} << (parts.exponent + 63);
+      TRUEVEC_NO_UNROLL
+      for (int step = 0; step < times; ++step)
+        dividend.divide(step == 0 ? scaled : parts.negative ? scaled + less : scaled - less, -63);
     }
-    Leading number = dividend.leading();
-    if (epilogue.takes_root()) number = square_root(number);
-    return nearest_bits(epilogue.type, number, negative && !spread);
-  }
+  };
 
-  /// The last word that is not zero, or -1.
-  TRUEVEC_PORTABLE static int highest(const Wide& wide) {
-    int top = -1;
-    TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < Wide::size; ++i) top = wide.word[i] != 0 ? i : top;
-    return top;
+  TRUEVEC_PORTABLE std::uint64_t round(const Epilogue& epilogue) {
+    const bool spread = epilogue.finish >= Finish::variance;
+    const double special = sum.non_finite_sum();
+    if (epilogue.gives_nan(count, false)) return epilogue.nan();
+    if (!is_finite(special)) return epilogue.non_finite(spread ? 0 : special);
+    const bool negative = sum.take_sign();
+    if (spread) scale_deviations();
+    return (spread ? squares : sum)
+        .round_magnitude(epilogue.type, negative && !spread, epilogue.takes_root(),
+                         Divide{count, epilogue.correction,
+                                spread               ? 2
+                                : epilogue.divides() ? 1
+                                                     : 0});
   }
 
   /// Turns `squares` into count * squares - sum^2, for a sum that is not negative. With up to 2^62
@@ -195,7 +225,7 @@ struct ExactGroup {
       product += Uint128{static_cast<std::uint32_t>(word[i])} * static_cast<std::uint64_t>(count);
       word[i] = static_cast<std::uint32_t>(product);
     }
-    const int top = highest(sum);
+    const int top = sum.highest();
     int bottom = 0;
     while (bottom < top && sum.word[bottom] == 0) ++bottom;
     for (int i = bottom; i <= top; ++i) {

@@ -30,11 +30,11 @@ struct Ranking {
   }
 
   template <int Count>
-  TRUEVEC_PORTABLE static Key best_key(const T* values) {
+  TRUEVEC_PORTABLE static Key best_key(const T* values, unsigned mask) {
     Key best = 0;
     TRUEVEC_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const Key next = key(values[i]);
+      const Key next = is_present(mask, i) ? key(values[i]) : 0;
       best = next > best ? next : best;
     }
     return best;
@@ -62,73 +62,131 @@ struct Ranking {
   }
 };
 
-template <class T, bool Greatest>
-struct Extreme {
+/// All four of `min` to `argmax`.
+template <class T>
+struct GroupExtreme {
   using Element = T;
-  using Result = T;
-  using Partial = Extreme;
+  using Rank = Ranking<T, true>;
+  using Key = typename Rank::Key;
+  static constexpr int inputs = 1;
+  static constexpr bool can_doubt = false;
+
+  /// The index with its bits inverted, so that the lowest wins and the zero state loses to all.
+  std::uint64_t earliness;
+  Key key;
+
+  template <int Count>
+  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, unsigned mask, Places places,
+                            const Epilogue& epilogue) {
+    const Key flip = direction(epilogue);
+    Key best = 0;
+    int place = -1;
+    TRUEVEC_UNROLL
+    for (int i = Count - 1; i >= 0; --i) {
+      const bool number = is_number(x[i]);
+      const Key next = number ? Rank::key_of_number(x[i]) ^ flip : ~Key{0};
+      const bool wins = is_present(mask, i) && (number || !epilogue.skip_nan) && next >= best;
+      best = wins ? next : best;
+      place = wins ? i : place;
+    }
+    if (place >= 0 && best >= key)
+      merge({~static_cast<std::uint64_t>(places.first + place * places.step), best});
+  }
+
+  [[nodiscard]] TRUEVEC_PORTABLE bool loses_to(const GroupExtreme& other) const {
+    return other.key > key || (other.key == key && other.earliness > earliness);
+  }
+
+  TRUEVEC_PORTABLE void merge(const GroupExtreme& other) {
+    if (loses_to(other)) *this = other;
+  }
+
+  /// For the state of a piece whose indices count from `first`.
+  void shift(std::int64_t first) { earliness -= earliness != 0 ? first : 0; }
+
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t /*terms*/, void* out,
+                               std::int64_t at) const {
+    if (epilogue.form == Form::partial) {
+      static_cast<GroupExtreme*>(out)[at] = *this;
+      return true;
+    }
+    const bool nan = Real<T> && (earliness == 0 || key == ~Key{0});
+    const T value = Rank::value(nan ? ~Key{0} : key ^ direction(epilogue));
+    epilogue.store(out, at, epilogue.wants_index() ? ~earliness : bit_cast<Bits<T>>(value));
+    return true;
+  }
+
+ private:
+  TRUEVEC_PORTABLE static Key direction(const Epilogue& epilogue) {
+    return epilogue.wants_greatest() ? 0 : ~Key{0};
+  }
+};
+
+/// The same for a whole vector, in fewer instructions: the direction is a constant, NaN is never
+/// skipped, and only with `Indexed` does it keep the place.
+template <class T, bool Greatest, bool Indexed>
+struct Extreme;
+
+template <class T, bool Greatest>
+struct Extreme<T, Greatest, false> {
+  using Element = T;
   using Rank = Ranking<T, Greatest>;
   static constexpr int inputs = 1;
+  static constexpr bool can_doubt = false;
 
   typename Rank::Key key;
 
   template <int Count>
-  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, std::int64_t /*first*/,
-                            std::int64_t /*step*/) {
-    merge({Rank::template best_key<Count>(x)});
+  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, unsigned mask, Places /*places*/,
+                            const Epilogue& /*epilogue*/) {
+    merge({Rank::template best_key<Count>(x, mask)});
   }
 
   TRUEVEC_PORTABLE void merge(const Extreme& other) { key = other.key > key ? other.key : key; }
 
-  TRUEVEC_PORTABLE void write(Output out) const {
-    if (out.form == Form::partial) {
-      *static_cast<Partial*>(out.data) = *this;
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t /*terms*/, void* out,
+                               std::int64_t at) const {
+    if (epilogue.form == Form::rounded) {
+      static_cast<T*>(out)[at] = Rank::value(key);
     } else {
-      *static_cast<Result*>(out.data) = Rank::value(key);
+      static_cast<GroupExtreme<T>*>(out)[at] = {~std::uint64_t{0}, key};
     }
+    return true;
   }
 };
 
 template <class T, bool Greatest>
-struct ExtremeIndex {
+struct Extreme<T, Greatest, true> {
   using Element = T;
-  using Result = std::int64_t;
-  using Partial = ExtremeIndex;
   using Rank = Ranking<T, Greatest>;
   static constexpr int inputs = 1;
+  static constexpr bool can_doubt = false;
 
-  /// The index with its bits inverted, so that the lowest wins and the zero state loses to all.
-  std::uint64_t earliness;
-  typename Rank::Key key;
+  GroupExtreme<T> best;
 
   template <int Count>
-  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, std::int64_t first, std::int64_t step) {
-    const auto best = Rank::template best_key<Count>(x);
-    if (best < key || !loses_to({~static_cast<std::uint64_t>(first), best})) return;
-    int place = 0;
+  TRUEVEC_PORTABLE void add(const T* x, const T* /*y*/, unsigned mask, Places places,
+                            const Epilogue& /*epilogue*/) {
+    const auto key = Rank::template best_key<Count>(x, mask);
+    if (key < best.key || !best.loses_to({~static_cast<std::uint64_t>(places.first), key})) return;
+    int place = -1;
     TRUEVEC_UNROLL
-    for (int i = Count - 1; i >= 0; --i) place = Rank::key(x[i]) == best ? i : place;
-    merge({~static_cast<std::uint64_t>(first + place * step), best});
+    for (int i = Count - 1; i >= 0; --i)
+      place = is_present(mask, i) && Rank::key(x[i]) == key ? i : place;
+    if (place >= 0)
+      best.merge({~static_cast<std::uint64_t>(places.first + place * places.step), key});
   }
 
-  TRUEVEC_PORTABLE void merge(const ExtremeIndex& other) {
-    if (loses_to(other)) *this = other;
-  }
+  TRUEVEC_PORTABLE void merge(const Extreme& other) { best.merge(other.best); }
 
-  /// For the state of a piece that starts at index `first` of a longer array.
-  void shift(std::int64_t first) { earliness -= first; }
-
-  TRUEVEC_PORTABLE void write(Output out) const {
-    if (out.form == Form::partial) {
-      *static_cast<Partial*>(out.data) = *this;
+  TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t /*terms*/, void* out,
+                               std::int64_t at) const {
+    if (epilogue.form == Form::rounded) {
+      static_cast<std::int64_t*>(out)[at] = static_cast<std::int64_t>(~best.earliness);
     } else {
-      *static_cast<Result*>(out.data) = static_cast<Result>(~earliness);
+      static_cast<GroupExtreme<T>*>(out)[at] = best;
     }
-  }
-
- private:
-  [[nodiscard]] TRUEVEC_PORTABLE bool loses_to(const ExtremeIndex& other) const {
-    return other.key > key || (other.key == key && other.earliness > earliness);
+    return true;
   }
 };
 

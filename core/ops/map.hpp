@@ -5,7 +5,7 @@
 #include "core/ops/arithmetic.hpp"
 #include "core/ops/functions.hpp"
 #include "core/ops/visit.hpp"
-#include "truevec/detail/calls.hpp"
+#include "core/plan/vectors.hpp"
 
 namespace truevec::detail {
 
@@ -130,7 +130,7 @@ struct Map {
 
 /// Calls `visitor` with the Map that `call` describes.
 template <class Visitor>
-void visit_map(const MapCall& call, const Visitor& visitor) {
+void visit_map(const VectorMap& call, const Visitor& visitor) {
   visit_enum<reductions.front().op>(call.op, [&](auto op) {
     visit_type(call.type, [&](auto element) {
       constexpr Op which = decltype(op)::value;

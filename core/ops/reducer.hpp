@@ -4,49 +4,44 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "truevec/detail/calls.hpp"
+#include "core/ops/epilogue.hpp"
 
 namespace truevec::detail {
 
-/// Where a reduction's result goes, what is made of a sum first, and whether that is rounded.
-struct Output {
-  void* data;
-  Finish finish;
-  Form form;
-
-  Output() = default;
-  TRUEVEC_PORTABLE Output(void* place, Finish how, Form written)
-      : data(place), finish(how), form(written) {}
-  explicit Output(const ReduceCall& call)
-      : Output(call.out.data, facts(call.op).finish, call.form) {}
+/// Where the elements of a batch stand, for `argmin` and `argmax`.
+struct Places {
+  std::int64_t first;
+  /// Positive.
+  std::int64_t step;
 };
 
-/// A state whose all-zero bytes stand for no elements, and which takes others in any order.
-template <class State>
-concept Mergeable = std::is_trivial_v<State> && requires(State state) {
-  state.merge(state);
-};
+/// A mask has a bit for each of the first 32 elements of a batch. Any others are there.
+TRUEVEC_PORTABLE constexpr bool is_present(unsigned mask, int i) {
+  return i >= 32 || (mask >> i & 1) != 0;
+}
 
-/// The running state of one operation on one element type. `add<N>(x, y, first, step)` takes N
-/// elements of each of its `inputs`, which stand at first, first + step and so on. Its `Partial` is
-/// what crosses chunks without rounding: the reducer itself, except in a RealSum.
+/// The running state of one output, on one element type. Its all-zero bytes stand for no elements,
+/// and it merges with others in any order.
+///
+/// `add<N>` takes those of N elements of each of its `inputs` that `mask` says are there. `finish`
+/// is told how many the output had, and writes element `at` of `out`. One that `can_doubt` may
+/// instead return false, and leave the output to an exact second pass.
 template <class R>
-concept Reducer = Mergeable<R> && Mergeable<typename R::Partial> && Element<typename R::Element> &&
-    Element<typename R::Result> &&
-    requires(R state, typename R::Partial partial, const typename R::Element* x, Output output) {
+concept Reducer = std::is_trivial_v<R> && Element<typename R::Element> &&
+    requires(R state, const typename R::Element* x, Epilogue epilogue, void* out,
+             std::int64_t number) {
   { R::inputs } -> std::convertible_to<int>;
-  state.template add<1>(x, x, std::int64_t{0}, std::int64_t{1});
-  partial.write(output);
+  { R::can_doubt } -> std::convertible_to<bool>;
+  state.template add<1>(x, x, 1U, Places{}, epilogue);
+  state.merge(state);
+  { state.finish(epilogue, number, out, number) } -> std::same_as<bool>;
 };
 
-/// Whether a reducer only bounds its result, and may need a second pass.
-template <Reducer R>
-inline constexpr bool is_real_sum = !std::is_same_v<R, typename R::Partial>;
-
-/// Whether a reducer's result depends on where its elements stand.
-template <Reducer R>
-inline constexpr bool is_positional = requires(R state) {
-  state.shift(0);
-};
+/// For the reducers of whole vectors, which learn nothing from the epilogue until they finish.
+template <int Count, Reducer R>
+TRUEVEC_PORTABLE void add_all(R& state, const typename R::Element* x, const typename R::Element* y,
+                              std::int64_t first, std::int64_t step) {
+  state.template add<Count>(x, y, ~0U, {first, step}, Epilogue{});
+}
 
 }  // namespace truevec::detail

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "truevec/detail/calls.hpp"
+#include "core/plan/vectors.hpp"
 
 namespace truevec::detail {
 
@@ -43,7 +43,7 @@ struct MapAt {
   Inputs<Functor> in;
   Strided<typename Functor::Element> out;
 
-  MapAt(Functor map, const MapCall& call) : functor(map), in(call), out(call.out) {}
+  MapAt(Functor map, const VectorMap& call) : functor(map), in(call), out(call.out) {}
 
   TRUEVEC_PORTABLE void operator()(std::int64_t index) const {
     out[index] = functor(in.x(index), in.y(index));

@@ -80,7 +80,7 @@ std::vector<std::byte> RawPartial::to_bytes() const {
                    : op_ == Op::var ? StoredHeader::moments
                                     : StoredHeader::transient + static_cast<int>(op_);
   FormatWriter writer({kind, type_, extents_});
-  if (!keeps_exact_sums(op_, type_)) {
+  if (!keeps_exact_sums(op_)) {
     for (const std::int64_t word : cells_) writer.write(word);
     return writer.finish();
   }
@@ -103,7 +103,7 @@ RawPartial RawPartial::from_bytes(std::span<const std::byte> bytes, bool any_op)
   reader.expect_groups(sizeof(std::int64_t));
   RawPartial partial(op, header.type, header.extents);
 
-  if (keeps_exact_sums(op, header.type)) {
+  if (keeps_exact_sums(op)) {
     const DefaultFloatMode mode;
     LongSum scratch;
     for_each_sum(partial, [&](std::int64_t* cell, int number) {
@@ -122,41 +122,23 @@ RawPartial RawPartial::from_bytes(std::span<const std::byte> bytes, bool any_op)
 
 std::vector<std::byte> accumulation_to_bytes(Type type, const std::int64_t* words) {
   LongSum sum;
-  double special = 0;
-  if (is_real(type)) {
-    const WideLayout layout = wide_layout(type);
-    sum.add({words, words + layout.digits}, layout.first_place);
-    WideSum<float> flags{};
-    std::copy_n(words + layout.digits, WideLayout::flags, flags.word + WideSum<float>::digits);
-    special = flags.non_finite_sum();
-  } else {
-    sum.add(std::array{words[0] & 0xffffffff, words[0] >> 32}, 0);
-  }
+  const double special = sum.add(type, words);
   FormatWriter writer({StoredHeader::accumulator, type, {}});
   writer.write(StoredSum{special, sum.take()});
   return writer.finish();
 }
 
-std::pair<Type, AnyPartial> accumulation_from_bytes(std::span<const std::byte> bytes) {
+std::pair<Type, AnyAccumulation> accumulation_from_bytes(std::span<const std::byte> bytes) {
   FormatReader reader(bytes);
   const StoredHeader& header = reader.header();
   if (header.kind != StoredHeader::accumulator)
     refuse("these bytes hold a Partial, not an Accumulator");
   if (!header.extents.empty()) FormatReader::damaged("an Accumulator has no axes");
 
-  AnyPartial words{};
-  if (is_real(header.type)) {
-    const auto [first_place, digits] = wide_layout(header.type);
-    const auto [special, record] = reader.read_sum(first_place, 32 * (first_place + digits));
-    record.add_to(words.data(), first_place);
-    if (!is_finite(special))
-      words[digits + WideSum<float>::flag_for(special) - WideSum<float>::digits] = 1;
-  } else {
-    const Record record = reader.read_sum(0, 64).record;
-    words[0] = record.wrapped();
-    if ((words[0] < 0) != record.negative)
-      FormatReader::damaged("a sum is out of range for its terms");
-  }
+  const auto [first_place, digits] = wide_layout(header.type);
+  const auto [special, record] =
+      reader.read_sum(is_real(header.type) ? first_place : 0, 32 * (first_place + digits));
+  const AnyAccumulation words = as_accumulation(header.type, special, record);
   reader.finish();
   return {header.type, words};
 }

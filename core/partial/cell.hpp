@@ -5,13 +5,11 @@
 
 #include <cstdint>
 
-#include "core/ops/arithmetic.hpp"
-#include "truevec/detail/operations.hpp"
+#include "core/ops/formulas.hpp"
 
 namespace truevec::detail {
 
-TRUEVEC_PORTABLE constexpr int sums_in_cell(Fold fold) { return fold == Fold::moments ? 2 : 1; }
-TRUEVEC_PORTABLE constexpr int cell_words(Fold fold) { return 1 + 2 * sums_in_cell(fold); }
+TRUEVEC_PORTABLE constexpr int cell_words(Fold fold) { return 1 + 2 * sums_of(fold); }
 
 struct KeptSum {
   /// A sum that is not finite is here alone.
@@ -54,6 +52,11 @@ struct Spill {
 
   std::uint32_t* words;
   bool second_run;
+
+  /// Where the first run writes the record of sum `number` of a cell.
+  TRUEVEC_PORTABLE static KeptSum usual_place(Fold fold, std::int64_t cell, int number) {
+    return KeptSum::at_record((cell * sums_of(fold) + number) * (1 + usual_digits), usual_digits);
+  }
 };
 
 }  // namespace truevec::detail

@@ -11,10 +11,8 @@
 
 namespace truevec::detail {
 
-/// Whether the cells are those of cell.hpp. Any other is the state of a GroupReducer.
-constexpr bool keeps_exact_sums(Op op, Type type) {
-  return facts(op).is_statistic() || (facts(op).is_sum() && is_real(type));
-}
+/// Whether the cells are those of cell.hpp. Any other is a GroupExtreme.
+constexpr bool keeps_exact_sums(Op op) { return !facts(op).is_extreme(); }
 
 /// The most terms of a group, as ExactGroup allows.
 inline constexpr std::int64_t most_terms = std::int64_t{1} << 62;
@@ -37,6 +35,16 @@ inline TwoWords approximate(const Record& record) {
                record.digits[place - record.place]);
   }
   return number;
+}
+
+/// The state of an Accumulator that holds `special` if that is not finite, and else the record.
+inline AnyAccumulation as_accumulation(Type type, double special, const Record& record) {
+  const auto [first_place, digits] = wide_layout(type);
+  AnyAccumulation words{};
+  record.add_to(words.data(), first_place);
+  if (!is_finite(special))
+    words[digits + WideSum<float>::flag_for(special) - WideSum<float>::digits] = 1;
+  return words;
 }
 
 class Cells {
@@ -81,20 +89,19 @@ void for_each_sum(auto& partial, const auto& step) {
   const Fold fold = facts(partial.op()).fold;
   const auto cells = Cells::of(partial);
   for (std::size_t at = 0; at < cells.size(); at += cell_words(fold)) {
-    for (int sum = 0; sum < sums_in_cell(fold); ++sum) step(&cells[at], sum);
+    for (int sum = 0; sum < sums_of(fold); ++sum) step(&cells[at], sum);
   }
 }
 
 /// Calls `step(state, at)` for each group of a partial without exact sums, with a copy of the state
 /// that lies at word `at`.
 void for_each_state(const RawPartial& partial, const auto& step) {
-  visit_group_reducer(partial.op(), partial.type(), [&]<GroupReducer R>(R state) {
-    if constexpr (!R::can_doubt) {
-      const auto cells = Cells::of(partial);
-      for (std::size_t at = 0; at < cells.size(); at += sizeof state / sizeof(std::int64_t)) {
-        std::memcpy(&state, &cells[at], sizeof state);
-        step(state, at);
-      }
+  visit_type(partial.type(), [&]<class T>(T) {
+    GroupExtreme<T> state{};
+    const auto cells = Cells::of(partial);
+    for (std::size_t at = 0; at < cells.size(); at += sizeof state / sizeof(std::int64_t)) {
+      std::memcpy(&state, &cells[at], sizeof state);
+      step(state, at);
     }
   });
 }

@@ -1,66 +1,82 @@
 // Makes a RawPartial of arrays.
 
-#include "core/engine.hpp"
+#include "core/partial/collect.hpp"
+
 #include "core/host/float_mode.hpp"
 #include "core/host/memory.hpp"
 #include "core/partial/cells.hpp"
-#include "core/plan/plans.hpp"
+#include "core/plan/vectors.hpp"
+#include "core/transfer/staging.hpp"
+#include "core/transfer/streaming.hpp"
 
 namespace truevec::detail {
 namespace {
 
-/// Where a backend writes what is to end in a host array: in that very array, if it can.
-class Mirror {
- public:
-  Mirror(Context& context, void* host, std::size_t count, Type type)
-      : context_(context), host_{host, count}, there_(host_), type_(type) {
-    if (context.memory() == Memory::host || count == 0) return;
-    storage_ = Engine::of(context).backend->scratch(count * size_of(type));
-    there_ = {storage_.get(), count, 1, Memory::device};
-    run(context, MapCall{Op::fill, type, {}, {}, there_, {}, {}});
-  }
-
-  [[nodiscard]] void* data() const { return there_.data; }
-  void send() { copy(host_, there_); }
-  void fetch() { copy(there_, host_); }
-
- private:
-  void copy(const RawView& from, const RawView& to) {
-    if (storage_ != nullptr) run(context_, MapCall{Op::copy, type_, from, {}, to, {}, {}});
-  }
-
-  Context& context_;
-  RawView host_;
-  RawView there_;
-  Type type_;
-  Allocation storage_;
-};
-
 /// Fills the cells, and returns the records that they point to.
-Allocation run_into(Context& context, const PartialCall& call, RawPartial& partial,
-                    std::size_t spill_words, bool second_run) {
+Allocation run_into(Engine& engine, ReduceJob job, RawPartial& partial, std::int64_t spill_words,
+                    bool second_run) {
   // On the host, pages of it that no record needs are never touched.
   Allocation records = allocate_pageable(sizeof(std::uint32_t) * (spill_words + 1));
-  Mirror spilt(context, records.get(), spill_words, Type::i32);
-  Mirror cells(context, Cells::of(partial).data(), Cells::of(partial).size(), Type::i64);
-  if (second_run) cells.send();
-
-  const Spill spill{static_cast<std::uint32_t*>(spilt.data()), second_run};
-  const PerAxis strides = PerAxis(partial.extents()).c_order();
-  run(context, GroupCall{call.op,
-                         call.type,
-                         facts(call.op).result_type(call.type),
-                         call.x,
-                         call.y,
-                         {cells.data(), partial.extents(), strides.numbers(), context.memory()},
-                         call.grouping,
-                         {.skip_nan = call.skip_nan},
-                         false,
-                         &spill});
-  cells.fetch();
-  spilt.fetch();
-  context.synchronize();
+  const std::span cells = Cells::of(partial);
+  Staging staging(engine);
+  job.out = staging.output(cells.data(), Type::i64, std::ssize(cells),
+                           second_run ? Staging::Start::itself : Staging::Start::zeros);
+  job.epilogue.spill = {static_cast<std::uint32_t*>(staging.output(
+                            records.get(), Type::i32, spill_words, Staging::Start::zeros)),
+                        second_run};
+  engine.launch(job);
+  staging.finish();
+  engine.backend->wait(main_queue);
   return records;
+}
+
+/// One output has all its sums from the kernels for vectors, whose exact pass is the fastest.
+bool collect_vector(Engine& engine, ReduceJob job, RawPartial& partial) {
+  const Op op = job.op;
+  const int sums = sums_of(facts(op).fold);
+  const auto become = [&](int number) {
+    job.op = op_of_sum(op, job.type, number);
+    job.epilogue = {
+        job.op, facts(job.op).result_type(job.type), {0, job.epilogue.skip_nan}, false, Form::wide};
+    if (facts(job.op).inputs == facts(op).inputs) return;
+    job.y = job.x;
+    job.inner.axis[0].stride.y = job.inner.axis[0].stride.x;
+  };
+  become(0);
+  if (!as_vector(job)) return false;
+
+  AnyAccumulation words[2];
+  Staging staging(engine);
+  for (int number = 0; number < sums; ++number) {
+    become(number);
+    job.out = staging.output(words[number].data(), Type::i64, wide_layout(job.type).words());
+    engine.launch(job);
+  }
+  staging.finish();
+
+  const DefaultFloatMode mode;
+  LongSum scratch;
+  std::int64_t* cell = Cells::of(partial).data();
+  cell[0] = job.inner.size;
+  for (int number = 0; number < sums; ++number) {
+    const double special = scratch.add(job.type, words[number].data());
+    const Record record = scratch.take();
+    // Only the first sum records what is not finite.
+    (is_finite(special) ? Cells::keep(partial, record) : KeptSum{number == 0 ? special : 0, 0})
+        .store(cell, number);
+  }
+  return true;
+}
+
+void copy_cell(const RawPartial& from, std::int64_t at, RawPartial& to, std::int64_t place) {
+  const int words = RawPartial::words(from.op());
+  std::int64_t* cell = &Cells::of(to)[place * words];
+  std::copy_n(&Cells::of(from)[at * words], words, cell);
+  for (int number = 0; keeps_exact_sums(from.op()) && number < sums_of(facts(from.op()).fold);
+       ++number) {
+    const KeptSum sum = KeptSum::load(cell, number);
+    if (sum.has_record()) Cells::keep(to, Cells::record(from, sum)).store(cell, number);
+  }
 }
 
 /// Replaces each sum that points into `spilt` by `step(sum, record)`.
@@ -94,26 +110,79 @@ std::int64_t place_records(RawPartial& partial, const Allocation& spilt) {
 
 }  // namespace
 
-RawPartial::RawPartial(Context& context, const PartialCall& call)
-    : RawPartial(call.op, call.type,
-                 result_shape(common_shape(call.x, facts(call.op).inputs > 1 ? call.y : call.x),
-                              call.grouping, call.groups)) {
-  if (!keeps_exact_sums(op_, type_)) {
-    run_into(context, call, *this, 0, false);
-    return;
-  }
-  const std::size_t sums = size() * sums_in_cell(facts(op_).fold);
-  Allocation spilt = run_into(context, call, *this, sums * (1 + Spill::usual_digits), false);
-  if (is_cut_short(*this, spilt)) {
-    const std::int64_t words = place_records(*this, spilt);
-    spilt = run_into(context, call, *this, words, true);
-    if (is_cut_short(*this, spilt)) refuse("x changed while it was being read");
+RawPartial collect(Engine& engine, ReduceJob job) {
+  RawPartial partial(job.op, job.type, {job.outputs()});
+  const bool of_sums = keeps_exact_sums(job.op);
+  if (of_sums && collect_vector(engine, job, partial)) return partial;
+  // A first pass for doubles is the likeliest to lose nothing.
+  const Type type = of_sums && is_real(job.type) ? Type::f64 : facts(job.op).result_type(job.type);
+  job.epilogue = {job.op, type, {0, job.epilogue.skip_nan}, false, Form::partial};
+  const std::int64_t sums = of_sums ? job.outputs() * sums_of(job.epilogue.fold) : 0;
+  Allocation spilt = run_into(engine, job, partial, sums * (1 + Spill::usual_digits), false);
+  if (!of_sums) return partial;
+  if (is_cut_short(partial, spilt)) {
+    const std::int64_t words = place_records(partial, spilt);
+    spilt = run_into(engine, job, partial, words, true);
+    if (is_cut_short(partial, spilt)) refuse("x changed while it was being read");
   }
 
   const DefaultFloatMode mode;
-  for_each_record(*this, spilt, [&](KeptSum /*place*/, const Record& record) {
-    return Cells::keep(*this, record);
+  for_each_record(partial, spilt, [&](KeptSum /*place*/, const Record& record) {
+    return Cells::keep(partial, record);
   });
+  return partial;
+}
+
+void move_cells(RawPartial block, RawPartial& whole, const Walk& way, std::int64_t origin) {
+  if (block.size() == whole.size()) {
+    block.reshape(whole.extents());
+    whole = std::move(block);
+    return;
+  }
+  const DefaultFloatMode mode;
+  for (std::int64_t i = 0; i < way.size; ++i) copy_cell(block, i, whole, origin + way.at(i).out);
+}
+
+RawPartial cells_at(const RawPartial& whole, const Walk& way, std::int64_t origin) {
+  const DefaultFloatMode mode;
+  RawPartial block(whole.op(), whole.type(), {way.size});
+  for (std::int64_t i = 0; i < way.size; ++i) copy_cell(whole, origin + way.at(i).out, block, i);
+  return block;
+}
+
+std::vector<Carry> carries_of(const RawPartial& sums) {
+  const DefaultFloatMode mode;
+  std::vector<Carry> carries(sums.size());
+  auto carry = carries.begin();
+  LongSum scratch;
+  for_each_sum(sums, [&](const std::int64_t* cell, int /*number*/) {
+    auto& [exact, estimate, integer] = *carry++;
+    const KeptSum sum = KeptSum::load(cell, 0);
+    estimate = {sum.high, {}};
+    if (!is_finite(sum.high)) return exact.add_non_finite(sum.high);
+    const Record record = Cells::digits(sums, sum, scratch);
+    record.add_to(exact.word, LongSum::first_place);
+    if (!is_real(sums.type())) integer = record.as_integer();
+    const TwoWords near =
+        sum.has_record() ? approximate(record) : TwoWords{sum.high + 0, sum.low, 0};
+    estimate = {near.high, {Down::add(near.low, -near.slack), Up::add(near.low, near.slack)}};
+  });
+  return carries;
+}
+
+RawPartial::RawPartial(Context& context, const ReduceCall& call, std::int64_t groups)
+    : RawPartial(call.op, call.type, result_shape(call, groups)) {
+  const PerAxis strides = PerAxis(extents()).c_order();
+  ReduceCall into = call;
+  into.out_type = facts(op_).result_type(type_);
+  into.out = {cells_.data(), extents(), strides.numbers()};
+  into.form = Form::partial;
+  Engine& engine = Engine::of(context);
+  const ReduceJob job = plan(*engine.backend, into);
+  const Homes homes(engine.backend->memory, into, facts(op_).inputs);
+  check_indices(job, homes);
+  if (job.outputs() > 0 || (job.by != By::axes && homes.indices != Memory::host))
+    stream(engine, job, homes, engine.pipeline.budget(), this);
 }
 
 }  // namespace truevec::detail

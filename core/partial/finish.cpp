@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "core/host/float_mode.hpp"
 #include "core/host/tallies.hpp"
 #include "core/ops/exact_group.hpp"
 #include "core/partial/cells.hpp"
@@ -17,7 +18,7 @@ class Rounder {
  public:
   Rounder(const RawPartial& partial, const Epilogue& epilogue, void* out)
       : partial_(partial),
-        words_(RawPartial::words(partial.op(), partial.type())),
+        words_(RawPartial::words(partial.op())),
         epilogue_(epilogue),
         out_(out) {}
 
@@ -52,7 +53,7 @@ class Rounder {
     const std::int64_t* cell = cell_of(group);
     exact_.clear(epilogue_.fold);
     exact_.count = cell[0];
-    for (int number = 0; number < sums_in_cell(epilogue_.fold); ++number) {
+    for (int number = 0; number < sums_of(epilogue_.fold); ++number) {
       const KeptSum sum = KeptSum::load(cell, number);
       if (!is_finite(sum.high)) {
         exact_.sum.add_non_finite(sum.high);
@@ -75,20 +76,21 @@ class Rounder {
   alignas(64) double terms_[tile_size];
 };
 
-/// The exact sums of integers, wrapped as `sum` wraps them.
-void write_wrapped(const RawPartial& partial, std::int64_t* out) {
+/// Calls `step(special, digits)` with the first sum of each cell.
+void for_each_first_sum(const RawPartial& partial, const auto& step) {
   LongSum scratch;
   for_each_sum(partial, [&](const std::int64_t* cell, int number) {
-    if (number > 0) return;
-    *out++ = Cells::digits(partial, KeptSum::load(cell, 0), scratch).wrapped();
+    const KeptSum sum = KeptSum::load(cell, 0);
+    if (number == 0)
+      step(sum.high, is_finite(sum.high) ? Cells::digits(partial, sum, scratch) : Record{});
   });
 }
 
 }  // namespace
 
-void RawPartial::write(Op op, double correction, Type out_type, void* out) const {
+void RawPartial::write(Op op, double correction, Type out_type, void* out, Form form) const {
   const Operation& operation = facts(op);
-  check_types(operation, operation.name, type_, out_type, false);
+  check_types(operation, operation.name, type_, out_type);
   check_correction(operation, correction);
   const Fold kept = facts(op_).fold;
   if (operation.fold != kept && (operation.fold != Fold::values || kept != Fold::moments)) {
@@ -97,12 +99,24 @@ void RawPartial::write(Op op, double correction, Type out_type, void* out) const
 
   const DefaultFloatMode mode;
   const Epilogue epilogue(op, out_type, {correction, false}, false, Form::rounded);
-  if (!keeps_exact_sums(op_, type_)) {
+  if (!keeps_exact_sums(op_)) {
     std::int64_t group = 0;
     return for_each_state(
         *this, [&](auto state, std::size_t /*at*/) { state.finish(epilogue, 0, out, group++); });
   }
-  if (!is_real(out_type)) return write_wrapped(*this, static_cast<std::int64_t*>(out));
+  if (form == Form::wide) {
+    auto* next = static_cast<std::int64_t*>(out);
+    return for_each_first_sum(*this, [&](double special, const Record& record) {
+      next = std::copy_n(as_accumulation(type_, special, record).begin(),
+                         wide_layout(type_).words(), next);
+    });
+  }
+  if (!is_real(out_type)) {
+    std::int64_t group = 0;
+    return for_each_first_sum(*this, [&](double /*special*/, const Record& record) {
+      epilogue.store(out, group++, record.as_integer(out_type));
+    });
+  }
   const auto rounder = std::make_unique<Rounder>(*this, epilogue, out);
   const auto groups = static_cast<std::int64_t>(size());
   for (std::int64_t first = 0; first < groups; first += tile_size) {
@@ -110,16 +124,15 @@ void RawPartial::write(Op op, double correction, Type out_type, void* out) const
   }
 }
 
-void RawPartial::write(Context& context, Op op, double correction, Type out_type,
-                       const RawArray& out) const {
+void RawPartial::write(Context& context, const ReduceCall& call) const {
+  const RawArray& out = call.out;
   const PerAxis strides = PerAxis(out.extents).c_order();
   if (out.memory == Memory::host && std::ranges::equal(out.strides, strides.numbers()))
-    return write(op, correction, out_type, out.data);
-  std::vector<std::byte> results(size() * size_of(out_type));
-  write(op, correction, out_type, results.data());
+    return write(call.op, call.options.correction, call.out_type, out.data, call.form);
+  std::vector<std::byte> results(size() * size_of(call.out_type));
+  write(call.op, call.options.correction, call.out_type, results.data());
   run(context,
-      NdMapCall{
-          Op::copy, out_type, {results.data(), out.extents, strides.numbers()}, {}, out, {}, {}});
+      MapCall{Op::copy, call.out_type, {results.data(), out.extents, strides.numbers()}, {}, out});
   context.synchronize();
 }
 
@@ -129,23 +142,32 @@ void RawPartial::write_counts(std::int64_t* out) const {
   });
 }
 
+void merge_accumulations(Type type, std::int64_t* into, const std::int64_t* other) {
+  visit_range(type, [&]<class Range>(Range) {
+    struct {
+      const std::int64_t* word;
+    } const theirs{other};
+    WideSum<Range> sum;
+    std::copy_n(into, sum.size, sum.word);
+    sum.merge(theirs);
+    std::copy_n(sum.word, sum.size, into);
+  });
+}
+
 void round_accumulation(Type type, const std::int64_t* words, bool root, Type out_type, void* out) {
   const Op op = root ? Op::norm : Op::sum;
-  check_types(facts(op), root ? "root" : "sum", type, out_type, false);
-  if (out_type == facts(type).sum) return write_partial(op, type, words, Form::rounded, out);
-
-  const DefaultFloatMode mode;
+  check_types(facts(op), root ? "root" : "sum", type, out_type);
   const Epilogue epilogue(op, out_type, {}, false, Form::rounded);
-  const WideLayout layout = wide_layout(type);
-  Exact exact{};
-  std::copy_n(words, layout.digits,
-              exact.sum.word + (layout.first_place - Exact::Wide::first_place));
-  std::copy_n(words + layout.digits, WideLayout::flags, exact.sum.word + Exact::Wide::digits);
-  exact.sum.carry();
-  const double special = exact.sum.non_finite_sum();
-  const bool negative =
-      is_finite(special) ? exact.sum.word[Exact::Wide::digits - 1] < 0 : special < 0;
-  root&& negative ? epilogue.store(out, 0, epilogue.nan()) : exact.finish(epilogue, out, 0);
+  if (!is_real(out_type)) {
+    LongSum sum;
+    sum.add(type, words);
+    return epilogue.store(out, 0, sum.take().as_integer(out_type));
+  }
+  visit_range(type, [&]<class Range>(Range) {
+    WideSum<Range> sum;
+    std::copy_n(words, sum.size, sum.word);
+    epilogue.store(out, 0, sum.round(out_type, root));
+  });
 }
 
 }  // namespace truevec::detail

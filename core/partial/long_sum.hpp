@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "core/exact/wide_sum.hpp"
 #include "core/partial/cell.hpp"
+#include "core/plan/jobs.hpp"
 
 namespace truevec::detail {
 
@@ -23,12 +25,16 @@ struct Record {
 
   [[nodiscard]] int end() const { return place + static_cast<int>(digits.size()); }
 
-  /// A whole number, modulo 2^64.
-  [[nodiscard]] std::int64_t wrapped() const {
+  /// Of a whole number. Throws if it does not fit.
+  [[nodiscard]] std::int64_t as_integer(Type type = Type::i64) const {
     std::uint64_t bits = 0;
     for (int at = std::max(place, 0); at < std::min(end(), 2); ++at)
       bits |= std::uint64_t{digits[at - place]} << 32 * at;
-    return static_cast<std::int64_t>(negative ? -bits : bits);
+    const auto value = static_cast<std::int64_t>(negative ? -bits : bits);
+    if (end() > 2 || (value < 0) != negative ||
+        (type == Type::i32 && !std::in_range<std::int32_t>(value)))
+      throw overflow_error();
+    return value;
   }
 
   /// Adds it to words, of which the first has this place.
@@ -62,6 +68,15 @@ class LongSum {
     if (words.empty()) return;
     cover(place, place + static_cast<int>(words.size()));
     for (const std::int64_t word : words) words_[place++ - first_place] += word;
+  }
+
+  /// The state of an Accumulator. Returns the sum of its terms that are not finite, or 0.
+  double add(Type type, const std::int64_t* state) {
+    const WideLayout layout = wide_layout(type);
+    add({state, state + layout.digits}, layout.first_place);
+    WideSum<float> flags{};
+    std::copy_n(state + layout.digits, WideLayout::flags, flags.word + WideSum<float>::digits);
+    return flags.non_finite_sum();
   }
 
   /// Returns the sum, which is valid until the next call of this, and starts again from zero.

@@ -46,15 +46,10 @@ void add_sums(const RawPartial& a, const RawPartial& b, RawPartial& total) {
 
 }  // namespace
 
-int RawPartial::words(Op op, Type type) {
-  return keeps_exact_sums(op, type) ? cell_words(facts(op).fold) : facts(op).is_extreme() ? 2 : 1;
-}
+int RawPartial::words(Op op) { return keeps_exact_sums(op) ? cell_words(facts(op).fold) : 2; }
 
 RawPartial::RawPartial(Op op, Type type, std::vector<std::int64_t> extents)
-    : op_(op),
-      type_(type),
-      extents_(std::move(extents)),
-      cells_(zero_cells(extents_, words(op, type))) {}
+    : op_(op), type_(type), extents_(std::move(extents)), cells_(zero_cells(extents_, words(op))) {}
 
 void RawPartial::reshape(std::span<const std::int64_t> extents) {
   if (count_of(extents) != count_of(extents_))
@@ -65,7 +60,7 @@ void RawPartial::reshape(std::span<const std::int64_t> extents) {
 void RawPartial::shift(std::int64_t first) {
   if (!facts(op_).is_index()) return;
   for_each_state(*this, [&](auto state, std::size_t at) {
-    if constexpr (requires { state.shift(first); }) state.shift(first);
+    state.shift(first);
     std::memcpy(&cells_[at], &state, sizeof state);
   });
 }
@@ -80,7 +75,7 @@ RawPartial RawPartial::operator+(const RawPartial& other) const {
            shape_text(other.extents_));
   }
   RawPartial total(op_, type_, extents_);
-  if (keeps_exact_sums(op_, type_)) {
+  if (keeps_exact_sums(op_)) {
     add_sums(*this, other, total);
     return total;
   }

@@ -1,18 +1,18 @@
 #pragma once
 
-// Checked calls on arrays with several axes, as backends get them. Every array is in the backend's
+// Checked calls, as backends get them. Every array is in the backend's
 // own memory, and there is at least one output, or else indices to check.
 
 #include <cstdint>
 
+#include "core/exact/wide_sum.hpp"
 #include "core/ops/epilogue.hpp"
 #include "core/plan/walk.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::detail {
 
-/// An elementwise operation whose axes do not merge into one. They are sorted by the output's
-/// strides.
+/// An elementwise operation. Its axes are sorted by the output's strides.
 struct MapJob {
   Op op;
   Type type;
@@ -22,6 +22,8 @@ struct MapJob {
   Scalar alpha;
   Scalar beta;
   Walk walk;
+  /// Whether some array is pinned host memory, at the address where kernels see it.
+  bool over_link = false;
 };
 
 /// Offsets or keys.
@@ -77,7 +79,7 @@ struct ReduceJob {
   /// there are positive.
   Walk inner;
   Lookup lookup;
-  Probe probe;
+  const OwnKernel* kernel;
 
   [[nodiscard]] TRUEVEC_PORTABLE std::int64_t outputs() const { return groups * outer.size; }
 
@@ -92,6 +94,15 @@ struct ReduceJob {
   }
 };
 
+/// The sum that a line starts from, in the forms that the passes need.
+struct Carry {
+  /// Its digits all have its sign.
+  WideSum<double> exact;
+  /// If the sum is not finite, that is the head.
+  Estimate estimate;
+  std::int64_t integer;
+};
+
 /// Prefix sums along `line`, from each element of `outer`. `out` may be the very same array as `x`.
 struct ScanJob {
   Type type;
@@ -100,9 +111,20 @@ struct ScanJob {
   Epilogue epilogue;
   Axis line;
   Walk outer;
+  /// If not null, each line starts from the one that its offset `y` in `outer` names.
+  const Carry* carry;
 };
+
+/// Whether a prefix of integers fits in `bytes`. `sum` has just gained `term`
+/// modulo 2^64, and was true before unless an earlier prefix did not fit.
+TRUEVEC_PORTABLE bool prefix_fits(std::uint64_t sum, std::uint64_t term, int bytes) {
+  const bool wrapped = (((sum - term) ^ sum) & (term ^ sum)) >> 63 != 0;
+  return !wrapped && (bytes == 8 || (sum + 0x80000000) >> 32 == 0);
+}
 
 /// What a backend throws, when it next waits, after its kernels met indices that a job refuses.
 Error bad_indices_error();
+/// The same after they reported an overflow.
+Error overflow_error();
 
 }  // namespace truevec::detail

@@ -1,11 +1,11 @@
 // A matrix product is a `dot` along the last axis of two views that broadcast, and a sparse one a
-// `dot` by segments. Backends recognise those that they can tile.
+// `dot` by segments.
 
 #include "core/plan/matmul.hpp"
 
 #include <algorithm>
 
-#include "core/engine.hpp"
+#include "core/dispatch.hpp"
 
 namespace truevec::detail {
 namespace {
@@ -50,43 +50,52 @@ Shape left_shape(const MatmulCall& call) {
     refuse("the sparse matrix has " + std::to_string(matrix.values.size) + " values but " +
            std::to_string(matrix.columns.indices.size) + " column indices");
   }
-  return {static_cast<std::int64_t>(matrix.offsets.indices.size) - 1, matrix.column_count};
+  return {matrix.offsets.indices.size - 1, matrix.column_count};
 }
 
-void run_dense(Context& context, GroupCall dot, Axed a, Axed b, Axed out, Axed bias) {
+struct Planned {
+  ReduceJob job;
+  Homes homes;
+};
+
+Planned plan_dense(const Backend& backend, ReduceCall dot, Axed a, Axed b, Axed out) {
   const bool left_vector = a.extents.size() == 1;
   const bool right_vector = b.extents.size() == 1;
   if (!right_vector && dot.op == Op::dot) b.swap_last_two();
   a.insert(1);
   if (!right_vector) b.insert(2);
-  for (Axed* result : {&out, &bias}) {
-    if (right_vector) result->insert(0);
-    if (left_vector && !right_vector) result->insert(1);
-  }
+  if (right_vector) out.insert(0);
+  if (left_vector && !right_vector) out.insert(1);
   const std::int64_t last = -1;
   dot.grouping = {By::axes, {&last, 1}};
   dot.x = a.array();
   dot.y = b.array();
   dot.out = out.array();
-  if (dot.bias) dot.bias = bias.array();
-  run(context, dot);
+  return {plan(backend, dot), {backend.memory, dot, 2}};
 }
 
-void run_sparse(Context& context, GroupCall dot, const RawCsr& matrix, Axed b, Axed out,
-                Axed bias) {
+/// Plans as if every term met row 0 of b, and then adds the lookup.
+Planned plan_sparse(const Backend& backend, ReduceCall dot, const RawCsr& matrix, Axed b, Axed out,
+                    const Argument& result) {
+  if (matrix.column_count == 0 && matrix.values.size > 0)
+    throw Error(ErrorCode::out_of_range, "the sparse matrix has entries, but no columns");
   if (b.extents.size() > 1) {
-    for (Axed* array : {&b, &out, &bias}) array->lead_with(1);
+    for (Axed* array : {&b, &out}) array->lead_with(1);
   }
+  const Lookup lookup{plan_indices(backend, "columns", matrix.columns, result), b.extents[0],
+                      b.extents[0] > 1 ? b.strides[0] : 0};
   Shape extents(b.extents.size(), 1);
-  extents[0] = static_cast<std::int64_t>(matrix.values.size);
+  b.extents[0] = extents[0] = matrix.values.size;
+  b.strides[0] = 0;
   const Shape strides(b.extents.size(), matrix.values.stride);
   dot.grouping = matrix.offsets;
-  dot.lookup = matrix.columns;
   dot.x = {matrix.values.data, extents, strides, matrix.values.memory};
   dot.y = b.array();
   dot.out = out.array();
-  if (dot.bias) dot.bias = bias.array();
-  run(context, dot);
+  Planned planned{plan(backend, dot), {backend.memory, dot, 2}};
+  planned.job.lookup = lookup;
+  planned.homes.columns = matrix.columns.indices.memory;
+  return planned;
 }
 
 }  // namespace
@@ -110,16 +119,17 @@ Shape product_shape(const MatmulCall& call) {
   const auto batches = [](std::span<const std::int64_t> extents) {
     return extents.first(std::max<std::size_t>(extents.size(), 2) - 2);
   };
-  const std::optional<Shape> common = broadcast(batches(a), batches(b));
+  const std::optional<SmallShape> common = broadcast(batches(a), batches(b));
   if (!common) fail(", whose batches do not broadcast together");
-  Shape shape = common.value_or(Shape{});
+  Shape shape(common.value().begin(), common.value().end());
   if (a.size() > 1) shape.push_back(a.end()[-2]);
   if (b.size() > 1) shape.push_back(b[b.size() - (distances ? 2 : 1)]);
   return shape;
 }
 
 void run(Context& context, const MatmulCall& call) {
-  const Backend& backend = *Engine::of(context).backend;
+  Engine& engine = Engine::of(context);
+  const Backend& backend = *engine.backend;
   const Shape shape = product_shape(call);
   Axed out(call.out);
   if (shape.empty() && count_of(out.extents) == 1) out.extents = out.strides = {};
@@ -128,26 +138,31 @@ void run(Context& context, const MatmulCall& call) {
            shape_text(left_shape(call)) + " and " + shape_text(call.b.extents) + " give " +
            shape_text(shape));
   }
-  const NdArgument result(backend, "out", call.out, size_of(call.out_type));
+  const Argument result(backend, "out", call.out, size_of(call.out_type));
   result.check_distinct();
-  result.check_apart(NdArgument(backend, "b", call.b, size_of(call.type)), false);
+  result.check_apart(Argument(backend, "b", call.b, size_of(call.type)), false);
   if (call.sparse == nullptr)
-    result.check_apart(NdArgument(backend, "a", call.a, size_of(call.type)), false);
-  Axed bias = out;
+    result.check_apart(Argument(backend, "a", call.a, size_of(call.type)), false);
+  std::optional<MapCall> start;
   if (call.bias) {
-    const NdArgument given(backend, "bias", *call.bias, size_of(call.out_type));
-    result.check_apart(given, true);
-    bias.whole = *call.bias;
-    if (!shape.empty() || count_of(call.bias->extents) != 1) bias.strides = given.strides_as(shape);
+    result.check_apart(Argument(backend, "bias", *call.bias, size_of(call.out_type)), true);
+    start = {Op::copy, call.out_type, *call.bias, {}, out.array()};
+    if (shape.empty() && count_of(call.bias->extents) == 1)
+      start->x.extents = start->x.strides = {};
+    AxisList axes;
+    for (const std::int64_t extent : shape) axes.push_back({extent, {}});
+    Argument(backend, "bias", start->x, size_of(call.out_type)).set_strides(axes, &Offsets::x);
   }
 
-  GroupCall dot{call.op, call.type, call.out_type, {}, {}, {}};
-  dot.bias = call.bias;
-  dot.probe = call.probe;
-  if (call.sparse == nullptr) return run_dense(context, dot, Axed(call.a), Axed(call.b), out, bias);
-  if (call.sparse->column_count == 0 && call.sparse->values.size > 0)
-    throw Error(ErrorCode::out_of_range, "the sparse matrix has entries, but no columns");
-  run_sparse(context, dot, *call.sparse, Axed(call.b), out, bias);
+  const ReduceCall dot{
+      .op = call.op, .type = call.type, .out_type = call.out_type, .onto = call.bias.has_value()};
+  const auto [job, homes] =
+      call.sparse == nullptr ? plan_dense(backend, dot, Axed(call.a), Axed(call.b), out)
+                             : plan_sparse(backend, dot, *call.sparse, Axed(call.b), out, result);
+  check_indices(job, homes);
+  if (start) run(context, *start);
+  // Blocks of a product would each need the same operands again.
+  run(engine, job, homes, no_limit);
 }
 
 }  // namespace truevec::detail

@@ -2,42 +2,59 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <span>
 
 #include "core/exact/matmul_bounds.hpp"
 
 namespace truevec::detail {
 
-std::optional<MatmulJob> as_product(const ReduceJob& job, std::int64_t least_outputs,
-                                    std::int64_t least_in_batch) {
+ReduceJob MatmulJob::as_reduction() const {
+  ReduceJob plain = job;
+  plain.outer = make_walk(axes_of(job.outer), Pace::inputs);
+  return plain;
+}
+
+bool MatmulJob::suits_tiles(std::int64_t least_outputs, std::int64_t least_in_batch) const {
+  if (is_sparse() || terms > most_tiled_terms) return false;
+  constexpr std::int64_t thinnest = 8;
+  const std::int64_t fewer = std::min(factor[0].lines, factor[1].lines);
+  if (probe.tiles != Probe::Tiles::where_they_pay) return fewer > 1;
+  return fewer >= thinnest && job.outputs() >= least_outputs &&
+         factor[0].lines * factor[1].lines >= least_in_batch;
+}
+
+std::optional<MatmulJob> as_matmul(const ReduceJob& job) {
   const Epilogue& epilogue = job.epilogue;
-  if (job.by != By::axes || job.y == nullptr || !is_real(job.type) || job.outer.rank < 2 ||
-      job.inner.rank > 1 || job.inner.size == 0 || job.inner.size > most_tiled_terms ||
+  if (job.lookup.is_used()) return MatmulJob{job, {}, 0, 0, {}};
+  if (job.by != By::axes || job.outer.size < 2 || !is_real(job.type) || job.inner.rank > 1 ||
+      job.inner.size == 0 ||
+      (epilogue.fold != Fold::products && epilogue.fold != Fold::squared_differences) ||
       epilogue.skip_nan || epilogue.form != Form::rounded) {
     return std::nullopt;
   }
-  MatmulJob product{job, {}, job.inner.size, 0};
-  const std::span<Axis> axes(product.job.outer.axis, job.outer.rank);
+  MatmulJob product{job, {}, job.inner.size, 0, {}};
+  Walk& outer = product.job.outer;
+  Axis* axes = outer.axis;
   for (const int i : {0, 1}) {
     const auto length = [i](const Axis& axis) {
       return (i == 0 ? axis.stride.x : axis.stride.y) == 0 ? axis.extent : 0;
     };
-    std::swap(axes[i], *std::ranges::max_element(axes.subspan(i), {}, length));
-    if (length(axes[i]) == 0) return std::nullopt;
+    Axis* lines = std::ranges::max_element(axes + i, axes + outer.rank, {}, length);
+    if (lines == axes + outer.rank || length(*lines) == 0) {
+      if (outer.rank == max_rank) return std::nullopt;
+      *(lines = axes + outer.rank++) = {1, {}};
+    }
+    std::swap(axes[i], *lines);
   }
-  constexpr std::int64_t thinnest = 8;
-  const bool pays = std::min(axes[0].extent, axes[1].extent) >= thinnest &&
-                    job.outputs() >= least_outputs &&
-                    axes[0].extent * axes[1].extent >= least_in_batch;
-  if (!pays && job.probe.tiles == Probe::Tiles::where_they_pay) return std::nullopt;
+  if (axes[0].extent * axes[1].extent == 1) return std::nullopt;
 
   // Each formula is symmetric, so the output's faster axis can always be the first.
   Offsets& term = product.job.inner.axis[0].stride;
-  if (std::abs(axes[1].stride.out) < std::abs(axes[0].stride.out)) {
+  if (std::min(axes[0].extent, axes[1].extent) > 1 &&
+      std::abs(axes[1].stride.out) < std::abs(axes[0].stride.out)) {
     std::swap(axes[0], axes[1]);
     std::swap(product.job.x, product.job.y);
     std::swap(term.x, term.y);
-    for (Axis& axis : axes) std::swap(axis.stride.x, axis.stride.y);
+    for (Axis& axis : outer.axis) std::swap(axis.stride.x, axis.stride.y);
   }
   product.factor[0] = {product.job.x, axes[1].extent, axes[1].stride.x, term.x};
   product.factor[1] = {product.job.y, axes[0].extent, axes[0].stride.y, term.y};

@@ -22,14 +22,29 @@ struct Factor {
   }
 };
 
+/// Lets tests reach the paths of a product that its sizes, or the GPU at hand, would not.
+struct Probe {
+  enum class Tiles { where_they_pay, small, large, plain, thin };
+  Tiles tiles = Tiles::where_they_pay;
+  /// Below 1, the error bounds are too small.
+  double bound_scale = 1;
+};
+
 /// The first axis of the job's `outer` runs over the lines of y, and the second over those of x.
-/// The others number the batches.
+/// Either may have extent 1. The others number the batches. If x is sparse, only `job` is set.
 struct MatmulJob {
   ReduceJob job;
   /// Of x, and of y.
   Factor factor[2];
   std::int64_t terms;
   std::int64_t batches;
+  Probe probe;
+
+  [[nodiscard]] bool is_sparse() const { return job.lookup.is_used(); }
+  /// The same outputs, for kernels that share no operands.
+  [[nodiscard]] ReduceJob as_reduction() const;
+  /// Whether a dense product is large enough each way to gain by tiles.
+  [[nodiscard]] bool suits_tiles(std::int64_t least_outputs, std::int64_t least_in_batch = 0) const;
 
   [[nodiscard]] TRUEVEC_PORTABLE Offsets origin(std::int64_t batch) const {
     return job.outer.rank > 2 ? job.outer.at(batch, 2) : Offsets{};
@@ -41,8 +56,7 @@ struct MatmulJob {
   }
 };
 
-/// Nothing if the job is no such product of reals, or if it is too small or thin to gain by tiles.
-std::optional<MatmulJob> as_product(const ReduceJob& job, std::int64_t least_outputs,
-                                    std::int64_t least_in_batch = 0);
+/// Every `dot` or distance of reals in which one input repeats, however the caller spelt it.
+std::optional<MatmulJob> as_matmul(const ReduceJob& job);
 
 }  // namespace truevec::detail

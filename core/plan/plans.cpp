@@ -3,28 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/checks.hpp"
 #include "truevec/detail/raw_partial.hpp"
 
 namespace truevec::detail {
 namespace {
 
-/// The axes of `shape`, with the strides of the inputs and none yet for the output.
-std::vector<Axis> input_axes(const Backend& backend, const auto& call,
-                             std::span<const std::int64_t> shape, const NdArgument& out,
-                             bool in_place) {
-  std::vector<Axis> axes;
+using Marks = SmallVector<bool>;
+
+void check_domain(const Operation& operation, std::string_view called, Type type) {
+  if (operation.takes(type)) return;
+  refuse(
+      std::string(called) +
+      (operation.domain == Domain::reals ? " takes reals, not " : " takes f32, f16 or bf16, not ") +
+      std::string(name(type)));
+}
+
+AxisList axes_with(std::span<const std::int64_t> shape) {
+  AxisList axes;
   for (const std::int64_t extent : shape) axes.push_back({extent, {}});
-  for (int i = 0; i < facts(call.op).inputs; ++i) {
-    const NdArgument input(backend, i == 0 ? "x" : "y", i == 0 ? call.x : call.y,
-                           size_of(call.type));
-    const std::vector<std::int64_t> strides = input.strides_as(shape);
-    out.check_apart(input, in_place);
-    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-      (i == 0 ? axes[axis].stride.x : axes[axis].stride.y) = strides[axis];
-    }
-  }
   return axes;
+}
+
+/// Gives the axes the strides of the inputs.
+void add_inputs(const Backend& backend, const auto& call, AxisList& axes, const Argument& out,
+                bool in_place) {
+  for (int i = 0; i < facts(call.op).inputs; ++i) {
+    const Argument input(backend, i == 0 ? "x" : "y", i == 0 ? call.x : call.y, size_of(call.type));
+    input.set_strides(axes, i == 0 ? &Offsets::x : &Offsets::y);
+    out.check_apart(input, in_place);
+  }
 }
 
 template <class Pointer>
@@ -34,7 +41,7 @@ void advance(Pointer& pointer, std::int64_t elements, Type type) {
 }
 
 /// Turns round each axis along which every array runs backwards, so that more are contiguous.
-void run_forwards(std::vector<Axis>& axes, auto& job) {
+void run_forwards(AxisList& axes, auto& job) {
   for (Axis& axis : axes) {
     if (axis.extent < 2 || std::max({axis.stride.x, axis.stride.y, axis.stride.out}) > 0) continue;
     const Offsets last = axis.stride * (axis.extent - 1);
@@ -45,17 +52,18 @@ void run_forwards(std::vector<Axis>& axes, auto& job) {
   }
 }
 
+SmallShape input_shape(const ReduceCall& call) {
+  return common_shape(call.x, facts(call.op).inputs > 1 ? call.y : call.x);
+}
+
 /// Which axes of `shape` a call reduces.
-std::vector<bool> reduced_axes(const RawGrouping& grouping, const Shape& shape) {
-  std::vector<bool> reduced(shape.size(), grouping.by == By::everything);
+Marks reduced_axes(const RawGrouping& grouping, const SmallShape& shape) {
+  Marks reduced(shape.size(), grouping.by == By::everything);
   if (grouping.by == By::axes) {
     for (const std::int64_t axis : grouping.axes) {
-      auto flag = reduced[axis_number(axis, shape)];
-      if (flag) {
-        refuse("the axes " + shape_text(grouping.axes) + " name one axis of the shape " +
-               shape_text(shape) + " twice");
-      }
-      flag = true;
+      if (!std::exchange(reduced[axis_number(axis, shape)], true)) continue;
+      refuse("the axes " + shape_text(grouping.axes) + " name one axis of the shape " +
+             shape_text(shape) + " twice");
     }
   } else if (grouping.by != By::everything) {
     if (shape.empty()) refuse("x has shape (), and so no rows to group");
@@ -65,48 +73,39 @@ std::vector<bool> reduced_axes(const RawGrouping& grouping, const Shape& shape) 
 }
 
 /// Checks the shape of a result along axes, and returns its strides along the axes that are kept.
-std::vector<std::int64_t> kept_strides(const RawArray& out, const Shape& shape,
-                                       const std::vector<bool>& reduced) {
-  Shape kept;
-  Shape with_ones;
+SmallShape kept_strides(const RawArray& out, const SmallShape& shape, const Marks& reduced) {
+  SmallShape kept;
+  SmallShape with_ones;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (!reduced[axis]) kept.push_back(shape[axis]);
     with_ones.push_back(reduced[axis] ? 1 : shape[axis]);
   }
-  if (kept.empty() && count_of(out.extents) == 1) return {};
-  if (std::ranges::equal(out.extents, kept)) return {out.strides.begin(), out.strides.end()};
+  SmallShape strides;
+  if (kept.empty() && count_of(out.extents) == 1) return strides;
+  if (std::ranges::equal(out.extents, kept)) return SmallShape(out.strides);
   if (!std::ranges::equal(out.extents, with_ones)) {
     refuse("out has shape " + shape_text(out.extents) + ", but this reduction of the shape " +
            shape_text(shape) + " gives " + shape_text(kept) + " or " + shape_text(with_ones));
   }
-  std::vector<std::int64_t> strides;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (!reduced[axis]) strides.push_back(out.strides[axis]);
   }
   return strides;
 }
 
-Indices checked_indices(const Backend& backend, const char* name, const RawGrouping& rows,
-                        const NdArgument& out) {
-  if (is_real(rows.index_type)) refuse(std::string(name) + " are int32 or int64");
-  const OneAxis vector(rows.indices);
-  out.check_apart(NdArgument(backend, name, vector.array(), size_of(rows.index_type)), false);
-  return {rows.indices.data, rows.indices.stride, rows.index_type == Type::i64};
-}
-
 /// As `kept_strides` for segments or keys, which it enters in the job.
-std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& call,
-                                    const Shape& shape, const NdArgument& out, ReduceJob& job) {
+SmallShape plan_rows(const Backend& backend, const ReduceCall& call, const SmallShape& shape,
+                     const Argument& out, ReduceJob& job) {
   const bool keys = call.grouping.by == By::keys;
-  const auto count = static_cast<std::int64_t>(call.grouping.indices.size);
-  job.indices = checked_indices(backend, keys ? "keys" : "offsets", call.grouping, out);
+  const std::int64_t count = call.grouping.indices.size;
+  job.indices = plan_indices(backend, keys ? "keys" : "offsets", call.grouping, out);
   if (keys && count != shape[0]) {
     refuse("there are " + std::to_string(count) + " keys, but x has shape " + shape_text(shape) +
            " and needs one for each row");
   }
   if (!keys && count == 0) refuse("offsets is empty; it needs one more element than the segments");
 
-  Shape expected = shape;
+  SmallShape expected = shape;
   expected[0] = !keys ? count - 1 : call.out.extents.empty() ? 1 : call.out.extents[0];
   if (!std::ranges::equal(call.out.extents, expected)) {
     refuse("out has shape " + shape_text(call.out.extents) + ", but " +
@@ -115,101 +114,90 @@ std::vector<std::int64_t> plan_rows(const Backend& backend, const GroupCall& cal
   }
   job.groups = expected[0];
   job.group_stride = job.groups > 1 ? call.out.strides[0] : 0;
-  return {call.out.strides.begin() + 1, call.out.strides.end()};
+  return SmallShape(call.out.strides.subspan(1));
 }
 
-/// Plans as if every term met row 0 of y.
-ReduceJob plan_lookup(const Backend& backend, GroupCall call) {
-  const RawArray y = call.y;
-  const RawGrouping lookup = call.lookup.value_or(RawGrouping{});
-  const Indices columns = checked_indices(backend, "columns", lookup,
-                                          NdArgument(backend, "out", call.out, out_size(call)));
-  Shape extents(y.extents.begin(), y.extents.end());
-  Shape strides(y.strides.begin(), y.strides.end());
-  extents[0] = static_cast<std::int64_t>(lookup.indices.size);
-  strides[0] = 0;
-  call.y = {y.data, extents, strides, y.memory};
-  call.lookup.reset();
-  ReduceJob job = plan(backend, call);
-  job.lookup = {columns, y.extents[0], y.extents[0] > 1 ? y.strides[0] : 0};
-  return job;
-}
-
-/// The array as one axis in C order, if it is one.
-std::optional<std::int64_t> flat_stride(const RawArray& array) {
-  std::optional<std::int64_t> stride;
-  std::int64_t count = 1;
-  for (std::size_t axis = array.extents.size(); axis-- > 0; count *= array.extents[axis]) {
-    if (array.extents[axis] == 1) continue;
-    if (!stride) stride = array.strides[axis];
-    if (array.strides[axis] != *stride * count) return std::nullopt;
-  }
-  return stride.value_or(1);
+void check_same_kind(const char* called, Type type, Type out_type) {
+  if (is_real(type) == is_real(out_type)) return;
+  refuse(called + (" of " + std::string(name(type))) + " cannot give " +
+         std::string(name(out_type)));
 }
 
 }  // namespace
 
-void check_types(const Operation& operation, std::string_view called, Type type, Type out_type,
-                 bool may_wrap) {
+void check_types(const Operation& operation, std::string_view called, Type type, Type out_type) {
   check_domain(operation, called, type);
-  if (operation.can_give(type, out_type) || (may_wrap && out_type == type)) return;
+  if (operation.can_give(type, out_type) || (operation.op == Op::sum && out_type == type)) return;
   refuse(std::string(called) + " of " + std::string(name(type)) + " cannot give " +
          std::string(name(out_type)));
 }
 
 void check_correction(const Operation& operation, double correction) {
   if (correction == 0) return;
-  if (operation.fold != Fold::moments) refuse(std::string(operation.name) + " takes no correction");
+  if (operation.finish < Finish::variance)
+    refuse(std::string(operation.name) + " takes no correction");
   if (!(std::fabs(correction) >= 0x1p-11 && std::fabs(correction) <= 0x1p53)) {
     refuse("the correction must be 0, or from 2^-11 to 2^53 in magnitude");
   }
 }
 
-std::size_t out_size(const GroupCall& call) {
-  return call.spill != nullptr ? sizeof(std::int64_t) * RawPartial::words(call.op, call.type)
-                               : size_of(call.out_type);
+std::size_t out_size(Op op, Type type, Type out_type, Form form) {
+  if (form == Form::rounded) return size_of(out_type);
+  return sizeof(std::int64_t) *
+         (form == Form::wide ? wide_layout(type).words() : RawPartial::words(op));
 }
 
-Shape result_shape(Shape shape, const RawGrouping& grouping, std::int64_t keys) {
-  const std::vector<bool> reduced = reduced_axes(grouping, shape);
-  if (grouping.by == By::keys || grouping.by == By::segments) {
-    const auto offsets = static_cast<std::int64_t>(grouping.indices.size);
-    shape[0] = grouping.by == By::keys ? keys : std::max<std::int64_t>(offsets - 1, 0);
-    return shape;
-  }
-  Shape kept;
+Shape result_shape(const ReduceCall& call, std::int64_t groups) {
+  const SmallShape shape = input_shape(call);
+  const Marks reduced = reduced_axes(call.grouping, shape);
+  Shape result;
+  if (call.grouping.by > By::axes)
+    result.push_back(call.grouping.by == By::keys
+                         ? groups
+                         : std::max<std::int64_t>(call.grouping.indices.size - 1, 0));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!reduced[axis]) kept.push_back(shape[axis]);
+    if (!reduced[axis]) result.push_back(shape[axis]);
   }
-  return kept;
+  return result;
 }
 
-MapJob plan(const Backend& backend, const NdMapCall& call) {
+Indices plan_indices(const Backend& backend, const char* name, const RawGrouping& rows,
+                     const Argument& out) {
+  if (is_real(rows.index_type)) refuse(std::string(name) + " are int32 or int64");
+  out.check_apart(Argument(backend, name, rows.indices.array(), size_of(rows.index_type)), false);
+  return {rows.indices.data, rows.indices.stride, rows.index_type == Type::i64};
+}
+
+MapJob plan(const Backend& backend, const MapCall& call) {
   check_domain(facts(call.op), name(call.op), call.type);
-  const NdArgument out(backend, "out", call.out, size_of(call.type));
+  const Argument out(backend, "out", call.out, size_of(call.type));
   out.check_distinct();
-  std::vector<Axis> axes = input_axes(backend, call, call.out.extents, out, true);
-  const std::vector<std::int64_t> strides = out.strides_as(call.out.extents);
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) axes[axis].stride.out = strides[axis];
+  AxisList axes = axes_with(call.out.extents);
+  add_inputs(backend, call, axes, out, true);
+  out.set_strides(axes, &Offsets::out);
 
   MapJob job{call.op,       call.type,  call.x.data, call.y.data,
              call.out.data, call.alpha, call.beta,   {}};
   if (count_of(call.out.extents) > 0) run_forwards(axes, job);
-  job.walk = make_walk(std::move(axes), Pace::output);
+  job.walk = make_walk(axes, Pace::output);
   return job;
 }
 
-ReduceJob plan(const Backend& backend, const GroupCall& call) {
-  if (call.lookup) return plan_lookup(backend, call);
+ReduceJob plan(const Backend& backend, const ReduceCall& call) {
   const Operation& operation = facts(call.op);
-  check_types(operation, call.onto ? "index_add" : operation.name, call.type, call.out_type,
-              call.onto);
+  if (call.kernel != nullptr && backend.name != "cuda")
+    refuse("transform_sum of a device function needs the cuda backend, not " + backend.name);
+  const char* const adding = call.op == Op::sum ? "index_add" : "matmul with a bias";
+  check_types(operation, call.onto ? adding : operation.name, call.type, call.out_type);
+  if (call.onto) check_same_kind(adding, call.type, call.out_type);
   check_correction(operation, call.options.correction);
-  const NdArgument out(backend, "out", call.out, out_size(call));
+  const Argument out(backend, "out", call.out,
+                     out_size(call.op, call.type, call.out_type, call.form));
   out.check_distinct();
-  const Shape shape = common_shape(call.x, operation.inputs > 1 ? call.y : call.x);
-  const std::vector<bool> reduced = reduced_axes(call.grouping, shape);
-  const std::vector<Axis> axes = input_axes(backend, call, shape, out, false);
+  const SmallShape shape = input_shape(call);
+  const Marks reduced = reduced_axes(call.grouping, shape);
+  AxisList axes = axes_with(shape);
+  add_inputs(backend, call, axes, out, !call.onto && count_of(shape) == 1);
 
   ReduceJob job{};
   job.op = call.op;
@@ -217,44 +205,39 @@ ReduceJob plan(const Backend& backend, const GroupCall& call) {
   job.x = call.x.data;
   job.y = operation.inputs > 1 ? call.y.data : nullptr;
   job.out = call.out.data;
-  job.epilogue = {call.op, call.out_type, call.options, call.onto || call.bias,
-                  call.spill != nullptr ? Form::partial : Form::rounded};
-  if (call.spill != nullptr) job.epilogue.spill = *call.spill;
-  job.probe = call.probe;
-  job.by = call.grouping.by == By::everything ? By::axes : call.grouping.by;
+  job.epilogue = {call.op, call.out_type, call.options, call.onto, call.form};
+  job.kernel = call.kernel;
+  job.by = std::max(call.grouping.by, By::axes);
   job.groups = 1;
-  const std::vector<std::int64_t> out_strides = job.by == By::axes
-                                                    ? kept_strides(call.out, shape, reduced)
+  const SmallShape out_strides = job.by == By::axes ? kept_strides(call.out, shape, reduced)
                                                     : plan_rows(backend, call, shape, out, job);
 
-  std::vector<Axis> outer;
-  std::vector<Axis> inner;
+  AxisList outer;
+  AxisList inner;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (!reduced[axis]) axes[axis].stride.out = out_strides[outer.size()];
     (reduced[axis] ? inner : outer).push_back(axes[axis]);
-    if (!reduced[axis]) outer.back().stride.out = out_strides[outer.size() - 1];
   }
   if (operation.is_index()) {
-    std::int64_t weight = 1;
-    for (auto axis = inner.rbegin(); axis != inner.rend(); weight *= axis++->extent) {
-      axis->stride.out = weight;
-    }
+    number_in_order(inner, &Offsets::out);
   } else if (job.by == By::axes) {
     run_forwards(inner, job);
   }
-  job.outer = make_walk(std::move(outer), Pace::inputs);
-  job.inner = make_walk(std::move(inner), Pace::inputs);
+  job.outer = make_walk(outer, Pace::inputs);
+  job.inner = make_walk(inner, Pace::inputs);
   if (operation.is_extreme() && job.by == By::axes && job.inner.size == 0 &&
-      call.spill == nullptr) {
+      call.form == Form::rounded) {
     refuse("x, with shape " + shape_text(shape) +
            ", is empty along a reduced axis, so it has no least or greatest element there");
   }
   return job;
 }
 
-std::optional<ScanJob> plan(const Backend& backend, const ScanCall& call) {
-  check_types(facts(Op::sum), "cumsum", call.type, call.out_type, true);
-  const NdArgument x(backend, "x", call.x, size_of(call.type));
-  const NdArgument out(backend, "out", call.out, size_of(call.out_type));
+ScanPlan plan(const Backend& backend, const ScanCall& call) {
+  check_types(facts(Op::sum), "cumsum", call.type, call.out_type);
+  check_same_kind("cumsum", call.type, call.out_type);
+  const Argument x(backend, "x", call.x, size_of(call.type));
+  const Argument out(backend, "out", call.out, size_of(call.out_type));
   const std::int64_t count = count_of(call.x.extents);
   const bool flat = !call.axis && std::ranges::equal(call.out.extents, std::span(&count, 1));
   if (!flat && !std::ranges::equal(call.out.extents, call.x.extents)) {
@@ -263,31 +246,41 @@ std::optional<ScanJob> plan(const Backend& backend, const ScanCall& call) {
   }
   out.check_distinct();
 
-  ScanJob job{
-      call.type, call.x.data, call.out.data, {Op::sum, call.out_type, {}, false, Form::rounded},
-      {},        {}};
-  std::vector<Axis> axes;
-  if (call.axis) {
-    out.check_apart(x, true);
-    for (std::size_t axis = 0; axis < call.x.extents.size(); ++axis) {
-      axes.push_back({call.x.extents[axis], {call.x.strides[axis], 0, call.out.strides[axis]}});
-    }
-    const auto line =
-        axes.begin() + static_cast<std::ptrdiff_t>(axis_number(*call.axis, call.x.extents));
-    job.line = *line;
-    axes.erase(line);
-  } else if (count > 0) {
-    const std::optional<std::int64_t> x_stride = flat_stride(call.x);
-    const std::optional<std::int64_t> out_stride = flat_stride(call.out);
-    const bool same = call.x.data == call.out.data &&
-                      size_of(call.type) == size_of(call.out_type) && x_stride &&
-                      x_stride == out_stride;
-    if (!same) out.check_apart(x, true);
-    if (!x_stride || !out_stride) return std::nullopt;
-    job.line = {count, {*x_stride, 0, *out_stride}};
+  AxisList axes = axes_with(call.x.extents);
+  x.set_strides(axes, &Offsets::x);
+  if (flat) {
+    number_in_order(axes, &Offsets::out);
+    for (Axis& axis : axes) axis.stride.out *= count > 1 ? call.out.strides[0] : 1;
+  } else {
+    out.set_strides(axes, &Offsets::out);
   }
-  job.outer = make_walk(std::move(axes), Pace::inputs);
-  return job;
+  const auto alike = [](const Axis& axis) {
+    return axis.extent == 1 || axis.stride.x == axis.stride.out;
+  };
+  const bool same = call.x.data == call.out.data && size_of(call.type) == size_of(call.out_type) &&
+                    std::ranges::all_of(axes, alike);
+  if (!same) out.check_apart(x, true);
+
+  AxisList line;
+  AxisList outer;
+  const std::size_t along = call.axis ? axis_number(*call.axis, call.x.extents) : 0;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis)
+    (call.axis && axis != along ? outer : line).push_back(axes[axis]);
+  if (call.carry != nullptr && (number_in_order(outer, &Offsets::y) != std::ssize(*call.carry) ||
+                                call.carry->op() != Op::sum || call.carry->type() != call.type)) {
+    refuse("the carry must hold a sum of the input's type for each line");
+  }
+  const Walk walk = make_walk(line, Pace::given);
+  Axis fastest = walk.axis[0];
+  fastest.stride.y = 0;
+  return {{call.type,
+           call.x.data,
+           call.out.data,
+           {Op::sum, call.out_type, {}, false, Form::rounded},
+           fastest,
+           make_walk(outer, Pace::inputs),
+           nullptr},
+          walk};
 }
 
 }  // namespace truevec::detail

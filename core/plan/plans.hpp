@@ -1,27 +1,60 @@
 #pragma once
 
-// Turns a call into a job, or throws. Nothing is read or written, wherever the arrays are.
+// Turns a call into a job, or throws. Nothing is read or written, wherever the arrays are, and
+// nothing is allocated.
 
 #include "core/backend.hpp"
 #include "core/plan/arguments.hpp"
 
 namespace truevec::detail {
 
-MapJob plan(const Backend& backend, const NdMapCall& call);
-ReduceJob plan(const Backend& backend, const GroupCall& call);
+/// Where the arrays of a job are. Those that it lacks are where the backend computes.
+struct Homes {
+  Memory x;
+  Memory y;
+  Memory out;
+  Memory indices;
+  Memory columns;
 
-/// Nothing for a scan through everything whose arrays do not each merge into one axis.
-std::optional<ScanJob> plan(const Backend& backend, const ScanCall& call);
+  explicit Homes(Memory all) : x(all), y(all), out(all), indices(all), columns(all) {}
 
-/// With `may_wrap`, the result may also have the type of the input.
-void check_types(const Operation& operation, std::string_view called, Type type, Type out_type,
-                 bool may_wrap);
+  template <class Call>
+  Homes(Memory others, const Call& call, int inputs) : Homes(others) {
+    if (inputs > 0) x = call.x.memory;
+    if constexpr (requires { call.y; }) y = inputs > 1 ? call.y.memory : y;
+    if constexpr (requires { call.grouping; })
+      indices = call.grouping.by > By::axes ? call.grouping.indices.memory : indices;
+    out = call.out.memory;
+  }
+
+  bool operator==(const Homes&) const = default;
+};
+
+MapJob plan(const Backend& backend, const MapCall& call);
+ReduceJob plan(const Backend& backend, const ReduceCall& call);
+
+/// A scan through everything may run along several axes. The job has the fastest for its line.
+struct ScanPlan {
+  ScanJob job;
+  Walk line;
+};
+ScanPlan plan(const Backend& backend, const ScanCall& call);
+
+/// The offsets or keys of a call, which must lie apart from its output.
+Indices plan_indices(const Backend& backend, const char* name, const RawGrouping& rows,
+                     const Argument& out);
+
+/// Reads those of a job's indices that are in host memory, and throws `out_of_range` at a bad one.
+void check_indices(const ReduceJob& job, const Homes& homes);
+
+/// A sum of integers may also keep their type.
+void check_types(const Operation& operation, std::string_view called, Type type, Type out_type);
 void check_correction(const Operation& operation, double correction);
 
-/// Of a reduction of this shape, without the axes that it reduces. There are `keys` keys, if any.
-Shape result_shape(Shape shape, const RawGrouping& grouping, std::int64_t keys);
+/// Of a reduction, without the axes that it reduces. Keys name `groups` groups.
+Shape result_shape(const ReduceCall& call, std::int64_t groups);
 
-/// Of an element of `call.out`.
-std::size_t out_size(const GroupCall& call);
+/// The bytes of one element of a reduction's output.
+std::size_t out_size(Op op, Type type, Type out_type, Form form);
 
 }  // namespace truevec::detail

@@ -1,25 +1,24 @@
 #include "core/plan/walk.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
 
-Walk make_walk(std::vector<Axis> axes, Pace pace) {
+Walk make_walk(std::span<const Axis> given, Pace pace) {
   const Offsets unit{1, 1, 1};
-  if (std::ranges::count(axes, 0, &Axis::extent) > 0) return {1, 0, {{0, unit}}};
-  std::erase_if(axes, [](const Axis& axis) { return axis.extent == 1; });
+  AxisList axes;
+  for (auto axis = given.rbegin(); axis != given.rend(); ++axis) {
+    if (axis->extent == 0) return {1, 0, {{0, unit}}};
+    if (axis->extent > 1) axes.push_back(*axis);
+  }
   if (axes.empty()) return {1, 1, {{1, unit}}};
-
-  std::ranges::reverse(axes);
-  if (pace != Pace::given) {
-    std::ranges::stable_sort(axes, {}, [&](const Axis& axis) -> std::uint64_t {
+  if (pace != Pace::given && axes.size() > 1) {
+    axes.sort_by([&](const Axis& axis) {
       const auto [x, y, out] = axis.stride;
-      // An axis along which nothing moves wraps round to come last.
-      return std::abs(pace == Pace::output ? out : x != 0 ? x : y) - 1;
+      return slowness(pace == Pace::output ? out : x != 0 ? x : y);
     });
   }
 
@@ -38,6 +37,19 @@ Walk make_walk(std::vector<Axis> axes, Pace pace) {
     }
   }
   return walk;
+}
+
+AxisList axes_of(const Walk& walk) {
+  AxisList axes;
+  for (int i = walk.rank; i-- > 0;) axes.push_back(walk.axis[i]);
+  return axes;
+}
+
+std::int64_t number_in_order(std::span<Axis> axes, std::int64_t Offsets::*array) {
+  std::int64_t count = 1;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); count *= axis++->extent)
+    axis->stride.*array = count;
+  return count;
 }
 
 }  // namespace truevec::detail

@@ -3,9 +3,10 @@
 // The axes of a call after sorting and merging, as kernels see them.
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "core/ops/arithmetic.hpp"
+#include "core/plan/small_vector.hpp"
 
 namespace truevec::detail {
 
@@ -63,8 +64,21 @@ struct Walk {
 /// Whose strides decide which axis is the fastest. `given` keeps the last one so.
 enum class Pace { inputs, output, given };
 
+/// The slowest first, as in a shape.
+using AxisList = SmallVector<Axis>;
+
 /// Drops axes of extent 1, sorts the rest, and merges neighbours that every array steps through
 /// evenly. Throws if more than `max_rank` remain.
-Walk make_walk(std::vector<Axis> axes, Pace pace);
+Walk make_walk(std::span<const Axis> axes, Pace pace);
+
+AxisList axes_of(const Walk& walk);
+
+/// What sorts axes from the fastest. One along which nothing moves wraps round to come last.
+inline std::uint64_t slowness(std::int64_t stride) {
+  return static_cast<std::uint64_t>(stride < 0 ? -stride : stride) - 1;
+}
+
+/// Sets one array's strides to those of C order, and returns the number of elements.
+std::int64_t number_in_order(std::span<Axis> axes, std::int64_t Offsets::*array);
 
 }  // namespace truevec::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/exact/wide_sum.hpp"
 #include "core/host/simd.hpp"
 #include "core/ranks/agreement.hpp"
 #include "truevec/detail/accumulation.hpp"
@@ -42,7 +43,7 @@ bool to_usual(const State<Range>& state, std::int64_t* usual) {
 }
 
 template <class Range>
-void add_reals(const Ranks& ranks, std::span<State<Range>> states) {
+void add_states(const Ranks& ranks, std::span<State<Range>> states) {
   // The last word counts the sums that do not fit.
   std::vector<std::int64_t> words(states.size() * usual_digits + 1);
   with_vectors(best_simd(), [&](auto /*width*/) {
@@ -70,25 +71,12 @@ void add_reals(const Ranks& ranks, std::span<State<Range>> states) {
   }
 }
 
-/// A signed sum of whole words might overflow, so they travel in halves.
-void add_integers(const Ranks& ranks, std::span<std::int64_t> words) {
-  std::vector<std::int64_t> halves;
-  for (const std::int64_t word : words)
-    halves.insert(halves.end(), {word & 0xffffffff, word >> 32});
-  combine_in_batches(ranks, halves, Combine::sum);
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    words[i] = static_cast<std::int64_t>(static_cast<std::uint64_t>(halves[2 * i]) +
-                                         (static_cast<std::uint64_t>(halves[2 * i + 1]) << 32));
-  }
-}
-
 }  // namespace
 
 void all_reduce(const Ranks& ranks, Type type, std::int64_t* states, std::size_t count) {
-  if (!is_real(type)) return add_integers(ranks, {states, count});
-  if (type == Type::f64)
-    return add_reals<double>(ranks, {reinterpret_cast<State<double>*>(states), count});
-  add_reals<float>(ranks, {reinterpret_cast<State<float>*>(states), count});
+  visit_range(type, [&]<class Range>(Range) {
+    add_states<Range>(ranks, {reinterpret_cast<State<Range>*>(states), count});
+  });
 }
 
 }  // namespace truevec::detail

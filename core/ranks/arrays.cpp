@@ -38,32 +38,23 @@ class Packed {
 };
 
 void copy(Context& context, Type type, const RawArray& from, const RawArray& to) {
-  run(context, NdMapCall{Op::copy, type, from, {}, to, {}, {}});
+  run(context, MapCall{Op::copy, type, from, {}, to, {}, {}});
   context.synchronize();
 }
 
-/// Sums the rows of a table. Integers wrap in their own type, as their sum's low bytes do.
+/// Sums the rows of a table.
 void sum_rows(Context& context, Type type, void* table, std::int64_t rows, std::int64_t columns,
               void* out) {
-  if (!is_real(type)) {
-    const auto size = static_cast<std::size_t>(columns);
-    std::memcpy(out, table, size * size_of(type));
-    for (std::int64_t row = 1; row < rows; ++row) {
-      const RawView next{static_cast<std::byte*>(table) + row * size * size_of(type), size};
-      run(context, MapCall{Op::add, type, {out, size}, next, {out, size}, {}, {}});
-    }
-    return;
-  }
   const std::int64_t extents[] = {rows, columns};
   const std::int64_t strides[] = {columns, 1};
   const std::int64_t axes[] = {0};
-  run(context, GroupCall{Op::sum,
-                         type,
-                         type,
-                         {table, extents, strides},
-                         {},
-                         {out, std::span(extents).last(1), std::span(strides).last(1)},
-                         {By::axes, axes}});
+  run(context, ReduceCall{Op::sum,
+                          type,
+                          type,
+                          {table, extents, strides},
+                          {},
+                          {out, std::span(extents).last(1), std::span(strides).last(1)},
+                          {By::axes, axes}});
 }
 
 }  // namespace
@@ -79,7 +70,7 @@ void all_reduce(const Ranks& ranks, const Exchanges& exchanges, Context& context
     if (!std::ranges::equal(x.extents, out.extents))
       refuse("out has shape " + shape_text(out.extents) + " but x has shape " +
              shape_text(x.extents));
-    plan(*Engine::of(context).backend, NdMapCall{Op::copy, type, x, {}, out, {}, {}});
+    plan(*Engine::of(context).backend, MapCall{Op::copy, type, x, {}, out, {}, {}});
     if (terms.emplace(x, type).is_copy()) copy(context, type, x, terms->array());
     sums.emplace(out, type);
     table =

@@ -71,7 +71,7 @@ RawPartial add_sums(const Ranks& ranks, const RawPartial& local, const Survey& s
       const std::int64_t* cell = &Cells::of(local)[(first + i) * cell_words(fold)];
       std::int64_t* sent = &words[i * stride];
       sent[0] = cell[0];
-      for (int number = 0; number < sums_in_cell(fold); ++number) {
+      for (int number = 0; number < sums_of(fold); ++number) {
         const KeptSum sum = KeptSum::load(cell, number);
         if (is_finite(sum.high)) {
           Cells::digits(local, sum, scratch).add_to(sent + digits_at(number), survey.place(number));
@@ -88,7 +88,7 @@ RawPartial add_sums(const Ranks& ranks, const RawPartial& local, const Survey& s
       const auto got = std::span(words).subspan(i * stride, stride);
       cell[0] = got[0];
       if (got[1] != 0) KeptSum{from_fields(got[1]), 0}.store(cell, 0);
-      for (int number = 0; got[1] == 0 && number < sums_in_cell(fold); ++number) {
+      for (int number = 0; got[1] == 0 && number < sums_of(fold); ++number) {
         scratch.add(got.subspan(digits_at(number), survey.width(number)), survey.place(number));
         Cells::keep(total, scratch.take()).store(cell, number);
       }
@@ -104,10 +104,8 @@ void choose_extremes(const Ranks& ranks, RawPartial& partial) {
   std::vector<std::int64_t> earliness(partial.size());
   const auto for_each_extreme = [&](const auto& step) {
     for_each_state(partial, [&](auto state, std::size_t at) {
-      if constexpr (requires { state.earliness; }) {
-        step(state, at / 2);
-        std::memcpy(&Cells::of(partial)[at], &state, sizeof state);
-      }
+      step(state, at / 2);
+      std::memcpy(&Cells::of(partial)[at], &state, sizeof state);
     });
   };
   for_each_extreme([&](auto& state, std::size_t i) { keys[i] = in_signed_order(state.key); });
@@ -129,17 +127,15 @@ RawPartial all_reduce(const Ranks& ranks, const std::function<RawPartial()>& loc
   Survey survey;
   agree(ranks, survey.words, [&] {
     const RawPartial& partial = made.emplace(local());
-    if (keeps_exact_sums(partial.op(), partial.type())) survey.take(partial);
+    if (keeps_exact_sums(partial.op())) survey.take(partial);
     Shape signature(partial.extents().begin(), partial.extents().end());
     signature.insert(signature.end(),
                      {static_cast<int>(partial.op()), static_cast<int>(partial.type())});
     return signature;
   });
   RawPartial& partial = made.value();
-  if (keeps_exact_sums(partial.op(), partial.type())) return add_sums(ranks, partial, survey);
-  facts(partial.op()).is_extreme()
-      ? choose_extremes(ranks, partial)
-      : all_reduce(ranks, partial.type(), Cells::of(partial).data(), partial.size());
+  if (keeps_exact_sums(partial.op())) return add_sums(ranks, partial, survey);
+  choose_extremes(ranks, partial);
   return std::move(partial);
 }
 

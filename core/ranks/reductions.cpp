@@ -10,14 +10,14 @@
 namespace truevec::detail {
 namespace {
 
-bool reduces_first_axis(const RawGrouping& grouping, const Shape& shape) {
+bool reduces_first_axis(const RawGrouping& grouping, std::span<const std::int64_t> shape) {
   return grouping.by != By::axes || std::ranges::any_of(grouping.axes, [&](std::int64_t axis) {
            return axis_number(axis, shape) == 0;
          });
 }
 
 /// How many indices `argmin` counts on this rank.
-std::int64_t terms_of(const RawGrouping& grouping, const Shape& shape) {
+std::int64_t terms_of(const RawGrouping& grouping, std::span<const std::int64_t> shape) {
   if (grouping.by == By::everything) return count_of(shape);
   if (grouping.by != By::axes) return shape[0];
   std::int64_t terms = 1;
@@ -26,8 +26,8 @@ std::int64_t terms_of(const RawGrouping& grouping, const Shape& shape) {
 }
 
 /// Throws what the call would on one process. Only there is an empty extreme already an error.
-void check_call(Context& context, GroupCall call, const Shape& shape) {
-  Shape extents = shape;
+void check_call(Context& context, ReduceCall call, std::span<const std::int64_t> shape) {
+  Shape extents(shape.begin(), shape.end());
   Shape strides(shape.size());
   if (facts(call.op).is_extreme() && call.grouping.by <= By::axes && count_of(shape) == 0) {
     for (const std::int64_t axis : call.grouping.axes) extents[axis_number(axis, shape)] = 1;
@@ -39,20 +39,19 @@ void check_call(Context& context, GroupCall call, const Shape& shape) {
 
 }  // namespace
 
-void run(const Ranks& ranks, Context& context, const GroupCall& call) {
+void run(const Ranks& ranks, Context& context, const ReduceCall& call) {
   const Operation& operation = facts(call.op);
   bool shared = false;
   std::optional<RawPartial> local;
   // For the extremes, how many terms each rank has.
   std::vector<std::int64_t> terms(operation.is_extreme() ? ranks.size : 0);
   agree(ranks, terms, [&] {
-    const Shape shape = common_shape(call.x, operation.inputs > 1 ? call.y : call.x);
+    const SmallShape shape = common_shape(call.x, operation.inputs > 1 ? call.y : call.x);
     shared = reduces_first_axis(call.grouping, shape);
     if (shared) {
       check_call(context, call, shape);
       const std::int64_t groups = call.out.extents.empty() ? 1 : call.out.extents[0];
-      local.emplace(context, PartialCall{call.op, call.type, call.x, call.y, call.grouping, groups,
-                                         call.options.skip_nan});
+      local.emplace(context, call, groups);
       if (!terms.empty()) terms[ranks.rank] = terms_of(call.grouping, shape);
     } else {
       run(context, call);
@@ -66,9 +65,7 @@ void run(const Ranks& ranks, Context& context, const GroupCall& call) {
       refuse("x is empty on every rank, so it has no least or greatest element");
     local.value().shift(std::reduce(terms.begin(), terms.begin() + ranks.rank));
   }
-  all_reduce(ranks, [&] {
-    return std::move(local.value());
-  }).write(context, call.op, call.options.correction, call.out_type, call.out);
+  all_reduce(ranks, [&] { return std::move(local.value()); }).write(context, call);
 }
 
 }  // namespace truevec::detail

@@ -1,33 +1,20 @@
 #include "core/transfer/flow.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <exception>
 
-#include "core/signature.hpp"
+#include "core/host/copy.hpp"
 #include "core/transfer/stage.hpp"
 
 namespace truevec::detail {
 namespace {
 
-template <std::size_t Size>
-void copy_strided(const RawView& to, const RawView& from) {
-  for (std::size_t i = 0; i < to.size; ++i) {
-    std::memcpy(slice(to, Size, i, 1).data, slice(from, Size, i, 1).data, Size);
-  }
-}
-
-void copy_on_host(const RawView& to, const RawView& from, std::size_t element_size) {
-  if (to.stride == 1 && from.stride == 1) {
-    std::memcpy(to.data, from.data, to.size * element_size);
-  } else if (element_size == 2) {
-    copy_strided<2>(to, from);
-  } else if (element_size == 4) {
-    copy_strided<4>(to, from);
-  } else {
-    copy_strided<8>(to, from);
-  }
-}
+struct Chunk {
+  /// Of its queue.
+  int index;
+  std::int64_t first;
+  std::int64_t count;
+};
 
 /// Elements that are still to be claimed.
 struct Segment {
@@ -37,8 +24,8 @@ struct Segment {
 
 class Flow {
  public:
-  Flow(Workspace& workspace, const TransferPlan& plan, const ChunkWork& work)
-      : workspace_(workspace), backend_(workspace.backend), plan_(plan), work_(work) {
+  Flow(Workspace& workspace, const TransferPlan& plan, const MapJob& job)
+      : workspace_(workspace), backend_(workspace.backend), plan_(plan), job_(job) {
     const std::size_t count = plan.segmented ? plan.queues : 1;
     for (std::size_t i = 0, first = 0; i < count; ++i) {
       segments_[i].next = first;
@@ -78,7 +65,7 @@ class Flow {
     for (bool busy = true; busy && !failed_;) {
       busy = false;
       for (int index = worker; index < plan_.queues; index += plan_.workers) {
-        if (queued[index]) retire(index, *queued[index]);
+        if (queued[index]) retire(*queued[index]);
         queued[index] = issue(index);
         busy = busy || queued[index];
       }
@@ -90,75 +77,86 @@ class Flow {
     Segment& segment = segments_[plan_.segmented ? index : 0];
     const std::size_t first = segment.next.fetch_add(plan_.chunk);
     if (first >= segment.end) return std::nullopt;
-    const std::size_t count = std::min(plan_.chunk, segment.end - first);
+    const Chunk chunk{index, static_cast<std::int64_t>(first),
+                      static_cast<std::int64_t>(std::min(plan_.chunk, segment.end - first))};
 
-    const Chunk chunk{queue_at(index), first, send(plan_.in[0], index, first, count),
-                      send(plan_.in[1], index, first, count),
-                      for_kernel(plan_.out, index, first, count)};
-    {
+    const Route& x = plan_.in[0];
+    const Route& out = plan_.out;
+    for (const Route& route : plan_.in) send(route, chunk);
+    if (!plan_.plain_copy || !(x.copied || out.copied)) {
       const Stage stage(backend_, "compute");
-      work_.launch(chunk);
+      MapJob piece{job_.op,
+                   job_.type,
+                   for_kernel(x, chunk),
+                   for_kernel(plan_.in[1], chunk),
+                   for_kernel(out, chunk),
+                   job_.alpha,
+                   job_.beta,
+                   {1, chunk.count, {{chunk.count, {step(x), step(plan_.in[1]), step(out)}}}}};
+      for (const Route* route : {&x, &plan_.in[1], &out})
+        piece.over_link |= route->on_host && !route->copied;
+      backend_.map(queue_at(index), piece);
     }
-    const std::size_t bytes = count * plan_.element_size;
-    if (plan_.out.copied) {
-      workspace_.download(chunk.queue, for_link(plan_.out, index, first, count).data,
-                          chunk.out.data, bytes);
-    } else if (plan_.out.on_host()) {
-      workspace_.to_host += bytes;
+    if (out.copied) {
+      workspace_.download(queue_at(index), for_link(out, chunk),
+                          for_kernel(plan_.plain_copy ? x : out, chunk), bytes(chunk.count));
+    } else if (out.on_host) {
+      workspace_.to_host += bytes(chunk.count);
     }
     return chunk;
   }
 
   /// Gets a chunk of an input to where its kernel will read it.
-  RawView send(const Route& route, int index, std::size_t first, std::size_t count) {
-    const RawView source = for_link(route, index, first, count);
-    const RawView target = for_kernel(route, index, first, count);
+  void send(const Route& route, const Chunk& chunk) {
     if (route.staged) {
       const Stage stage(backend_, "stage");
-      copy_on_host(source, slice(route.view, plan_.element_size, first, count), plan_.element_size);
+      gather(route.walk, plan_.element_size, route.data, for_link(route, chunk), chunk.first,
+             chunk.count);
     }
     if (route.copied) {
-      workspace_.upload(queue_at(index), target.data, source.data, count * plan_.element_size);
-    } else if (route.on_host()) {
-      workspace_.to_device += count * plan_.element_size;
+      workspace_.upload(queue_at(chunk.index),
+                        for_kernel(plan_.plain_copy ? plan_.out : route, chunk),
+                        for_link(route, chunk), bytes(chunk.count));
+    } else if (route.on_host) {
+      workspace_.to_device += bytes(chunk.count);
     }
-    return target;
   }
 
   /// Waits for a chunk and takes its results, which frees the queue's slots.
-  void retire(int index, const Chunk& chunk) {
+  void retire(const Chunk& chunk) {
     {
       const Stage stage(backend_, "wait");
-      backend_.wait(chunk.queue);
+      backend_.wait(queue_at(chunk.index));
     }
-    if (plan_.out.staged) {
-      const Stage stage(backend_, "unstage");
-      copy_on_host(slice(plan_.out.view, plan_.element_size, chunk.first, chunk.out.size),
-                   for_link(plan_.out, index, chunk.first, chunk.out.size), plan_.element_size);
-    }
-    if (work_.finished) work_.finished(chunk);
+    if (!plan_.out.staged) return;
+    const Stage stage(backend_, "unstage");
+    scatter(plan_.out.walk, plan_.element_size, plan_.out.data, for_link(plan_.out, chunk),
+            chunk.first, chunk.count);
+  }
+
+  [[nodiscard]] std::int64_t bytes(std::int64_t count) const {
+    return count * static_cast<std::int64_t>(plan_.element_size);
+  }
+
+  /// The stride that a kernel sees.
+  static std::int64_t step(const Route& route) {
+    return route.on_host ? 1 : route.walk.axis[0].stride.x;
   }
 
   /// The chunk's place on the host's side of the link.
-  [[nodiscard]] RawView for_link(const Route& route, int index, std::size_t first,
-                                 std::size_t count) const {
-    if (!route.staged) return slice(route.view, plan_.element_size, first, count);
-    return {slot(workspace_.staging.data(), index * plan_.staging_slots + route.staging_slot),
-            count};
+  [[nodiscard]] std::byte* for_link(const Route& route, const Chunk& chunk) const {
+    if (!route.staged) return route.data + bytes(chunk.first);
+    return slot(workspace_.staging.data(), chunk.index * plan_.staging_slots + route.staging_slot);
   }
 
-  [[nodiscard]] RawView for_kernel(const Route& route, int index, std::size_t first,
-                                   std::size_t count) const {
-    if (!route.on_host()) return slice(route.view, plan_.element_size, first, count);
-    void* data = nullptr;
-    if (route.copied) {
-      data = slot(workspace_.device.data(), index * plan_.device_slots + route.device_slot);
-    } else if (route.staged) {
-      data = slot(workspace_.staging.mapped(), index * plan_.staging_slots + route.staging_slot);
-    } else {
-      data = static_cast<std::byte*>(route.mapped) + first * plan_.element_size;
-    }
-    return {data, count, 1, route.copied ? Memory::device : Memory::host};
+  [[nodiscard]] std::byte* for_kernel(const Route& route, const Chunk& chunk) const {
+    if (!route.on_host) return route.data + bytes(chunk.first * step(route));
+    if (route.copied)
+      return slot(workspace_.device.data(), chunk.index * plan_.device_slots + route.device_slot);
+    if (route.staged)
+      return slot(workspace_.staging.mapped(),
+                  chunk.index * plan_.staging_slots + route.staging_slot);
+    return static_cast<std::byte*>(route.mapped) + bytes(chunk.first);
   }
 
   [[nodiscard]] std::byte* slot(std::byte* pool, int number) const {
@@ -168,7 +166,7 @@ class Flow {
   Workspace& workspace_;
   Backend& backend_;
   const TransferPlan& plan_;
-  const ChunkWork& work_;
+  const MapJob& job_;
   std::array<Segment, pipeline_queues> segments_{};
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
@@ -176,8 +174,8 @@ class Flow {
 
 }  // namespace
 
-void run_flow(Workspace& workspace, const TransferPlan& plan, const ChunkWork& work) {
-  Flow(workspace, plan, work).run();
+void run_flow(Workspace& workspace, const TransferPlan& plan, const MapJob& job) {
+  Flow(workspace, plan, job).run();
 }
 
 void drain(Backend& backend, Queue queue) noexcept {

@@ -1,32 +1,27 @@
 #pragma once
 
-#include "core/signature.hpp"
-#include "core/transfer/mailbox.hpp"
-#include "core/transfer/workspace.hpp"
+#include "core/transfer/plan.hpp"
 
 namespace truevec::detail {
 
-/// Runs the calls that touch host memory on a backend that computes in device memory. Each runs
-/// after what the context has queued, and has finished when it returns or throws.
+/// Takes elementwise calls on host arrays through a backend that computes in device memory, in
+/// chunks whose ways up and down overlap.
 class Pipeline {
  public:
   Pipeline(Backend& backend, const ContextOptions& options)
-      : options_(options), workspace_(backend) {}
+      : workspace(backend), options_(options) {}
 
-  void run(const MapCall& call, const Signature& signature);
-  void run(const ReduceCall& call, const Signature& signature);
+  /// Runs after what the context has queued, and has finished when it returns or throws. False if
+  /// the job has no routes, and then nothing was done.
+  bool map(const MapJob& job, const Homes& homes);
 
-  [[nodiscard]] Transfers transfers() const { return {workspace_.to_device, workspace_.to_host}; }
+  [[nodiscard]] std::size_t budget() const { return options_.memory_budget; }
+  [[nodiscard]] Transfers transfers() const { return {workspace.to_device, workspace.to_host}; }
+
+  Workspace workspace;
 
  private:
-  /// Makes a copy between device and pinned memory one transfer; false if it is no such copy.
-  bool copy_whole(const MapCall& call, const Signature& signature);
-  /// Writes the result to the main queue's place in the mailbox.
-  void reduce_in_chunks(const ReduceCall& call, const Signature& signature);
-
   ContextOptions options_;
-  Workspace workspace_;
-  Mailbox mailbox_{workspace_};
 };
 
 }  // namespace truevec::detail

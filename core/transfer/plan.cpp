@@ -28,18 +28,8 @@ constexpr int most_queues_alone = 8;
 
 std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
-Route find_route(Backend& backend, const RawView& view, std::size_t element_size) {
-  Route route{view};
-  if (!route.on_host()) return route;
-  void* mapped =
-      backend.device_address(view.data, (view.stride == 1 ? view.size : 1) * element_size);
-  route.staged = mapped == nullptr || view.stride != 1;
-  route.mapped = route.staged ? nullptr : mapped;
-  return route;
-}
-
 void route_through_device(TransferPlan& plan) {
-  for (Route* route : {&plan.in[0], &plan.in[1], &plan.out}) route->copied = route->on_host();
+  for (Route* route : {&plan.in[0], &plan.in[1], &plan.out}) route->copied = route->on_host;
 }
 
 /// Numbers the slots of the routes that take `step`, and returns how many a queue needs.
@@ -85,7 +75,7 @@ Division into_segments(const TransferPlan& plan, std::size_t streams) {
 
 /// The automatic method: queues for every worker, as far as the chunks go.
 Division among_workers(const TransferPlan& plan, std::size_t workers) {
-  // Kernels reach every array where it is, so there is nothing to overlap.
+  // Kernels or one transfer reach every array where it is, so there is nothing to overlap.
   if (plan.staging_slots == 0 && plan.device_slots == 0) return {1, slot_sized(plan, plan.size)};
   const std::size_t queues = workers * queues_per_worker;
   const std::size_t chunk =
@@ -108,7 +98,7 @@ Division within_budget(const TransferPlan& plan, Division wanted, std::size_t bu
 /// Chooses queues, threads and the chunk for the routes as they stand.
 void divide(TransferPlan& plan, int streams, std::size_t budget) {
   plan.staging_slots = assign_slots(plan, &Route::staged, &Route::staging_slot);
-  plan.device_slots = assign_slots(plan, &Route::copied, &Route::device_slot);
+  plan.device_slots = plan.plain_copy ? 0 : assign_slots(plan, &Route::copied, &Route::device_slot);
   plan.segmented = streams > 0;
 
   const std::size_t workers = useful_workers(plan, streams);
@@ -121,31 +111,56 @@ void divide(TransferPlan& plan, int streams, std::size_t budget) {
 
 }  // namespace
 
-TransferPlan make_plan(Workspace& workspace, const ContextOptions& options,
-                       std::size_t element_size, const RawView& x, const RawView& y,
-                       const RawView& out) {
+std::optional<TransferPlan> find_routes(Backend& backend, const MapJob& job, const Homes& homes) {
   TransferPlan plan;
-  plan.size = std::max(x.size, out.size);
-  plan.element_size = element_size;
-  plan.in = {find_route(workspace.backend, x, element_size),
-             find_route(workspace.backend, y, element_size)};
-  plan.out = find_route(workspace.backend, out, element_size);
+  plan.size = job.walk.size;
+  plan.element_size = size_of(job.type);
+  const auto find = [&](Route& route, const void* data, Memory home, std::int64_t Offsets::*array) {
+    AxisList axes = axes_of(job.walk);
+    for (Axis& axis : axes) axis.stride = {axis.stride.*array, 0, 0};
+    number_in_order(axes, &Offsets::out);
+    route = {static_cast<std::byte*>(const_cast<void*>(data)), home == Memory::host,
+             make_walk(axes, Pace::given)};
+    if (!route.on_host) return route.walk.rank == 1;
+    if (route.is_contiguous())
+      route.mapped = backend.device_address(data, plan.size * plan.element_size);
+    route.staged = route.mapped == nullptr;
+    return route.walk.rank == 1 || job.op == Op::copy ||
+           std::ranges::none_of(axes, [](const Axis& axis) { return axis.stride.x == 0; });
+  };
+  const int inputs = facts(job.op).inputs;
+  if ((inputs > 0 && !find(plan.in[0], job.x, homes.x, &Offsets::x)) ||
+      (inputs > 1 && !find(plan.in[1], job.y, homes.y, &Offsets::y)) ||
+      !find(plan.out, job.out, homes.out, &Offsets::out)) {
+    return std::nullopt;
+  }
+  plan.plain_copy = job.op == Op::copy && homes.x != homes.out &&
+                    (plan.out.on_host ? plan.in[0] : plan.out).is_contiguous();
+  if (plan.plain_copy && !plan.in[0].staged && !plan.out.staged) route_through_device(plan);
+  return plan;
+}
 
+void divide_work(TransferPlan& plan, Workspace& workspace, const ContextOptions& options) {
   // One kernel on host memory uses both directions of the link at once, with one launch. But a
-  // reduction may read its input twice, and a stream count asks for the classic pipeline.
-  if (options.pipeline_streams > 0 || out.data == nullptr) route_through_device(plan);
+  // stream count asks for the classic pipeline.
+  if (options.pipeline_streams > 0) route_through_device(plan);
+  const auto uses_kernels = [&] {
+    return !plan.in[0].copied && !plan.in[1].copied && !plan.out.copied;
+  };
+  const int streams =
+      plan.plain_copy && !plan.in[0].staged && !plan.out.staged ? 0 : options.pipeline_streams;
 
   for (std::size_t budget = options.memory_budget;;) {
-    divide(plan, options.pipeline_streams, budget);
-    const std::size_t slot_bytes = plan.queues * plan.chunk * element_size;
+    divide(plan, streams, budget);
+    const std::size_t slot_bytes = plan.queues * plan.chunk * plan.element_size;
     workspace.staging.reserve(plan.staging_slots * slot_bytes);
-    if (plan.device_slots == 0 && plan.staging_slots > 0 && workspace.staging.mapped() == nullptr) {
+    if (uses_kernels() && plan.staging_slots > 0 && workspace.staging.mapped() == nullptr) {
       route_through_device(plan);
       continue;
     }
     try {
       workspace.device.reserve(plan.device_slots * slot_bytes);
-      return plan;
+      return;
     } catch (const Error& error) {
       // A nearly full device still has room for smaller chunks.
       budget = plan.device_slots * slot_bytes / 2;

@@ -4,13 +4,17 @@
 
 #include <array>
 
+#include "core/plan/plans.hpp"
 #include "core/transfer/workspace.hpp"
 
 namespace truevec::detail {
 
 /// One array's way. Device memory, and an array that the call leaves out, takes neither step.
 struct Route {
-  RawView view;
+  std::byte* data = nullptr;
+  bool on_host = false;
+  /// From its own strides, in `x`, to consecutive places in `out`. On a device it has one axis.
+  Walk walk{1, 0, {}};
   /// Passes through a slot of the staging pool.
   bool staged = false;
   /// Passes through a slot of the device pool. If not, kernels work on host memory directly.
@@ -21,7 +25,7 @@ struct Route {
   int staging_slot = 0;
   int device_slot = 0;
 
-  [[nodiscard]] bool on_host() const { return view.data != nullptr && view.memory == Memory::host; }
+  [[nodiscard]] bool is_contiguous() const { return walk.rank == 1 && walk.axis[0].stride.x == 1; }
 };
 
 struct TransferPlan {
@@ -29,6 +33,9 @@ struct TransferPlan {
   std::size_t element_size = 0;
   std::array<Route, 2> in;
   Route out;
+  /// Whether it is a copy to or from a contiguous device array, which transfers make with no
+  /// kernel.
+  bool plain_copy = false;
 
   /// Slots of `chunk` elements that each queue has in each pool.
   int staging_slots = 0;
@@ -41,9 +48,11 @@ struct TransferPlan {
   bool segmented = false;
 };
 
-/// Plans a call of at least one element, and reserves its pools. A reduction has no `out`.
-TransferPlan make_plan(Workspace& workspace, const ContextOptions& options,
-                       std::size_t element_size, const RawView& x, const RawView& y,
-                       const RawView& out);
+/// The routes of a job of at least one element. There are none if an array on the device does not
+/// run evenly through it, or if one on the host would be sent several times over.
+std::optional<TransferPlan> find_routes(Backend& backend, const MapJob& job, const Homes& homes);
+
+/// Completes a plan, and reserves its pools.
+void divide_work(TransferPlan& plan, Workspace& workspace, const ContextOptions& options);
 
 }  // namespace truevec::detail

@@ -20,6 +20,9 @@ struct Workspace {
 
   Backend& backend;
   Pool staging{backend, Placement::pinned};
+  /// For small arrays and results. Its users stack their parts.
+  Pool mailbox{backend, Placement::pinned};
+  std::size_t mail_bytes = 0;
   Pool device{backend, Placement::compute};
   std::atomic<std::uint64_t> to_device = 0;
   std::atomic<std::uint64_t> to_host = 0;

@@ -29,22 +29,24 @@ std::vector<TimedOp> offered_ops() {
 Call library_call(Context& context, const Operands& a) {
   const Memory memory = a.on_device() ? Memory::device : Memory::host;
   const auto view = [&](const void* data) {
-    return detail::RawView{const_cast<void*>(data), a.size, a.stride, memory};
+    return detail::RawView{const_cast<void*>(data), static_cast<std::int64_t>(a.size), a.stride,
+                           memory};
   };
-  const auto running = [&](auto call) -> Call {
-    return [&context, call] { detail::run(context, call); };
-  };
-  const auto x = a.op->inputs > 0 ? view(a.x) : detail::RawView{};
-  const auto y = a.op->inputs > 1 ? view(a.op.in_place ? a.out : a.y) : detail::RawView{};
-  if (a.op->is_reduction()) {
-    return running(
-        detail::ReduceCall{a.op.row, a.type, detail::Form::rounded, x, y, {a.out, 1, 1, memory}});
-  }
   const auto scalar = [&](int value) {
     return visit_type(a.type, [&]<class T>(T) { return detail::Scalar(static_cast<T>(value)); });
   };
-  return running(detail::MapCall{a.op.row, a.type, x, y, view(a.out), scalar(alpha),
-                                 scalar(a.op.in_place ? 1 : beta)});
+  return [&context, op = a.op, type = a.type, x = view(a.x), y = view(a.op.in_place ? a.out : a.y),
+          out = view(a.out), first = scalar(alpha), second = scalar(a.op.in_place ? 1 : beta)] {
+    if (!op->is_reduction())
+      return run(context,
+                 detail::MapCall{op.row, type, x.array(), y.array(), out.array(), first, second});
+    run(context, detail::ReduceCall{op.row,
+                                    type,
+                                    op->result_type(type),
+                                    x.array(),
+                                    y.array(),
+                                    {out.data, {}, {}, out.memory}});
+  };
 }
 
 }  // namespace truevec::perf

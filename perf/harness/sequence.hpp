@@ -69,7 +69,8 @@ struct Sequence {
     if (data == Data::zeros) return T{};
     if (data == Data::whole) return static_cast<T>(between(bits, -1000, 1000));
     if constexpr (!Real<T>) {
-      return static_cast<T>(bits);
+      // Sums of 2^35 squared differences fit.
+      return static_cast<T>(between(bits, -8191, 8191));
     } else if constexpr (!std::is_floating_point_v<T>) {
       return static_cast<T>(static_cast<float>(uniform(bits)));
     } else {

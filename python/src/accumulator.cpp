@@ -1,4 +1,4 @@
-// An Accumulator's state is a bytearray that holds the partial form of a sum. It changes only under
+// An Accumulator's state is a bytearray that holds a wide sum. It changes only under
 // the GIL, so threads may share one.
 
 #include <nanobind/stl/optional.h>
@@ -6,8 +6,8 @@
 
 #include <stdexcept>
 
+#include "python/src/copies.hpp"
 #include "python/src/module.hpp"
-#include "python/src/whole.hpp"
 #include "truevec/detail/accumulation.hpp"
 
 namespace truevec::python {
@@ -16,7 +16,7 @@ namespace {
 using detail::Op;
 
 std::size_t state_size(Type type) {
-  return sizeof(std::int64_t) * detail::partial_words(Op::sum, type);
+  return sizeof(std::int64_t) * detail::wide_layout(type).words();
 }
 
 Type state_type(std::string_view dtype, const nb::bytearray& state) {
@@ -25,8 +25,12 @@ Type state_type(std::string_view dtype, const nb::bytearray& state) {
   throw std::invalid_argument("the accumulator's state is damaged");
 }
 
+std::int64_t* words_of(const nb::bytearray& state) {
+  return static_cast<std::int64_t*>(const_cast<void*>(state.data()));
+}
+
 nb::bytearray new_state(std::string_view dtype) {
-  const detail::AnyPartial zeros{};
+  const detail::AnyAccumulation zeros{};
   return nb::bytearray(zeros.data(), state_size(type_named(dtype, "the accumulator")));
 }
 
@@ -41,15 +45,26 @@ void accumulate(std::string_view dtype, nb::bytearray state, std::string_view na
             .c_str());
   }
   if (call.y) check_same_shape(*call.x, *call.y);
-  const detail::AnyPartial piece = unrounded_sum(reduction, call, backend);
+  detail::AnyAccumulation piece{};
+  call.may_stop = true;
+  in_place_or_copied(call, [&] {
+    const detail::ReduceCall sum{.op = reduction.op,
+                                 .type = type,
+                                 .out_type = facts(type).sum,
+                                 .x = raw(call.x),
+                                 .y = raw(call.y),
+                                 .out = {piece.data()},
+                                 .form = detail::Form::wide};
+    execute(call, backend, [&](Context& context) { run(context, sum); });
+  });
   // Python would otherwise raise for a waiting Ctrl-C on our return, with the sum changed.
   check_signals();
-  detail::merge_partials(Op::sum, type, state.data(), piece.data());
+  detail::merge_accumulations(type, words_of(state), piece.data());
 }
 
 void merge(std::string_view dtype, nb::bytearray state, const nb::bytearray& other) {
   state_type(dtype, other);
-  detail::merge_partials(Op::sum, state_type(dtype, state), state.data(), other.data());
+  detail::merge_accumulations(state_type(dtype, state), words_of(state), words_of(other));
 }
 
 void negate(std::string_view dtype, nb::bytearray state) {
@@ -58,16 +73,13 @@ void negate(std::string_view dtype, nb::bytearray state) {
   });
 }
 
-const std::int64_t* words_of(const nb::bytearray& state) {
-  return static_cast<const std::int64_t*>(state.data());
-}
-
 nb::object finish(std::string_view dtype, const nb::bytearray& state, bool root,
                   nb::handle result_dtype) {
   const Type type = state_type(dtype, state);
   const detail::Operation& reduction = facts(root ? Op::norm : Op::sum);
   check_takes(reduction, type, "root");
   const Type out_type = result_type(reduction, root ? "root" : "value", type, result_dtype);
+  if (!is_real(out_type)) return to_true_integer(words_of(state));
   std::int64_t result = 0;
   detail::round_accumulation(type, words_of(state), root, out_type, &result);
   return to_number(out_type, &result);

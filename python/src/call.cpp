@@ -67,7 +67,9 @@ void make_agree(Operand& a, Operand& b, bool reals) {
 }
 
 detail::RawView vector_of(const Operand& operand) {
-  if (operand.shape().size() == 1) return detail::as_vector(operand.raw());
+  const detail::RawArray array = operand.raw();
+  if (array.extents.size() == 1)
+    return {array.data, array.extents[0], array.strides[0], array.memory};
   throw std::invalid_argument(operand.name() +
                               (" has shape " + detail::shape_text(operand.shape())) +
                               ", but must have one axis");
@@ -92,7 +94,8 @@ Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y,
   }
   Operand& second = call.y.emplace("y", y, Access::read);
   make_agree(first, second, reals);
-  call.shape = detail::common_shape(first.raw(), second.raw());
+  const detail::SmallShape shape = detail::common_shape(first.raw(), second.raw());
+  call.shape.assign(shape.begin(), shape.end());
   check_same_labels(first, second);
   return call;
 }
@@ -148,7 +151,8 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
   const std::string_view backend = name.value_or("");
   // The first of these that is on a GPU gives the stream.
   const Operand* leader = nullptr;
-  bool wait = check && call.indices && call.indices->gpu() && !call.indices->is_captured();
+  const auto& doubted = call.may_overflow ? call.x : call.indices;
+  bool wait = check && doubted && doubted->gpu() && !doubted->is_captured();
   for (const auto* operand :
        {&call.out, &call.x, &call.y, &call.indices, &call.columns, &call.bias}) {
     if (!*operand || !(*operand)->gpu()) continue;

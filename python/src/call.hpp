@@ -48,6 +48,8 @@ struct Call {
   bool may_stop = false;
   /// Whether other processes take part, and would not repeat it.
   bool with_ranks = false;
+  /// Whether a sum of integers may not fit its type.
+  bool may_overflow = false;
 };
 
 inline detail::RawArray raw(const std::optional<Operand>& operand) {
@@ -74,7 +76,8 @@ Type result_type(const detail::Operation& reduction, std::string_view subject, T
 void make_out(Call& call, Extents shape, Type type);
 
 /// Calls `work`, without the GIL, on a context that is ordered with the arrays' libraries. With
-/// `check`, it waits to hear what a GPU makes of the indices, unless a graph is being captured.
+/// `check`, it waits to hear whether a GPU met a bad index or an overflow, unless a graph is being
+/// captured.
 void execute(const Call& call, BackendName backend, const std::function<void(Context&)>& work,
              bool check = false);
 

@@ -6,6 +6,7 @@
 
 #include "core/host/float_mode.hpp"
 #include "python/src/imports.hpp"
+#include "truevec/detail/accumulation.hpp"
 
 namespace truevec::python {
 namespace {
@@ -85,6 +86,15 @@ nb::object to_number(Type type, const void* element) {
       return nb::int_(value);
     }
   });
+}
+
+nb::object to_true_integer(const std::int64_t* state) {
+  constexpr detail::WideLayout layout = detail::wide_layout(Type::i64);
+  nb::object value = nb::int_(0);
+  int top = layout.digits - 1;
+  while (top > -layout.first_place && state[top] == 0) --top;
+  for (; top >= -layout.first_place; --top) value = (value << nb::int_(32)) + nb::int_(state[top]);
+  return value;
 }
 
 }  // namespace truevec::python

@@ -24,5 +24,7 @@ Type type_named(std::string_view dtype, std::string_view subject);
 detail::Scalar to_scalar(Type type, nb::handle number);
 /// A `float` or an `int` with exactly this element's value.
 nb::object to_number(Type type, const void* element);
+/// The `int` that the state of an Accumulator of integers holds, however large.
+nb::object to_true_integer(const std::int64_t* state);
 
 }  // namespace truevec::python

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "python/src/copies.hpp"
 #include "python/src/imports.hpp"
-#include "python/src/merged.hpp"
 #include "python/src/module.hpp"
 
 namespace truevec::python {
@@ -48,14 +48,9 @@ nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle
   const detail::Scalar a = to_scalar(type, alpha);
   const detail::Scalar b = to_scalar(type, beta);
   in_place_or_copied(call, [&] {
-    const Merged merged(call, detail::Pace::output);
     execute(call, backend, [&](Context& context) {
-      if (merged.is_vector()) {
-        return detail::run(
-            context, detail::MapCall{map.op, type, merged.x(), merged.y(), merged.out(), a, b});
-      }
       detail::run(context,
-                  detail::NdMapCall{map.op, type, raw(call.x), raw(call.y), target.raw(), a, b});
+                  detail::MapCall{map.op, type, raw(call.x), raw(call.y), target.raw(), a, b});
     });
   });
   const bool labelled = call.x && out.is_none() &&

@@ -9,6 +9,7 @@ namespace {
 PyObject* exception_for(ErrorCode code) {
   if (code == ErrorCode::out_of_memory) return PyExc_MemoryError;
   if (code == ErrorCode::out_of_range) return PyExc_IndexError;
+  if (code == ErrorCode::overflow) return PyExc_OverflowError;
   const bool refusal = code == ErrorCode::invalid_argument || code == ErrorCode::backend_not_built;
   return refusal ? PyExc_ValueError : PyExc_RuntimeError;
 }

@@ -27,7 +27,7 @@ std::int64_t groups_named(const Call& call, const detail::RawGrouping& keys, Bac
   }
   std::int64_t greatest = 0;
   const detail::ReduceCall raw{
-      detail::Op::max, keys.index_type, detail::Form::rounded, keys.indices, {}, {&greatest, 1}};
+      detail::Op::max, keys.index_type, keys.index_type, keys.indices.array(), {}, {&greatest}};
   execute(call, backend, [&](Context& context) { detail::run(context, raw); });
   greatest = to_integer(to_number(keys.index_type, &greatest));
   return std::clamp<std::int64_t>(greatest, -1, INT64_MAX - 1) + 1;
@@ -122,7 +122,7 @@ void Grouping::by_rows(const GroupingArguments& given, Call& call, BackendName b
   raw_ = read_indices(call, keys ? By::keys : By::segments, name, keys ? given.by : given.offsets);
   shape_ = call.shape;
   if (!keys) {
-    shape_[0] = static_cast<std::int64_t>(raw_.indices.size) - 1;
+    shape_[0] = raw_.indices.size - 1;
   } else if (!given.groups.is_none()) {
     shape_[0] = to_integer(given.groups);
     if (shape_[0] < 0) throw std::invalid_argument("groups is negative");

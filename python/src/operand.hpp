@@ -13,7 +13,7 @@
 
 #include "python/src/contexts.hpp"
 #include "python/src/elements.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::python {
 

@@ -25,13 +25,16 @@ RawPartial collect(std::string_view name, nb::handle x, nb::handle y, nb::handle
   const Extents shape = grouping.shape();
   if (!grouping.is_whole()) check_unlabelled(call);
 
-  const detail::PartialCall raw_call{reduction.op,     input.type(),   input.raw(),
-                                     raw(call.y),      grouping.raw(), shape.empty() ? 0 : shape[0],
-                                     is_true(skip_nan)};
+  const detail::ReduceCall raw_call{.op = reduction.op,
+                                    .type = input.type(),
+                                    .x = input.raw(),
+                                    .y = raw(call.y),
+                                    .grouping = grouping.raw(),
+                                    .options = {.skip_nan = is_true(skip_nan)}};
   call.may_stop = true;
   std::optional<RawPartial> made;
   execute(call, backend, [&](Context& context) {
-    made.emplace(context, raw_call).reshape(shape);
+    made.emplace(context, raw_call, shape.empty() ? 0 : shape[0]).reshape(shape);
     made->shift(first);
   });
   return std::move(made).value();
@@ -53,10 +56,21 @@ nb::object written(const RawPartial& partial, Type type, const auto& write) {
   return out ? out->array() : to_number(type, &number);
 }
 
+/// For a single sum of integers.
+nb::object true_integer(const RawPartial& partial, std::string_view name) {
+  if (partial.size() != 1 || is_real(partial.type()))
+    throw std::invalid_argument("these are not one sum of integers");
+  detail::AnyAccumulation state{};
+  partial.write(named(detail::reductions, name).op, 0, Type::i64, state.data(), detail::Form::wide);
+  return to_true_integer(state.data());
+}
+
 nb::object finish(const RawPartial& partial, std::string_view name, nb::handle dtype,
                   double correction) {
   const detail::Operation& reduction = named(detail::groupable, name);
   const Type type = result_type(reduction, name, partial.type(), dtype);
+  if (partial.extents().empty() && reduction.is_sum() && !is_real(type))
+    return true_integer(partial, name);
   return written(partial, type,
                  [&](void* out) { partial.write(reduction.op, correction, type, out); });
 }
@@ -97,6 +111,7 @@ void define_partial(nb::module_& module) {
       .def("__sizeof__", &RawPartial::bytes)
       .def("__add__", add)
       .def("finish", finish, nb::arg("name"), any("dtype"), nb::arg("correction"))
+      .def("true_integer", true_integer)
       .def("counts", counts)
       .def("to_bytes", to_bytes)
       .def("__getstate__", to_bytes)

@@ -50,6 +50,7 @@ nb::object product(std::string_view name, nb::handle a, nb::handle structure, nb
     check_same_type(given, result);
     raw.bias = given.raw();
   }
+  call.may_overflow = !is_real(type);
   // The bias may be `out`.
   call.may_stop = out.is_none() || bias.is_none();
   execute(

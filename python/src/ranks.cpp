@@ -10,7 +10,7 @@
 
 #include "python/src/call.hpp"
 #include "python/src/module.hpp"
-#include "truevec/detail/total.hpp"
+#include "truevec/detail/accumulation.hpp"
 
 namespace truevec::python {
 namespace {
@@ -69,8 +69,7 @@ nb::bytes add_states(nb::handle ranks, std::string_view dtype, const nb::bytes& 
                     std::as_writable_bytes(std::span(words)).begin());
   {
     const WithoutGil released;
-    const auto count =
-        static_cast<std::int64_t>(words.size() / partial_words(detail::Op::sum, type));
+    const auto count = static_cast<std::int64_t>(words.size() / detail::wide_layout(type).words());
     agree(all, [&] { return std::vector<std::int64_t>{count, static_cast<int>(type)}; });
     all_reduce(all, type, words.data(), count);
   }

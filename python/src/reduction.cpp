@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "python/src/copies.hpp"
 #include "python/src/grouping.hpp"
 #include "python/src/imports.hpp"
 #include "python/src/module.hpp"
 #include "python/src/ranks.hpp"
-#include "python/src/whole.hpp"
 
 namespace truevec::python {
 namespace {
@@ -44,41 +44,45 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
   const Operand& input = call.x.value();
   check_takes(reduction, input.type(), name);
   if (!out.is_none()) check_same_device(input, call.out.emplace("out", out, Access::write));
-  const Formula formula{reduction,
-                        result_type(reduction, name, call, dtype),
-                        {to_real(correction), is_true(skip_nan)}};
+  const Type out_type = result_type(reduction, name, call, dtype);
+  const ReduceOptions options{to_real(correction), is_true(skip_nan)};
   const Grouping grouping({axis, is_true(keepdims), offsets, by, groups}, call, backend);
   if (!grouping.is_whole()) check_unlabelled(call);
 
   // As in NumPy. A Python float would pass for a float64 with whoever maps this over groups.
   const bool scalar = !axis.is_none() && !call.out && grouping.shape().empty() &&
-                      x.type().is(imports.ndarray) && size_of(formula.out_type) < 8 &&
-                      is_real(formula.out_type);
+                      x.type().is(imports.ndarray) && size_of(out_type) < 8 && is_real(out_type);
   if (call.out) {
     check_out_shape(name, call, grouping, call.out->shape());
   } else if (scalar || !grouping.shape().empty()) {
-    make_out(call, grouping.shape(), formula.out_type);
+    make_out(call, grouping.shape(), out_type);
   }
 
   call.with_ranks = !ranks.is_none();
   call.may_stop = !call.with_ranks;
-  std::int64_t number = 0;
-  if (grouping.is_whole() && ranks.is_none()) {
-    reduce_whole(formula, call, backend, &number);
-  } else {
-    const detail::GroupCall grouped{
-        reduction.op,   input.type(),   formula.out_type,
-        input.raw(),    raw(call.y),    call.out ? call.out->raw() : detail::RawArray{&number},
-        grouping.raw(), formula.options};
-    const std::optional<detail::Ranks> all =
-        ranks.is_none() ? std::nullopt : std::optional(ranks_of(ranks));
+  const bool true_integer = !call.out && reduction.is_sum() && !is_real(out_type);
+  call.may_overflow = call.out && detail::may_overflow(reduction.op, input.type(), out_type,
+                                                       detail::count_of(call.shape));
+  const std::optional<detail::Ranks> all =
+      ranks.is_none() ? std::nullopt : std::optional(ranks_of(ranks));
+  std::int64_t number[detail::wide_layout(Type::i64).words()];
+  const auto attempt = [&] {
+    const detail::ReduceCall grouped{
+        reduction.op,   input.type(),
+        out_type,       input.raw(),
+        raw(call.y),    call.out ? call.out->raw() : detail::RawArray{number},
+        grouping.raw(), options,
+        false,          true_integer ? detail::Form::wide : detail::Form::rounded};
     execute(
         call, backend,
         [&](Context& context) { all ? run(*all, context, grouped) : run(context, grouped); },
         is_true(check));
-  }
+  };
+  grouping.is_whole() && !all ? in_place_or_copied(call, attempt) : attempt();
   if (scalar) return call.out->array()[nb::tuple()];
-  return call.out ? call.out->array() : to_number(formula.out_type, &number);
+  return call.out       ? call.out->array()
+         : true_integer ? to_true_integer(number)
+                        : to_number(out_type, number);
 }
 
 }  // namespace

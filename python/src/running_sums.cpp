@@ -15,7 +15,7 @@ namespace {
 constexpr const detail::Operation& sum = detail::facts(detail::Op::sum);
 
 nb::object cumsum(nb::handle x, nb::handle along, nb::handle dtype, nb::handle out,
-                  BackendName backend) {
+                  nb::handle check, BackendName backend) {
   const std::vector<std::int64_t> axes = to_axes(along);
   if (!along.is_none() && axes.size() != 1) {
     throw std::invalid_argument("cumsum takes one axis, not " + detail::shape_text(axes));
@@ -30,7 +30,9 @@ nb::object cumsum(nb::handle x, nb::handle along, nb::handle dtype, nb::handle o
   if (!call.out) make_out(call, axis ? Extents(call.shape) : Extents(&count, 1), type);
 
   const detail::ScanCall scan{input.type(), type, input.raw(), raw(call.out), axis};
-  execute(call, backend, [&](Context& context) { detail::run(context, scan); });
+  call.may_overflow = detail::may_overflow(sum.op, input.type(), type, count);
+  execute(
+      call, backend, [&](Context& context) { detail::run(context, scan); }, is_true(check));
   return call.out.value().array();
 }
 
@@ -50,14 +52,16 @@ void index_add(nb::handle totals, nb::handle keys, nb::handle values, nb::handle
                                 "; their rows must have one shape");
   }
 
-  const detail::GroupCall grouped{.op = sum.op,
-                                  .type = x.type(),
-                                  .out_type = result_type(sum, "index_add", call, nb::none(), true),
-                                  .x = x.raw(),
-                                  .y = {},
-                                  .out = out.raw(),
-                                  .grouping = grouping,
-                                  .onto = true};
+  const detail::ReduceCall grouped{
+      .op = sum.op,
+      .type = x.type(),
+      .out_type = result_type(sum, "index_add", call, nb::none(), true),
+      .x = x.raw(),
+      .y = {},
+      .out = out.raw(),
+      .grouping = grouping,
+      .onto = true};
+  call.may_overflow = !is_real(out.type());
   execute(
       call, backend, [&](Context& context) { detail::run(context, grouped); }, is_true(check));
 }
@@ -65,7 +69,8 @@ void index_add(nb::handle totals, nb::handle keys, nb::handle values, nb::handle
 }  // namespace
 
 void define_running_sums(nb::module_& module) {
-  module.def("cumsum", cumsum, any("x"), any("axis"), any("dtype"), any("out"), any("backend"));
+  module.def("cumsum", cumsum, any("x"), any("axis"), any("dtype"), any("out"), any("check"),
+             any("backend"));
   module.def("index_add", index_add, any("totals"), any("keys"), any("values"), any("check"),
              any("backend"));
 }

@@ -54,6 +54,11 @@ def finish(request: Request, nested: Any, axis: Any, keepdims: bool) -> Any:
     return merge(nested).finish(request.name, request.dtype, float(request.correction))
 
 
+def finish_integer(name: str, nested: Any, axis: Any, keepdims: bool) -> Any:
+    total = merge(nested)
+    return np.full(total.shape, total.true_integer(name), object)
+
+
 def collect_chunk(
     request: Request, starts: list[int], weight: int, *arrays: Any, block_id: Any = None
 ) -> _core.RawPartial:
@@ -189,6 +194,9 @@ def reduce(request: Request, x: Any, y: Any) -> Any:
     if request.gives_number and request.out is not None:
         return write_number(request, x, y)
     tree = Tree(request, x, y)
+    is_sum = request.name in ("sum", "dot", "squared_distance")
+    if tree.axes and request.gives_number and is_sum and tree.dtype.kind == "i":
+        return Integer(tree.grow(functools.partial(finish_integer, request.name)).compute().item())
     if tree.axes:
         rounding = Request(request.name, dtype=request.dtype, correction=request.correction)
         result = tree.grow(functools.partial(finish, rounding))

@@ -11,7 +11,8 @@ sum: OfOne[float] = of_one(
     "sum",
     "The exact sum of x[i], rounded once.\n\n"
     "The result is float64 for float64 and float32 for the other reals, unless `dtype` names\n"
-    "another real type. Integers give int64, which wraps. The sum of nothing is 0.",
+    "another real type. Integers give the true `int`, or in an array int64, which raises\n"
+    "OverflowError if it is too small. The sum of nothing is 0.",
 )
 dot = of_two("dot", "The exact sum of x[i] * y[i], rounded once as `sum` is.")
 norm: OfOne[float] = of_one(
@@ -32,7 +33,7 @@ distance = of_two(
 mean: OfOne[float] = of_one(
     "mean",
     "The exact sum of x[i] over their number, rounded once.\n\n"
-    "Integers do not wrap, and give float64. The mean of nothing is NaN.",
+    "Integers give float64. The mean of nothing is NaN.",
 )
 var = of_spread(
     "var",

@@ -13,14 +13,16 @@ def cumsum(
     *,
     dtype: Any = None,
     out: Any = None,
+    check: bool = True,
     backend: str | None = None,
 ) -> Any:
     """Each exact sum x[0] + ... + x[i] along `axis`, rounded once; without an axis, of flattened x.
 
     The dtype is that of `sum`, unless `dtype` or `out` has another real type, or for integers that
-    of `x`. `out` may be `x` itself.
+    of `x`. `out` may be `x` itself. A sum of integers that does not fit raises OverflowError; on a
+    GPU the call waits to learn that, unless `check` is false.
     """
-    return _core.cumsum(x, axis, dtype, out, backend)
+    return _core.cumsum(x, axis, dtype, out, check, backend)
 
 
 def index_add(
@@ -29,8 +31,8 @@ def index_add(
     """Adds each row values[i] to the row totals[keys[i]], in place, and returns `totals`.
 
     The old value is one more term of an exact sum, which is rounded once. Rows that no key names
-    keep their bits. A key that is negative or too great raises IndexError; on a GPU the call waits
-    to learn that, unless `check` is false.
+    keep their bits. A key that is negative or too great raises IndexError, and a total of integers
+    that does not fit OverflowError; on a GPU the call waits to learn that, unless `check` is false.
     """
     _core.index_add(totals, keys, values, check, backend)
     return totals

@@ -64,7 +64,7 @@ class _Ranks:
         self.comm.Allreduce(MPI.IN_PLACE, failed, MPI.MIN)
         if failed[0] < self.size:
             # Every rank has the built-in classes, and can make them of a message.
-            known = [TypeError, ValueError, IndexError, MemoryError]
+            known = [TypeError, ValueError, IndexError, OverflowError, MemoryError]
             kind = next((kind for kind in known if isinstance(error, kind)), RuntimeError)
             kind, message = self.comm.bcast((kind, str(error)), int(failed[0]))
             raise kind(f"rank {failed[0]}: {message}")

@@ -10,7 +10,7 @@
 #include "io/shape.hpp"
 #include "tests/cli/on_backend.hpp"
 #include "truevec/context.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::tests {
 namespace {
@@ -110,14 +110,14 @@ class Pieces : public OnBackend {
     const detail::RawArray result{out.bytes.data(), out_shape.numbers(), out_strides.numbers()};
     if (!job.command.running) {
       const auto by = job.axes.empty() ? detail::By::everything : detail::By::axes;
-      run(context, detail::GroupCall{job.command.operation.op,
-                                     x.type,
-                                     out.type,
-                                     first,
-                                     last,
-                                     result,
-                                     {by, job.axes},
-                                     job.options});
+      run(context, detail::ReduceCall{job.command.operation.op,
+                                      x.type,
+                                      out.type,
+                                      first,
+                                      last,
+                                      result,
+                                      {by, job.axes},
+                                      job.options});
       return out;
     }
     if (job.options.skip_nan) {
@@ -150,8 +150,15 @@ class Pieces : public OnBackend {
         job.inputs.push_back(io::concat(i, ".npy"));
         save(job.inputs.back(), inputs.back().file(below(2) == 0 ? Order::c : Order::fortran));
       }
+      Array expected;
+      try {
+        expected = in_one_call(context, job, inputs);
+      } catch (const Error& error) {
+        EXPECT_EQ(error.code(), ErrorCode::overflow);
+        EXPECT_EQ(error_of([&] { cli::run(job); }), error.what());
+        continue;
+      }
       cli::run(job);
-      const Array expected = in_one_call(context, job, inputs);
       const std::string written = load("out.npy");
       EXPECT_TRUE(written == expected.file(Order::c) || written == expected.file(Order::fortran))
           << command.name << ", trial " << trial << ": " << io::describe(shape) << ' '
@@ -201,14 +208,10 @@ TEST_P(Pieces, CarryEveryBitOfATotal) {
             "1e+300\n1e+300\n1e+300\n1e+300\n1e+100\n1\n5e-324\n");
 }
 
-TEST_P(Pieces, CarryAnOverflowUpToTheLimit) {
+TEST_P(Pieces, CarryATotalBeyondTheTypesRange) {
   const std::string greatest = "3.4028235e+38\n";
-  EXPECT_EQ(cumsum(repeated(greatest, 64) + repeated('-' + greatest, 64), Type::f32),
-            greatest + repeated("inf\n", 125) + greatest + "0\n");
-  const std::string before = load("out.csv");
-  EXPECT_TRUE(contains(error_of([&] { cumsum(repeated(greatest, 80), Type::f32); }),
-                       "more than 64 times the greatest f32"));
-  EXPECT_EQ(load("out.csv"), before);
+  EXPECT_EQ(cumsum(repeated(greatest, 200) + repeated('-' + greatest, 200), Type::f32),
+            greatest + repeated("inf\n", 397) + greatest + "0\n");
   EXPECT_EQ(cumsum("inf\n" + repeated(greatest, 80), Type::f32), repeated("inf\n", 81));
 }
 

@@ -6,7 +6,8 @@
 #include <cstring>
 
 #include "backends/cpu/map/map.hpp"
-#include "backends/cpu/reduce/vector.hpp"
+#include "backends/cpu/reduce/reduce.hpp"
+#include "backends/cpu/scan/scan.hpp"
 #include "core/engine.hpp"
 #include "core/host/memory.hpp"
 #include "truevec/error.hpp"
@@ -44,18 +45,26 @@ class DelayingBackend final : public detail::Backend {
             }};
   }
 
-  void map(Queue queue, const detail::MapCall& call) override {
-    enqueue(PretendDevice::launch, queue, {call.x, call.y, call.out},
-            [call] { detail::map_on_host(call, 0, call.out.size); });
+  void map(Queue queue, const detail::MapJob& job) override {
+    const int inputs = facts(job.op).inputs;
+    enqueue(PretendDevice::launch, queue,
+            {inputs > 0 ? job.x : nullptr, inputs > 1 ? job.y : nullptr, job.out},
+            [job] { detail::map_on_host(job); });
   }
 
-  void reduce(Queue queue, const detail::ReduceCall& call) override {
-    enqueue(PretendDevice::launch, queue, {call.x, call.y, call.out}, [call] {
-      detail::Total<> total(call.op, call.type);
-      total.merge(detail::reduce_on_host(call, 0, call.x.size).data(), 0, call.x.size);
-      total.write(call.form, call.out.data);
-    });
+  void reduce(const detail::ReduceJob& job) override {
+    const bool reads = job.inner.size * job.outer.size > 0;
+    enqueue(PretendDevice::launch, detail::main_queue,
+            {reads ? job.x : nullptr, reads ? job.y : nullptr, job.out, job.epilogue.spill.words},
+            [job] { detail::reduce_on_host(job); });
   }
+
+  void scan(const detail::ScanJob& job) override {
+    enqueue(PretendDevice::launch, detail::main_queue, {job.x, job.out, job.carry},
+            [job] { detail::scan_on_host(job, {}); });
+  }
+
+  int* overflow_flag() override { return &overflowed_; }
 
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
     enqueue(PretendDevice::copy, queue, {}, [=] { std::memcpy(to, from, bytes); });
@@ -75,6 +84,8 @@ class DelayingBackend final : public detail::Backend {
       if (device_.eager) device_.run_some();
       device_.run_one(queue);
     }
+    if (queue == detail::main_queue && std::exchange(overflowed_, 0) != 0)
+      throw detail::overflow_error();
   }
 
   void* device_address(const void* host, std::size_t bytes) override {
@@ -84,13 +95,13 @@ class DelayingBackend final : public detail::Backend {
   }
 
  private:
-  void enqueue(PretendDevice::Step step, Queue queue, std::initializer_list<detail::RawView> views,
+  void enqueue(PretendDevice::Step step, Queue queue, std::initializer_list<const void*> arrays,
                std::function<void()> work) {
     EXPECT_EQ(on_pipeline, queue != detail::main_queue);
     const std::lock_guard lock(device_.mutex_);
     if (device_.goes_wrong(step)) throw Error(ErrorCode::backend_failure, "a pretend failure");
-    for (const detail::RawView& view : views) {
-      EXPECT_TRUE(view.size == 0 || device_.region_of(view.data, 1) != nullptr)
+    for (const void* array : arrays) {
+      EXPECT_TRUE(array == nullptr || device_.region_of(array, 1) != nullptr)
           << "a kernel was given pageable memory";
     }
     device_.queues_[queue].push_back(std::move(work));
@@ -100,6 +111,7 @@ class DelayingBackend final : public detail::Backend {
 
   static inline thread_local bool on_pipeline = false;
   PretendDevice& device_;
+  int overflowed_ = 0;
 };
 
 Context PretendDevice::context(const ContextOptions& options) {

@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "core/ops/reduce.hpp"
+#include "core/ops/reducers.hpp"
 #include "truevec/truevec.hpp"
 
 namespace truevec::detail {
@@ -36,9 +36,9 @@ Arrays<T> random_arrays(std::mt19937& random, std::size_t size, int lowest, int 
 /// Seven threads take packs of four in turn, and merge.
 template <Op Which, class T>
 auto first_pass(const Arrays<T>& in) {
-  std::vector threads(7, make_reducer<facts(Which).fold, T>());
+  std::vector threads(7, vector_reducer<facts(Which).fold, T>());
   for (std::size_t i = 0; i < in.x.size(); i += 4) {
-    threads[i % 7].template add<4>(&in.x[i], &in.y[i], 0, 1);
+    add_all<4>(threads[i % 7], &in.x[i], &in.y[i], 0, 1);
   }
   for (std::size_t i = 1; i < threads.size(); ++i) threads[0].merge(threads[i]);
   return threads[0];
@@ -48,7 +48,8 @@ template <Op Which, class T>
 T exact(const Arrays<T>& in) {
   Context cpu("cpu");
   T result{};
-  run(cpu, ReduceCall{Which, type_of<T>, Form::rounded, raw(in.x), raw(in.y), {&result, 1}});
+  run(cpu,
+      ReduceCall{Which, type_of<T>, type_of<T>, raw(in.x).array(), raw(in.y).array(), {&result}});
   return result;
 }
 
@@ -58,20 +59,20 @@ bool check_both_passes(const Arrays<T>& in) {
   const auto expected = bit_cast<Bits<T>>(exact<Which>(in));
   const auto state = first_pass<Which>(in);
   T result{};
-  const Output out(&result, facts(Which).finish, Form::rounded);
-  const bool settled = state.settle(out, result);
+  const Epilogue epilogue(Which, type_of<T>, {}, false, Form::rounded);
+  const bool settled = state.finish(epilogue, 0, &result, 0);
   EXPECT_TRUE(!settled || bit_cast<Bits<T>>(result) == expected) << "from the bounds";
 
   if (state.estimate.is_exact()) {
     WideSum<T> sum{};
     state.add_estimate(sum);
-    sum.write(out);
+    write_sum(sum, epilogue, &result);
     EXPECT_EQ(bit_cast<Bits<T>>(result), expected) << "from an exact estimate";
   }
 
   WideSum<T> sum{};
   for (std::size_t i = 0; i < in.x.size(); ++i) state.add_exactly(sum, in.x[i], in.y[i]);
-  sum.write(out);
+  write_sum(sum, epilogue, &result);
   EXPECT_EQ(bit_cast<Bits<T>>(result), expected) << "from the second pass";
   return settled;
 }

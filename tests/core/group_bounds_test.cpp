@@ -183,11 +183,16 @@ TEST(GroupBounds, ARunningSumRoundsAfterEveryTerm) {
   check_running_sums<double>();
 }
 
+/// Stands for a sum of integers that does not fit.
+constexpr Bits too_large = 0x0123456789abcdef;
+
 /// The first pass as a GPU makes it: three threads take batches of four in turn, and merge.
 std::optional<Bits> first_pass(const Formula& formula, const Data& terms) {
-  const Epilogue epilogue = ending_of(formula);
+  int overflow = 0;
+  Epilogue epilogue = ending_of(formula);
+  epilogue.overflow = &overflow;
   std::optional<Bits> result;
-  visit_group_reducer(formula.op, formula.type, [&]<class Reducer>(Reducer) {
+  visit_reducer(formula.op, formula.type, [&]<class Reducer>(Reducer) {
     using T = typename Reducer::Element;
     std::array<Reducer, 3> threads{};
     for (std::size_t first = 0; first < terms.size(); first += 4) {
@@ -204,7 +209,8 @@ std::optional<Bits> first_pass(const Formula& formula, const Data& terms) {
     threads[0].merge(threads[2]);
     threads[0].merge(threads[1]);
     Bits out = 0;
-    if (threads[0].finish(epilogue, std::ssize(terms.x), &out, 0)) result = out;
+    if (threads[0].finish(epilogue, std::ssize(terms.x), &out, 0))
+      result = overflow != 0 ? too_large : out;
   });
   return result;
 }
@@ -235,7 +241,7 @@ Bits truth(const Formula& formula, const Data& terms) {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     oracle.add(terms.x[i], terms.y[i], static_cast<std::int64_t>(i));
   }
-  return oracle.result();
+  return oracle.overflows() ? too_large : oracle.result();
 }
 
 /// Checks whatever the first pass claims, and the second pass. Returns the share left in doubt.
@@ -249,7 +255,9 @@ double check_both_passes(Mix mix, Bits trials, const auto& choose_formula) {
     const std::optional<Bits> settled = first_pass(formula, terms);
     EXPECT_EQ(settled.value_or(right), right) << "from the bounds; seed " << seed;
     doubts += settled ? 0 : 1;
-    if (facts(formula.op).is_extreme() || !format(formula.out_type).is_real()) continue;
+    if (facts(formula.op).is_extreme() ||
+        (facts(formula.op).is_sum() && !format(formula.type).is_real()))
+      continue;
     EXPECT_EQ(second_pass(formula, terms, [](auto&, auto) {}), right) << "seed " << seed;
   }
   return doubts / static_cast<double>(trials);

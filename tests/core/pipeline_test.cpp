@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <vector>
 
@@ -108,9 +109,47 @@ TEST(Pipeline, KeepsToItsStreamsAndBudget) {
         EXPECT_TRUE(computes_right(context, size, home, home, home));
         EXPECT_LE(device.peak_device_bytes, budget);
         if (budget < 1000) continue;
-        EXPECT_EQ(std::count(device.queue_used.begin(), device.queue_used.end(), true),
-                  std::min<std::size_t>(streams, size));
+        // A single stream is the context's own.
+        EXPECT_EQ(std::count(device.queue_used.begin() + 1, device.queue_used.end(), true),
+                  streams > 1 ? std::min<std::size_t>(streams, size) : 0);
       }
+    }
+  }
+}
+
+TEST(Pipeline, SendsEveryKindOfCallOnceAndWithinTheBudget) {
+  constexpr std::size_t budget = 1 << 20;
+  constexpr std::size_t size = 1'200'000;
+  const Values values = numbers(size, 1);
+  Context cpu("cpu");
+  for (const std::size_t rows : {std::size_t{1}, std::size_t{3}, std::size_t{1000}, size / 4}) {
+    const NdView<const Value> table(values.data(), {rows, size / rows});
+    const std::function<void(Context&, Values&)> calls[] = {
+        [&](Context& context, Values& out) { out[0] = std::bit_cast<Value>(var(context, table)); },
+        [&](Context& context, Values& out) {
+          sum(context, table, Axes{0}, View(out.data(), size / rows));
+        },
+        [&](Context& context, Values& out) {
+          argmin(context, table, Axes{1}, View(out.data(), rows));
+        },
+        [&](Context& context, Values& out) {
+          cumsum(context, table, Axes{0}, NdView(out.data(), {rows, size / rows}));
+        },
+        [&](Context& context, Values& out) {
+          cumsum(context, table, Axes{1}, NdView(out.data(), {rows, size / rows}));
+        }};
+    for (const auto& call : calls) {
+      SCOPED_TRACE(testing::Message() << rows << " rows, call " << &call - calls);
+      PretendDevice device;
+      Context context = device.context({.memory_budget = budget});
+      Values got(size);
+      Values expected(size);
+      call(context, got);
+      call(cpu, expected);
+      EXPECT_TRUE(got == expected);
+      // Carries and partial results are scratch, of a few outputs at a time.
+      EXPECT_LE(device.peak_device_bytes, budget + budget / 2);
+      EXPECT_LE(context.transfers().to_device, 1.5 * sizeof(Value) * size);
     }
   }
 }

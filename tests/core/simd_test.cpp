@@ -13,7 +13,7 @@
 namespace truevec::detail {
 namespace {
 
-constexpr std::size_t size = 5003;
+constexpr std::int64_t size = 5003;
 
 /// Random numbers for reals, of which sums neither overflow nor turn into NaN.
 std::vector<std::uint64_t> random_elements(Type type, unsigned seed) {
@@ -21,7 +21,7 @@ std::vector<std::uint64_t> random_elements(Type type, unsigned seed) {
   std::mt19937 random(seed);
   std::normal_distribution<double> normal(0, 100);
   visit_type(type, [&]<class T>(T) {
-    for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t i = 0; i < std::size_t{size}; ++i) {
       const auto value = static_cast<T>(normal(random));
       std::memcpy(reinterpret_cast<char*>(bytes.data()) + i * sizeof(T), &value, sizeof(T));
     }
@@ -54,7 +54,15 @@ TEST_P(NarrowerVectors, MapToTheSameBits) {
       if (!row.takes(type)) continue;
       const auto result = [&](Simd simd) {
         std::vector<std::uint64_t> out(size);
-        map_on_host({row.op, type, x, y, {out.data(), size}, three, three}, 0, size, simd);
+        map_on_host({row.op,
+                     type,
+                     x.data,
+                     y.data,
+                     out.data(),
+                     three,
+                     three,
+                     {1, size, {{size, {1, 1, 1}}}}},
+                    {}, simd);
         return out;
       };
       EXPECT_EQ(result(GetParam()), result(best_simd())) << row.name;
@@ -67,12 +75,18 @@ TEST_P(NarrowerVectors, ReduceToTheSameBits) {
     for (const Operation& row : reductions) {
       if (!row.takes(type)) continue;
       const auto result = [&](Simd simd) {
-        const ReduceCall call{row.op, type, Form::rounded, x, y, {}};
-        Total<> total(call.op, type);
-        total.merge(reduce_on_host(call, 0, size, simd).data(), 0, size);
-        std::uint64_t bits = 0;
-        total.write(call.form, &bits);
-        return bits;
+        std::array<AnyAccumulation, 2> written{};
+        for (const Form form : {Form::rounded, Form::wide}) {
+          if (form == Form::wide && row.is_extreme()) continue;
+          reduce_vector({row.op,
+                         type,
+                         x,
+                         y,
+                         written[static_cast<int>(form)].data(),
+                         {row.op, row.result_type(type), {}, false, form}},
+                        {}, simd);
+        }
+        return written;
       };
       EXPECT_EQ(result(GetParam()), result(best_simd())) << row.name;
     }

@@ -24,7 +24,7 @@ void read_partial(std::span<const std::byte> bytes) {
 void read_accumulator(std::span<const std::byte> bytes) {
   auto [type, words] = detail::accumulation_from_bytes(bytes);
   if (!std::ranges::equal(detail::accumulation_to_bytes(type, words.data()), bytes)) std::abort();
-  detail::merge_partials(detail::Op::sum, type, words.data(), words.data());
+  detail::merge_accumulations(type, words.data(), words.data());
   std::int64_t result = 0;
   detail::round_accumulation(type, words.data(), false, facts(type).sum, &result);
 }

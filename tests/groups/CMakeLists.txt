@@ -1,4 +1,5 @@
 add_library(truevec_group_support STATIC
+  ../core/delaying_backend.cpp
   support/arrays.cpp
   support/choices.cpp
   support/fixture.cpp

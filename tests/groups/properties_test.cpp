@@ -1,5 +1,6 @@
 // Seeded calls of every kind, on small arrays of any rank and layout, against the oracle.
 
+#include "tests/core/delaying_backend.hpp"
 #include "tests/groups/support/fixture.hpp"
 
 namespace test {
@@ -8,7 +9,9 @@ namespace {
 constexpr std::int64_t most_elements = 3000;
 
 Contents any_contents(Random& random, Bits seed) {
-  return {random.coin() ? Mix::varied : random.pick(all_mixes), seed};
+  return {.mix = random.coin() ? Mix::varied : random.pick(all_mixes),
+          .seed = seed,
+          .may_overflow = seed % 7 < 2};
 }
 
 Grouping any_groups(Random& random, By by, std::int64_t rows, bool may_leave_out) {
@@ -37,6 +40,66 @@ Reduction any_reduction(Random& random, By by, Formula formula, Bits seed) {
     (random.coin() ? r.x : r.y).extents = any_part_of(random, shape);
   }
   return with_any_layouts(r, random);
+}
+
+Scan any_scan(Bits seed) {
+  Random random(seed);
+  const Type type = all_types[seed % all_types.size()];
+  const Numbers shape = any_shape(random, 0, most_elements);
+  const bool in_place = random.one_in(4);
+  Scan scan{type,
+            in_place || random.coin() ? type : random.pick(running_types(type)),
+            any_layout(random, shape, in_place ? Role::output : Role::input),
+            std::nullopt,
+            std::nullopt,
+            any_contents(random, seed)};
+  const auto rank = static_cast<int>(shape.size());
+  if (rank > 0 && !random.one_in(4)) scan.axis = random.between(-rank, rank - 1);
+  const bool flat = !scan.axis && random.coin();
+  if (!in_place)
+    scan.out = any_layout(random, flat ? Numbers{product(shape)} : shape, Role::output);
+  return scan;
+}
+
+Map any_map(Bits seed) {
+  Random random(seed);
+  const Numbers shape = any_shape(random, 0, most_elements);
+  const auto input = [&] {
+    return any_layout(random, random.coin() ? shape : any_part_of(random, shape), Role::input);
+  };
+  const Layout out = any_layout(random, shape, Role::output);
+  const bool in_place = random.one_in(5);
+  return {all_maps[seed % all_maps.size()],
+          all_types[seed / all_maps.size() % all_types.size()],
+          in_place ? out : input(),
+          input(),
+          in_place ? std::nullopt : std::optional(out),
+          random.below(1000)};
+}
+
+/// Calls whose inputs are in host memory, and far larger than the context's budget.
+void check_streams(tv::Context& context, Bits first_seed, Bits count) {
+  for (Bits seed = first_seed; seed < first_seed + count; ++seed) {
+    Random random(seed);
+    Reduction r =
+        any_reduction(random, By::axes,
+                      with_any_options(all_formulas()[seed % all_formulas().size()], random), seed);
+    Scan scan = any_scan(seed);
+    Map map = any_map(seed);
+    for (Layout* x : {&r.x, &scan.x, &map.x})
+      x->arrangement.place = random.coin() ? Place::pageable : Place::pinned;
+    for (const Call& call : {Call(r), Call(scan), Call(map)})
+      ASSERT_TRUE(comes_out_right(context, work_out(call)));
+  }
+}
+
+TEST(Streams, ComeOutRightOnAPretendGpu) {
+  for (const std::size_t budget : {200, 3000, 20000}) {
+    truevec::test::PretendDevice device(budget);
+    device.has_pinned_memory = budget != 3000;
+    tv::Context context = device.context({.memory_budget = budget});
+    check_streams(context, budget, 300);
+  }
 }
 
 class Properties : public GroupsTest {
@@ -69,37 +132,21 @@ TEST_P(Properties, IndexAdd) {
 
 TEST_P(Properties, Cumsum) {
   for (Bits seed = 0; seed < 600; ++seed) {
-    Random random(seed);
-    const Type type = all_types[seed % all_types.size()];
-    const Numbers shape = any_shape(random, 0, most_elements);
-    const bool in_place = random.one_in(4);
-    Scan scan{type,
-              in_place || random.coin() ? type : random.pick(running_types(type)),
-              any_layout(random, shape, in_place ? Role::output : Role::input),
-              std::nullopt,
-              std::nullopt,
-              any_contents(random, seed)};
-    const auto rank = static_cast<int>(shape.size());
-    if (rank > 0 && !random.one_in(4)) scan.axis = random.between(-rank, rank - 1);
-    const bool flat = !scan.axis && random.coin();
-    if (!in_place)
-      scan.out = any_layout(random, flat ? Numbers{product(shape)} : shape, Role::output);
-    check(scan);
+    check(any_scan(seed));
   }
 }
 
 TEST_P(Properties, Elementwise) {
   for (Bits seed = 0; seed < 15 * all_maps.size() * all_types.size(); ++seed) {
-    Random random(seed);
-    const Numbers shape = any_shape(random, 0, most_elements);
-    const auto input = [&] {
-      return any_layout(random, random.coin() ? shape : any_part_of(random, shape), Role::input);
-    };
-    const Layout out = any_layout(random, shape, Role::output);
-    const bool in_place = random.one_in(5);
-    check(Map{all_maps[seed % all_maps.size()],
-              all_types[seed / all_maps.size() % all_types.size()], in_place ? out : input(),
-              input(), in_place ? std::nullopt : std::optional(out), random.below(1000)});
+    check(any_map(seed));
+  }
+}
+
+TEST_P(Properties, HostArraysInBlocks) {
+  if (!on_device()) GTEST_SKIP() << "this backend computes on host arrays where they are";
+  for (const std::size_t budget : {1000, 5000}) {
+    tv::Context small(GetParam(), {.memory_budget = budget});
+    check_streams(small, budget, 200);
   }
 }
 

@@ -25,13 +25,13 @@ class KokkosDeviceGroups : public testing::Test {
     const Numbers shape{std::ssize(data.x) / width, width};
     const Numbers out_shape{groups, width};
     const Numbers strides{width, 1};
-    run(on, tv::detail::GroupCall{op,
-                                  data.type,
-                                  facts(op).result_type(data.type),
-                                  {data.x.data(), shape, strides, tv::Memory::host},
-                                  {data.y.data(), shape, strides, tv::Memory::host},
-                                  {out.data(), out_shape, strides, tv::Memory::host},
-                                  grouping});
+    run(on, tv::detail::ReduceCall{op,
+                                   data.type,
+                                   facts(op).result_type(data.type),
+                                   {data.x.data(), shape, strides, tv::Memory::host},
+                                   {data.y.data(), shape, strides, tv::Memory::host},
+                                   {out.data(), out_shape, strides, tv::Memory::host},
+                                   grouping});
     return out;
   }
 

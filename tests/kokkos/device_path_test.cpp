@@ -37,14 +37,12 @@ class Meeting final : public tv::detail::Backend {
   tv::detail::Allocation allocate(tv::detail::Placement placement, std::size_t bytes) override {
     return inner_->allocate(placement, bytes);
   }
-  void map(Queue queue, const tv::detail::MapCall& call) override {
+  void map(Queue queue, const tv::detail::MapJob& job) override {
     meet();
-    inner_->map(queue, call);
+    inner_->map(queue, job);
   }
-  void reduce(Queue queue, const tv::detail::ReduceCall& call) override {
-    meet();
-    inner_->reduce(queue, call);
-  }
+  void reduce(const tv::detail::ReduceJob& job) override { inner_->reduce(job); }
+  void scan(const tv::detail::ScanJob& job) override { inner_->scan(job); }
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
     inner_->copy(queue, to, from, bytes);
   }

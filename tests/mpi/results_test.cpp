@@ -44,10 +44,20 @@ void check(tv::Context& context, const Data& data, Split split, bool uploaded) {
 
   EXPECT_EQ(bits_of(tv::mpi::min(context, my_x, world)), bits_of(tv::min(cpu, x)));
   EXPECT_EQ(bits_of(tv::mpi::max(context, my_x, world)), bits_of(tv::max(cpu, x)));
-  EXPECT_EQ(bits_of(tv::mpi::sum(context, my_x, world)), bits_of(tv::sum(cpu, x)));
-  EXPECT_EQ(bits_of(tv::mpi::dot(context, my_x, my_y, world)), bits_of(tv::dot(cpu, x, y)));
-  EXPECT_EQ(bits_of(tv::mpi::squared_distance(context, my_x, my_y, world)),
-            bits_of(tv::squared_distance(cpu, x, y)));
+  const auto outcome = [](const auto& call) -> std::optional<Bits> {
+    try {
+      return bits_of(call());
+    } catch (const tv::Error& error) {
+      EXPECT_EQ(error.code(), tv::ErrorCode::overflow);
+      return std::nullopt;
+    }
+  };
+  EXPECT_EQ(outcome([&] { return tv::mpi::sum(context, my_x, world); }),
+            outcome([&] { return tv::sum(cpu, x); }));
+  EXPECT_EQ(outcome([&] { return tv::mpi::dot(context, my_x, my_y, world); }),
+            outcome([&] { return tv::dot(cpu, x, y); }));
+  EXPECT_EQ(outcome([&] { return tv::mpi::squared_distance(context, my_x, my_y, world); }),
+            outcome([&] { return tv::squared_distance(cpu, x, y); }));
   if constexpr (tv::Real<T>) {
     EXPECT_EQ(bits_of(tv::mpi::norm(context, my_x, world)), bits_of(tv::norm(cpu, x)));
     EXPECT_EQ(bits_of(tv::mpi::distance(context, my_x, my_y, world)),
@@ -77,7 +87,7 @@ TEST_P(Results, RealsHaveTheBitsOfOneProcess) {
   check_kinds<tv::bfloat16>(context(), Type::bf16, {Kind::any_bits, Kind::cancelling});
 }
 
-TEST_P(Results, IntegersWrapAsInOneProcess) {
+TEST_P(Results, IntegersAreTrueOrAnErrorAsInOneProcess) {
   check_kinds<std::int32_t>(context(), Type::i32, {Kind::uniform, Kind::whole_numbers});
   check_kinds<std::int64_t>(context(), Type::i64, {Kind::uniform, Kind::whole_numbers});
 }

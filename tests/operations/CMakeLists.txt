@@ -11,6 +11,7 @@ truevec_add_test(operations_test
   float_modes_test.cpp
   host_arrays_test.cpp
   huge_test.cpp
+  integers_test.cpp
   partial_test.cpp
   properties_test.cpp
   reductions_test.cpp

@@ -127,7 +127,7 @@ TEST_P(Arguments, OverlapsThatAreRefused) {
     EXPECT_TRUE(refused(Op::copy, at(20, 10), {}, out));
   }
   EXPECT_TRUE(refused(Op::copy, at(20, 10, 2), {}, at(22, 10, 2)));
-  EXPECT_TRUE(refused(Op::copy, at(20, 10, 2), {}, at(21, 10, 4)));
+  EXPECT_TRUE(refused(Op::copy, at(20, 10, 2), {}, at(22, 10, 4)));
   EXPECT_TRUE(refused(Op::copy, at(25, 10, 0), {}, at(20, 10)));
   EXPECT_TRUE(refused(Op::sum, at(20, 10), {}, at(25, 1)));
   EXPECT_TRUE(refused(Op::dot, at(0, 10), at(20, 10), at(29, 1)));

@@ -111,10 +111,10 @@ TEST_P(FromC, BadArgumentsGiveACodeAndAMessage) {
   refused(truevec_mean_f64(c, 1, nullptr, 1, TRUEVEC_HOST, &result), "is a null");
   refused(truevec_sum_f64(c, 1, x, 1, TRUEVEC_HOST, nullptr), "result is a null");
   refused(truevec_sum_f64(c, -1, x, 1, TRUEVEC_HOST, &result), "negative");
-  refused(truevec_sum_f64(c, INT64_MAX, x, 1, TRUEVEC_HOST, &result), "address space");
+  refused(truevec_sum_f64(c, INT64_MAX, x, 1, TRUEVEC_HOST, &result), "more than 2^62 elements");
   refused(truevec_sum_f64(c, 1, x, 1, 2, &result), "memory is 2");
   refused(truevec_max_f64(c, 0, x, 1, TRUEVEC_HOST, &result), "empty");
-  refused(truevec_add_f64(c, 2, x, 1, x, 1, x, 0, TRUEVEC_HOST), "stride 0");
+  refused(truevec_add_f64(c, 2, x, 1, x, 1, x, 0, TRUEVEC_HOST), "out may overlap itself");
   refused(truevec_accumulator_add(nullptr, 1), "sum is a null");
   refused(truevec_accumulator_value_f64(nullptr, &result), "sum is a null");
   refused(truevec_context_create("cpu", nullptr), "context is a null");

@@ -32,7 +32,7 @@ void check_pieces(tv::NdView<const T> whole, const auto& groups, bool skip_nan, 
     for (std::size_t i = 0; i < found.size(); ++i)
       EXPECT_TRUE(has_bits(found[i], bits_of(expected[i]))) << name(op) << i;
   };
-  check(Op::sum, total.sum(), 0);
+  check(Op::sum, total.template sum<std::conditional_t<sizeof(T) == 8, double, tv::Sum<T>>>(), 0);
   check(Op::mean, total.template mean<double>(), 0);
   check(Op::var, total.var(1), 1);
   check(Op::stddev, total.template stddev<tv::bfloat16>(), 0);

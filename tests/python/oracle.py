@@ -31,7 +31,9 @@ def operations(dtype):
 def sample(dtype, shape, seed=0):
     rng = np.random.default_rng(seed)
     if dtype in INTEGERS:
-        return rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
+        # Small enough that sums fit.
+        most = 2**20 if dtype == "int32" else 2**24
+        return rng.integers(-most, most, shape, dtype)
     spread = 6 if dtype == "float16" else 30
     values = rng.uniform(-1, 1, shape) * 2.0 ** rng.integers(-spread, spread, shape)
     return np.asarray(values).astype(dtype)
@@ -43,10 +45,9 @@ def fractions(x):
 
 
 def rounded(value, dtype):
-    """The nearest value of the dtype, ties to even. Integers wrap."""
+    """The nearest value of the dtype, ties to even; for integers the true value."""
     if dtype in INTEGERS:
-        half = 2 ** (np.iinfo(dtype).bits - 1)
-        return (int(value) + half) % (2 * half) - half
+        return int(value)
     if value == 0:
         return 0.0
     info = ml_dtypes.finfo(dtype)
@@ -56,6 +57,11 @@ def rounded(value, dtype):
     nearest = abs(round(value / unit) * unit)
     size = math.inf if nearest >= 2 ** int(info.maxexp) else float(nearest)
     return size if value > 0 else -size
+
+
+def wrapped(value, dtype):
+    half = 2 ** (np.iinfo(dtype).bits - 1)
+    return (value + half) % (2 * half) - half
 
 
 def root(value):

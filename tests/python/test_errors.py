@@ -16,7 +16,7 @@ REFUSALS = [
     (lambda: truevec.sum(X, out=np.ones(1, "i8")), TypeError, "float64 but out has dtype int64"),
     (lambda: truevec.argmax(X, out=np.ones(1)), TypeError, "int64 but out has dtype float64"),
     (lambda: truevec.sum(X, out=np.ones(2)), ValueError, r"one element but out has shape \(2,\)"),
-    (lambda: truevec.sum(X, out=X[2:3]), ValueError, "out overlaps x"),
+    (lambda: truevec.sum(X, out=X[2:3]), ValueError, "out may overlap x"),
     (lambda: truevec.sum(X, out=[0.0]), TypeError, "out must be an array.*not list"),
     (lambda: truevec.sum(X, out=np.float64(0)), ValueError, "out is read-only"),
     (lambda: truevec.fill(0, None), TypeError, "out must be an array.*not NoneType"),

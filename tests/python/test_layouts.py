@@ -59,7 +59,7 @@ def test_a_transposed_input_may_share_memory_with_out(library):
 
 def test_a_shifted_out_is_refused_and_an_interleaved_one_is_not(library):
     x = library.put(np.arange(6, dtype="float32"))
-    with pytest.raises(ValueError, match="out overlaps x"):
+    with pytest.raises(ValueError, match="out may overlap x"):
         truevec.copy(x[:-1], out=x[1:])
     truevec.copy(x[::2], out=x[1::2])
     assert library.get(x).tolist() == [0, 0, 2, 2, 4, 4]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import truevec
-from oracle import DTYPES, REALS, exact
+from oracle import DTYPES, REALS, exact, wrapped
 from pickle_cases import FOLDER, cases
 
 FILES = sorted(FOLDER.glob("*/*.pickle"))
@@ -24,15 +24,18 @@ def test_a_kept_pickle_loads_with_every_bit(file, again):
     assert totals.keys() == cases(file.stem).keys()
     for name, (x, y) in cases(file.stem).items():
         total = totals[name]
+        if file.stem not in REALS:
+            # These releases kept 64 bits.
+            assert total.value() == wrapped(exact("dot", x, y), "int64"), name
+            continue
         special = [value for value in x.astype("float64").tolist() if not np.isfinite(value)]
         assert repr(total.value()) == repr(sum(special) if special else exact("dot", x, y)), name
         if special:
             continue
         # A stray bit anywhere would leave a sign: the root of a negative sum is NaN.
         total.add_products(x, -y)
-        assert repr(total.value()) in ("0", "0.0"), name
-        if file.stem in REALS:
-            assert total.root() == 0, name
+        assert repr(total.value()) == "0.0", name
+        assert total.root() == 0, name
 
 
 def test_a_pickle_names_its_format_and_not_the_package_version():

@@ -156,6 +156,15 @@ void AnyAccumulator::merge(const AnyAccumulator& other) {
   });
 }
 
+bool AnyAccumulator::holds(Bits lowest, double nearest) const {
+  auto total = load<tv::Accumulator<std::int64_t>>(bytes_.data());
+  auto& state = tv::detail::Inside::of(total);
+  state.carry();
+  const std::int64_t* units = state.word - state.first_place;
+  return units[0] + (static_cast<Bits>(units[1]) << 32) == lowest &&
+         total.value<double>() == nearest;
+}
+
 Bits AnyAccumulator::result() const {
   return visit_type(type_, [&]<class T>(T) {
     const auto total = load<tv::Accumulator<T>>(bytes_.data());

@@ -47,6 +47,8 @@ class AnyAccumulator {
   void add(tv::Context& context, const AnyView& x, const AnyView& y);
   void merge(const AnyAccumulator& other);
   [[nodiscard]] Bits result() const;
+  /// For integers: whether the sum has these lowest 64 bits, and this nearest double.
+  [[nodiscard]] bool holds(Bits lowest, double nearest) const;
 
  private:
   Type type_;

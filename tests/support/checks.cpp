@@ -37,7 +37,9 @@ AssertionResult same_elements(Op op, Type type, const std::vector<Bits>& got,
 }
 
 AssertionResult same_result(const tv::Context& context, Bits got, const Expected& expected) {
-  const auto [type, bits, slack] = expected;
+  const auto& [type, bits, slack, too_large] = expected;
+  if (too_large)
+    return AssertionFailure() << "got " << describe(type, got) << " for a sum that does not fit";
   if (got == bits) return AssertionSuccess();
   if (!context.is_exact() && slack > 0 &&
       (std::isinf(slack) || std::abs(decode(type, got) - decode(type, bits)) <= slack)) {
@@ -97,10 +99,30 @@ AssertionResult Problem::judge(Op op, Bits got, const char* how) const {
   return result;
 }
 
+AssertionResult Problem::overflows(Op op, Delivery delivery) const {
+  AnyAccumulator total(x.view().type, op);
+  total.add(*context_, x, y);
+  if (!total.holds(truth[op].bits, truth[op].too_large.value()))
+    return AssertionFailure() << "the true value is wrong";
+  return fails_with(
+      tv::ErrorCode::overflow,
+      [&] {
+        if (delivery == Delivery::returned) return static_cast<void>(reduce(*context_, op, x, y));
+        reduce_into(*context_, op, x, y, Guarded::blank(*context_, Type::i64, 1, out_));
+        context_->synchronize();
+      },
+      "does not fit");
+}
+
 AssertionResult Problem::reduces_right(Delivery delivery, std::span<const Op> ops) const {
   const Type type = x.view().type;
   if (ops.empty()) ops = x.view().size == 0 ? sums_of(type) : reductions_of(type);
   for (const Op op : ops) {
+    if (truth[op].too_large) {
+      AssertionResult result = overflows(op, delivery);
+      if (!result) return result << ", in the " << name(op) << " of " << label_;
+      continue;
+    }
     if (delivery != Delivery::written) {
       AssertionResult result = judge(op, reduce(*context_, op, x, y), "returned");
       if (!result) return result;
@@ -132,6 +154,10 @@ AssertionResult Problem::accumulates_right(int pieces, unsigned seed) const {
                                y.view().slice(cuts[piece], count));
     }
     halves[0].merge(halves[1]);
+    if (const std::optional<double> large = truth[op].too_large) {
+      if (halves[0].holds(truth[op].bits, *large)) continue;
+      return AssertionFailure() << "the true " << name(op) << " of " << label_ << " is wrong";
+    }
     AssertionResult result = judge(op, halves[0].result(), "accumulated");
     if (!result) return result;
   }

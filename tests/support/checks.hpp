@@ -59,6 +59,7 @@ class Problem {
   Truth truth;
 
  private:
+  [[nodiscard]] AssertionResult overflows(Op op, Delivery delivery) const;
   [[nodiscard]] AssertionResult judge(Op op, Bits got, const char* how) const;
 
   tv::Context* context_;

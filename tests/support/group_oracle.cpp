@@ -69,6 +69,11 @@ Number total(const Columns& sum) {
   return number;
 }
 
+Integer whole(const Number& number) {
+  const Integer scale = Integer(1) << std::abs(number.exponent);
+  return number.exponent < 0 ? Integer(number.value / scale) : Integer(number.value * scale);
+}
+
 Number minus(const Number& a, const Number& b) {
   const int exponent = std::min(a.exponent, b.exponent);
   const auto aligned = [&](const Number& n) {
@@ -89,10 +94,10 @@ Number exactly(double value) {
 Number quotient(const Number& a, const Number& b) {
   if (a.value == 0) return {};
   const int shift = (132 + static_cast<int>(msb(b.value))) & ~1;
-  Integer whole;
+  Integer times;
   Integer rest;
-  divide_qr(abs(a.value) << shift, b.value, whole, rest);
-  return {4 * whole + (rest != 0 ? 1 : 0), a.exponent - b.exponent - shift - 2};
+  divide_qr(abs(a.value) << shift, b.value, times, rest);
+  return {4 * times + (rest != 0 ? 1 : 0), a.exponent - b.exponent - shift - 2};
 }
 
 bool has_two_inputs(Op op) {
@@ -116,7 +121,6 @@ void GroupTruth::clear() {
   empty(squares_);
   count_ = 0;
   non_finite_ = 0;
-  wrapped_ = 0;
   best_index_ = -1;
 }
 
@@ -128,10 +132,6 @@ void GroupTruth::add(Bits x, Bits y, std::int64_t index) {
   if (formula_.skip_nan && (f.is_nan(x) || f.is_nan(y))) return;
   ++count_;
   if (is_extreme(op)) return add_extreme(x, index);
-  if (!format(formula_.out_type).is_real()) {
-    wrapped_ += term<Bits>(op, decode_integer(type, x), decode_integer(type, y));
-    return;
-  }
   if (f.is_real() && !(f.is_finite(x) && f.is_finite(y))) {
     non_finite_ += term(op, decode(type, x), decode(type, y));
     return;
@@ -162,9 +162,7 @@ void GroupTruth::add(Bits x, Bits y, std::int64_t index) {
 
 void GroupTruth::add_old_value(Bits old) {
   const Type type = formula_.out_type;
-  if (!format(type).is_real()) {
-    wrapped_ += old;
-  } else if (format(type).is_finite(old)) {
+  if (!format(type).is_real() || format(type).is_finite(old)) {
     add_product(sum_, factor(type, old), one);
   } else {
     non_finite_ += decode(type, old);
@@ -202,11 +200,18 @@ Bits GroupTruth::spread() const {
   return (formula_.op == Op::var ? round_to : round_root_to)(f, variance.value, variance.exponent);
 }
 
+bool GroupTruth::overflows() const {
+  const Format& f = format(formula_.out_type);
+  if (is_extreme(formula_.op) || f.is_real()) return false;
+  const Integer sum = whole(total(sum_));
+  return sum >= f.sign() || sum < -Integer(f.sign());
+}
+
 Bits GroupTruth::result() const {
   const Op op = formula_.op;
   const Format& f = format(formula_.out_type);
   if (is_extreme(op)) return extreme();
-  if (!f.is_real()) return wrapped_ & f.mask();
+  if (!f.is_real()) return static_cast<Bits>(Integer(whole(total(sum_)) & f.mask()));
   if (op == Op::var || op == Op::stddev) return spread();
   if (std::isnan(non_finite_) || (op == Op::mean && count_ == 0)) return f.quiet_nan();
   if (non_finite_ != 0) return encode(formula_.out_type, non_finite_);

@@ -30,6 +30,8 @@ class GroupTruth {
   /// One more term of a sum, in the type of the result.
   void add_old_value(Bits old);
   [[nodiscard]] Bits result() const;
+  /// Whether the result is a sum of integers that its type cannot hold.
+  [[nodiscard]] bool overflows() const;
 
   /// A sum of whole multiples of 2^`least`. Column c counts units of 2^(`least` + 32 c).
   struct Columns {
@@ -53,8 +55,6 @@ class GroupTruth {
   Columns squares_;
   /// The IEEE sum of the terms that are not finite; 0 if there are none.
   double non_finite_ = 0;
-  /// For sums of integers.
-  Bits wrapped_ = 0;
   Bits best_ = 0;
   std::int64_t best_index_ = -1;
 };

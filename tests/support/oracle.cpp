@@ -181,17 +181,29 @@ void Truth::add_real_sums(const Data& data) {
 }
 
 void Truth::add_integer_sums(const Data& data) {
-  Bits sum = 0, dot = 0, squared_distance = 0;
+  // In halves, so that each word takes 2^60 terms.
+  std::array<std::array<__int128, 2>, 3> halves{};
+  const auto add = [&](int number, Wide magnitude, bool negative) {
+    for (const int half : {0, 1})
+      halves[number][half] +=
+          (negative ? -1 : 1) * __int128{static_cast<Bits>(magnitude >> 64 * half)};
+  };
+  const auto size = [](__int128 value) { return static_cast<Wide>(value < 0 ? -value : value); };
   for (std::size_t i = 0; i < data.size(); ++i) {
-    const auto x = static_cast<Bits>(decode_integer(data.type, data.x[i]));
-    const auto y = static_cast<Bits>(decode_integer(data.type, data.y[i]));
-    sum += x;
-    dot += x * y;
-    squared_distance += (x - y) * (x - y);
+    const __int128 x = decode_integer(data.type, data.x[i]);
+    const __int128 y = decode_integer(data.type, data.y[i]);
+    add(0, size(x), x < 0);
+    add(1, size(x) * size(y), (x < 0) != (y < 0));
+    add(2, size(x - y) * size(x - y), false);
   }
-  results_[Op::sum] = {Type::i64, sum};
-  results_[Op::dot] = {Type::i64, dot};
-  results_[Op::squared_distance] = {Type::i64, squared_distance};
+  for (int number = 0; const Op op : {Op::sum, Op::dot, Op::squared_distance}) {
+    const auto [low, high] = halves[number++];
+    const Integer total = Integer(high) * (Integer(1) << 64) + low;
+    results_[op] = {Type::i64, static_cast<Bits>(low)};
+    if (total == static_cast<std::int64_t>(low)) continue;
+    results_[op].too_large =
+        total.sign() * decode(Type::f64, round_to(format(Type::f64), abs(total), 0));
+  }
 }
 
 void Truth::add_extremes(const Data& data) {

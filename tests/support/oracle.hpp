@@ -3,6 +3,7 @@
 // The right answers, worked out with no code of the library's.
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "tests/support/calls.hpp"
@@ -18,6 +19,8 @@ struct Expected {
   /// How far ordinary floating-point arithmetic may stray: 0 where it too must give `bits`, and
   /// infinite where it may overflow on the way.
   double slack = 0;
+  /// For a sum of integers that does not fit: the nearest double. `bits` are then its lowest.
+  std::optional<double> too_large{};
 };
 
 /// Every reduction of some data, from big integers. Empty data has no extremes.

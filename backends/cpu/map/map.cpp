@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/cpu/operands.hpp"
+#include "backends/cpu/runs.hpp"
 #include "core/ops/map.hpp"
 #include "core/ops/strided.hpp"
 
@@ -28,18 +30,18 @@ void map_contiguous(Functor functor, const Inputs<Functor>& in, std::size_t firs
 /// elements it did.
 template <class Functor>
 std::size_t map_streaming([[maybe_unused]] const MapAt<Functor> at,
-                          [[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t count) {
+                          [[maybe_unused]] std::size_t count) {
   std::size_t done = 0;
 #ifdef __x86_64__
   using T = typename Functor::Element;
   constexpr std::size_t run = 256 / sizeof(T);
-  T* out = at.out.data + first;
+  T* out = at.out.data;
   for (; done < count && reinterpret_cast<std::uintptr_t>(out + done) % 64 != 0; ++done) {
-    at(first + done);
+    at(done);
   }
   for (; done + run <= count; done += run) {
     alignas(64) T results[run];
-    map_contiguous(at.functor, at.in, first + done, run, results);
+    map_contiguous(at.functor, at.in, done, run, results);
     for (std::size_t i = 0; i < run; i += 16 / sizeof(T)) {
       _mm_stream_ps(reinterpret_cast<float*>(out + done + i),
                     _mm_load_ps(reinterpret_cast<const float*>(results + i)));
@@ -50,58 +52,42 @@ std::size_t map_streaming([[maybe_unused]] const MapAt<Functor> at,
   return done;
 }
 
-}  // namespace
-
-void map_on_host(const MapCall& call, std::size_t first, std::size_t count, Simd simd) {
-  const bool in_place = call.out.data == call.x.data || call.out.data == call.y.data;
-  const bool streaming = !in_place && call.out.size >= streaming_bytes / size_of(call.type);
+void map_run(const VectorMap& call, bool streaming, Simd simd) {
   visit_map(call, [&](auto functor) {
     run_vectorised(simd, [&](auto /*width*/) {
       const MapAt at(functor, call);
-      const std::size_t end = first + count;
+      const auto count = static_cast<std::size_t>(call.out.size);
       if (at.contiguous()) {
-        const std::size_t next = first + (streaming ? map_streaming(at, first, count) : 0);
-        map_contiguous(functor, at.in, next, end - next, at.out.data + next);
+        const std::size_t next = streaming ? map_streaming(at, count) : 0;
+        map_contiguous(functor, at.in, next, count - next, at.out.data + next);
       } else {
-        for (std::size_t i = first; i < end; ++i) at(i);
+        for (std::size_t i = 0; i < count; ++i) at(i);
       }
     });
   });
 }
 
-void map_on_host(const MapCall& call, const Threads& threads) {
-  const auto size = static_cast<std::int64_t>(call.out.size);
-  const int pieces = threads.pieces(size);
-  threads.run(pieces, [&](int piece) {
-    // Threads seldom share a cache line.
-    const Slice slice = slice_of(size, piece, pieces, 1024);
-    map_on_host(call, slice.first, slice.count);
-  });
-}
+}  // namespace
 
-void map_on_host(const MapJob& job, std::size_t first, std::size_t count) {
+void map_on_host(const MapJob& job, const Threads& threads, Simd simd) {
   const Axis fast = job.walk.axis[0];
   const int inputs = facts(job.op).inputs;
-  const auto size = static_cast<std::int64_t>(size_of(job.type));
-  for (std::size_t done = 0, run = 0; done < count; done += run) {
-    run = std::min<std::size_t>(fast.extent - (first + done) % fast.extent, count - done);
-    const Offsets at = job.walk.at(static_cast<std::int64_t>(first + done));
-    const auto view = [&](const void* data, std::int64_t offset, std::int64_t stride) {
-      return RawView{const_cast<char*>(static_cast<const char*>(data)) + offset * size, run,
-                     stride};
-    };
-    map_on_host({job.op, job.type, inputs > 0 ? view(job.x, at.x, fast.stride.x) : RawView{},
-                 inputs > 1 ? view(job.y, at.y, fast.stride.y) : RawView{},
-                 view(job.out, at.out, fast.stride.out), job.alpha, job.beta},
-                0, run);
-  }
-}
-
-void map_on_host(const MapJob& job, const Threads& threads) {
+  const bool streaming =
+      job.out != job.x && job.out != job.y && fast.extent * size_of(job.type) >= streaming_bytes;
   const int pieces = threads.pieces(job.walk.size);
   threads.run(pieces, [&](int piece) {
-    const Slice slice = slice_of(job.walk.size, piece, pieces, 1024);
-    map_on_host(job, slice.first, slice.count);
+    // Threads seldom share a cache line.
+    for_each_run(job.walk, slice_of(job.walk.size, piece, pieces, 1024),
+                 [&](Offsets at, std::int64_t /*done*/, std::int64_t run) {
+                   const auto view = [&](const void* data, std::int64_t Offsets::*array) {
+                     return RawView{const_cast<void*>(advanced(data, at.*array, job.type)), run,
+                                    fast.stride.*array};
+                   };
+                   map_run({job.op, job.type, inputs > 0 ? view(job.x, &Offsets::x) : RawView{},
+                            inputs > 1 ? view(job.y, &Offsets::y) : RawView{},
+                            view(job.out, &Offsets::out), job.alpha, job.beta},
+                           streaming, simd);
+                 });
   });
 }
 

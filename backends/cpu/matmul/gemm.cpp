@@ -53,8 +53,7 @@ class Tiler {
     for (int i = 0; i < rows.count; ++i) std::fill_n(open_[i], columns.count, true);
     int doubts = 0;
     for (int levels = Slicing::first_levels(product_.job.type, epilogue_); levels > 0;) {
-      const Slicing slicing(levels, product_.terms, Panels::most_terms,
-                            product_.job.probe.bound_scale);
+      const Slicing slicing(levels, product_.terms, Panels::most_terms, product_.probe.bound_scale);
       for (int level = 0; level < levels; ++level) {
         sum_level(slicing, level);
         if (levels > 1) carry(level);

@@ -17,8 +17,9 @@ constexpr std::int64_t rows_at_once = 256;
 template <class T, class Index>
 class SparseRows {
  public:
-  explicit SparseRows(const ReduceJob& job)
+  SparseRows(const ReduceJob& job, double bound_scale)
       : job_(job),
+        bound_scale_(bound_scale),
         values_(static_cast<const T*>(job.x)),
         columns_(static_cast<const Index*>(job.lookup.columns.data)),
         y_(static_cast<const T*>(job.y)) {}
@@ -38,7 +39,7 @@ class SparseRows {
 
     // Zero stands for doubt, since the sign of a true one needs more than bounds.
     T results[rows_at_once];
-    const double scale = job_.probe.bound_scale;
+    const double scale = bound_scale_;
 #pragma omp simd
     for (int row = 0; row < static_cast<int>(rows.count); ++row) {
       const auto [lower, upper] = sums.bound(row, scale);
@@ -123,17 +124,19 @@ class SparseRows {
   }
 
   const ReduceJob& job_;
+  double bound_scale_;
   const T* values_;
   const Index* columns_;
   const T* y_;
 };
 
 template <class T, class Index>
-void multiply(const ReduceJob& job, const Threads& threads, Simd simd) {
+void multiply(const MatmulJob& product, const Threads& threads, Simd simd) {
+  const ReduceJob& job = product.job;
   std::atomic<std::int64_t> next = 0;
   threads.run(threads.pieces(job.groups + job.inner.size), [&](int /*piece*/) {
     with_vectors(simd, [&](auto /*width*/) {
-      const SparseRows<T, Index> rows(job);
+      const SparseRows<T, Index> rows(job, product.probe.bound_scale);
       for (std::int64_t first = 0; (first = next.fetch_add(rows_at_once)) < job.groups;) {
         if (first % (64 * rows_at_once) == rows_at_once && Interruption::is_due()) return;
         rows.multiply({first, std::min(rows_at_once, job.groups - first)});
@@ -144,7 +147,8 @@ void multiply(const ReduceJob& job, const Threads& threads, Simd simd) {
 
 }  // namespace
 
-bool multiply_sparse_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
+bool multiply_sparse_on_host(const MatmulJob& product, const Threads& threads, Simd simd) {
+  const ReduceJob& job = product.job;
   const Lookup& lookup = job.lookup;
   if (!lookup.is_used() || job.outer.size > 1 || job.epilogue.type != job.type ||
       (job.type != Type::f32 && job.type != Type::f64) || lookup.stride != 1 ||
@@ -152,7 +156,7 @@ bool multiply_sparse_on_host(const ReduceJob& job, const Threads& threads, Simd 
     return false;
   }
   const auto run = [&]<class T>(T) {
-    (lookup.columns.wide ? multiply<T, std::int64_t> : multiply<T, std::int32_t>)(job, threads,
+    (lookup.columns.wide ? multiply<T, std::int64_t> : multiply<T, std::int32_t>)(product, threads,
                                                                                   simd);
   };
   job.type == Type::f32 ? run(float{}) : run(double{});

@@ -7,10 +7,10 @@
 namespace truevec::detail {
 namespace {
 
-/// Leaves the sum of a slice in slot 0.
-void add_slice(const ReduceCall& call, const Epilogue& epilogue, Slice slice, Tallies& tallies) {
+/// Adds a slice to slot 0.
+void add_slice(const VectorReduce& call, Slice slice, Tallies& tallies, Simd simd) {
+  const Epilogue& epilogue = call.epilogue;
   constexpr std::int64_t buffer_size = 1024;
-  const Simd simd = best_simd();
   const Type operand = operand_type(call.type, epilogue.type);
   const Adder<Lines> add = line_adder(epilogue.fold, operand);
   const bool two = facts(call.op).inputs > 1;
@@ -20,7 +20,6 @@ void add_slice(const ReduceCall& call, const Epilogue& epilogue, Slice slice, Ta
   const std::int64_t step =
       is_direct(call.x) && (!two || is_direct(call.y)) ? slice.count : buffer_size;
 
-  tallies.clear(1, epilogue.fold);
   alignas(64) double buffers[2][buffer_size];
   for (std::int64_t done = 0; done < slice.count; done += step) {
     const std::int64_t count = std::min(step, slice.count - done);
@@ -37,11 +36,11 @@ void add_slice(const ReduceCall& call, const Epilogue& epilogue, Slice slice, Ta
 
 }  // namespace
 
-bool reduce_by_bounds(const ReduceCall& call, const Threads& threads) {
-  const Operation& operation = facts(call.op);
-  if (!operation.is_sum() || !is_real(call.type) || call.form != Form::rounded) return false;
-  const Epilogue epilogue(call.op, operation.result_type(call.type), {}, false, call.form);
-  const auto size = static_cast<std::int64_t>(call.x.size);
+bool reduce_by_bounds(const VectorReduce& call, const Threads& threads, Simd simd) {
+  const Epilogue& epilogue = call.epilogue;
+  if (!has_first_pass(epilogue.fold) || !is_real(call.type) || epilogue.form != Form::rounded)
+    return false;
+  const std::int64_t size = call.x.size;
   const int pieces = threads.pieces(size);
 
   TwoWords total{};
@@ -51,7 +50,9 @@ bool reduce_by_bounds(const ReduceCall& call, const Threads& threads) {
   std::mutex merging;
   threads.run(pieces, [&](int piece) {
     Tallies tallies;
-    add_slice(call, epilogue, slice_of(size, piece, pieces, 1024), tallies);
+    tallies.clear(1, epilogue.fold);
+    for_each_part(slice_of(size, piece, pieces, 1024), std::int64_t{1} << 24,
+                  [&](Slice part) { add_slice(call, part, tallies, simd); });
     const std::lock_guard lock(merging);
     total.add(tallies.sum.get(0));
     has_nan = has_nan || tallies.missing[0] > 0;
@@ -59,8 +60,9 @@ bool reduce_by_bounds(const ReduceCall& call, const Threads& threads) {
     const TwoWords number = epilogue.takes_root() ? root(total) : total;
     verdict = epilogue.is_fine() ? round_to<double>(number) : round_to<float>(number);
   });
+  Interruption::check();
   if (!has_nan && verdict.doubt != 0) return false;
-  epilogue.store(call.out.data, 0, has_nan ? epilogue.nan() : verdict.bits);
+  epilogue.store(call.out, 0, has_nan ? epilogue.nan() : verdict.bits);
   return true;
 }
 

@@ -66,8 +66,8 @@ class BoundedSums final : public TileState {
         doubts.add(i);
         continue;
       }
-      std::int64_t* cell = static_cast<std::int64_t*>(out_) + at[i] * cell_words(epilogue_.fold);
-      cell[0] = static_cast<std::int64_t>(terms_[i] - (spoilt ? 0 : tallies_.missing[i]));
+      std::int64_t* cell = epilogue_.open_cell(
+          out_, at[i], static_cast<std::int64_t>(terms_[i] - (spoilt ? 0 : tallies_.missing[i])));
       KeptSum{sum.high, sum.low}.store(cell, 0);
       if (moments) KeptSum{squares.high, squares.low}.store(cell, 1);
     }
@@ -91,6 +91,7 @@ class BoundedSums final : public TileState {
 }  // namespace
 
 std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd) {
+  if (!has_first_pass(job.epilogue.fold) || job.epilogue.form == Form::wide) return nullptr;
   return std::make_unique<BoundedSums>(job, simd);
 }
 

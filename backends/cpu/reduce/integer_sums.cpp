@@ -6,67 +6,116 @@
 namespace truevec::detail {
 namespace {
 
-template <class Terms>
+template <class Terms, class T>
 class IntegerSums final : public TileState {
  public:
-  IntegerSums(const ReduceJob& job, Simd simd) : TileState(Type::i64), job_(job), simd_(simd) {}
+  IntegerSums(const ReduceJob& job, Simd simd) : TileState(job.type), job_(job), simd_(simd) {}
 
   void start(int count, const Slots& /*doubts*/) override {
     count_ = count;
-    std::fill_n(totals_, count, 0);
+    short_rows_ = 0;
+    std::fill_n(totals_, count, WideInteger{});
+    for (std::int64_t* words : {terms_, low_, high_}) std::fill_n(words, count, 0);
   }
 
   void add(const Lines& lines) override {
     with_vectors(simd_, [&](auto /*width*/) {
       for (int line = 0; line < lines.count; ++line) {
-        const Word* x = static_cast<const Word*>(lines.x) + line * lines.stride.x;
-        const Word* y = static_cast<const Word*>(lines.y) + line * lines.stride.y;
-        Word total = 0;
-        for (std::int64_t i = 0; i < lines.length; ++i) total += Terms::term(x[i], y[i]);
-        totals_[lines.slot + line] += total;
+        const T* x = static_cast<const T*>(lines.x) + line * lines.stride.x;
+        const T* y = static_cast<const T*>(lines.y) + line * lines.stride.y;
+        for (std::int64_t done = 0; done < lines.length; done += most_short) {
+          std::conditional_t<is_short, ShortSum, WideInteger> sum{};
+          for (std::int64_t i = done, end = std::min(done + most_short, lines.length); i < end; ++i)
+            add_term(sum, x, y, i);
+          totals_[lines.slot + line].add(sum);
+        }
+        terms_[lines.slot + line] += lines.length;
       }
     });
   }
 
   void add(const Band& band) override {
+    if ((short_rows_ += band.rows) > most_short) settle();
     with_vectors(simd_, [&](auto /*width*/) {
-      Word* totals = totals_ + band.slot;
-      for (int row = 0, columns = band.columns; row < band.rows; ++row) {
-        const auto* x = static_cast<const Word*>(band.x[row]);
-        const auto* y = static_cast<const Word*>(band.y[row]);
+      const int columns = band.columns;
+      const int slot = band.slot;
+      for (int row = 0; row < band.rows; ++row) {
+        const auto* x = static_cast<const T*>(band.x[row]);
+        const auto* y = static_cast<const T*>(band.y[row]);
 #pragma omp simd
-        for (int i = 0; i < columns; ++i) totals[i] += Terms::term(x[i], y[i]);
+        for (int i = 0; i < columns; ++i) add_to_slot(slot + i, x, y, i);
       }
+      for (int i = 0; i < columns; ++i) terms_[slot + i] += band.rows;
     });
   }
 
-  void merge(const TileState& other) override {
-    for (int i = 0; i < count_; ++i)
-      totals_[i] += static_cast<const IntegerSums&>(other).totals_[i];
-  }
-
-  void finish(const std::int64_t* at, Slots& /*doubts*/) override {
+  void merge(const TileState& state) override {
+    const auto& other = static_cast<const IntegerSums&>(state);
     for (int i = 0; i < count_; ++i) {
-      GroupIntegerSum<Terms, std::int64_t>{totals_[i]}.finish(job_.epilogue, 0, job_.out, at[i]);
+      totals_[i].add(other.total(i));
+      terms_[i] += other.terms_[i];
     }
   }
 
+  void finish(const std::int64_t* at, Slots& /*doubts*/) override {
+    for (int i = 0; i < count_; ++i) write_sum(total(i), job_.epilogue, terms_[i], job_.out, at[i]);
+  }
+
  private:
-  using Word = std::uint64_t;
+  static constexpr bool is_short = IntegerSum<Terms, T>::is_short;
+  /// Well within what a ShortSum takes.
+  static constexpr std::int64_t most_short = 1 << 24;
+
+  template <class Sum>
+  static void add_term(Sum& sum, const T* x, const T* y, std::int64_t i) {
+    Terms::expand(x[i], Terms::inputs > 1 ? y[i] : T{}, AddTo<Sum>{sum});
+  }
+
+  void add_to_slot(int slot, const T* x, const T* y, int i) {
+    if constexpr (is_short) {
+      ShortSum sum{};
+      add_term(sum, x, y, i);
+      low_[slot] += sum.low;
+      if (Terms::degree * sizeof(T) > 4) high_[slot] += sum.high;
+    } else {
+      add_term(totals_[slot], x, y, i);
+    }
+  }
+
+  [[nodiscard]] WideInteger total(int slot) const {
+    WideInteger sum = totals_[slot];
+    sum.add(ShortSum{low_[slot], high_[slot]});
+    return sum;
+  }
+
+  void settle() {
+    for (int i = 0; i < count_; ++i) {
+      totals_[i] = total(i);
+      low_[i] = high_[i] = 0;
+    }
+    short_rows_ = 0;
+  }
 
   const ReduceJob& job_;
   Simd simd_;
   int count_ = 0;
-  alignas(64) Word totals_[tile_size];
+  /// Bands add to a ShortSum for each slot, which is laid out for vectors.
+  std::int64_t short_rows_ = 0;
+  alignas(64) std::int64_t low_[padded_tile];
+  alignas(64) std::int64_t high_[padded_tile];
+  alignas(64) std::int64_t terms_[padded_tile];
+  WideInteger totals_[tile_size];
 };
 
 }  // namespace
 
 std::unique_ptr<TileState> integer_sums(const ReduceJob& job, Simd simd) {
-  const Fold fold = job.epilogue.fold;
-  if (fold == Fold::values) return std::make_unique<IntegerSums<Values>>(job, simd);
-  if (fold == Fold::products) return std::make_unique<IntegerSums<Products>>(job, simd);
-  return std::make_unique<IntegerSums<SquaredDifferences>>(job, simd);
+  std::unique_ptr<TileState> state;
+  visit_reducer(job.op, job.type, [&]<class R>(R) {
+    if constexpr (requires { R::is_short; })
+      state = std::make_unique<IntegerSums<typename R::Terms, typename R::Element>>(job, simd);
+  });
+  return state;
 }
 
 }  // namespace truevec::detail

@@ -9,7 +9,7 @@
 
 namespace truevec::detail {
 
-AnyPartial sum_terms_on_host(const TermsCall& call, const Threads& threads) {
+AnyAccumulation sum_terms_on_host(const TermsCall& call, const Threads& threads) {
   // The terms of one batch stay in the first cache until they are added.
   constexpr std::int64_t batch = 2048;
   const auto size = static_cast<std::int64_t>(call.size);
@@ -17,15 +17,14 @@ AnyPartial sum_terms_on_host(const TermsCall& call, const Threads& threads) {
   std::fenv_t callers_mode;
   std::fegetenv(&callers_mode);
 
-  AnyPartial total{};
+  AnyAccumulation total{};
   std::exception_ptr failure;
   std::atomic<bool> failed = false;
   std::mutex merging;
   threads.run(pieces, [&](int piece) {
     const Slice slice = slice_of(size, piece, pieces, batch);
     alignas(64) double terms[batch];
-    const ReduceCall sum{Op::sum, call.type, Form::partial, {terms, batch}, {}, {}};
-    AnyPartial own{};
+    AnyAccumulation own{};
     std::fenv_t threads_mode;
     std::fegetenv(&threads_mode);
     std::fesetenv(&callers_mode);
@@ -33,14 +32,15 @@ AnyPartial sum_terms_on_host(const TermsCall& call, const Threads& threads) {
       for (std::int64_t done = 0; done < slice.count && !failed; done += batch) {
         const std::int64_t count = std::min(batch, slice.count - done);
         call.fill(slice.first + done, count, terms);
-        merge_partials(Op::sum, call.type, own.data(), reduce_on_host(sum, 0, count).data());
+        merge_accumulations(call.type, own.data(),
+                            sum_on_host(Op::sum, call.type, {terms, batch}, {}, {0, count}).data());
       }
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
     std::fesetenv(&threads_mode);
     const std::lock_guard lock(merging);
-    merge_partials(Op::sum, call.type, total.data(), own.data());
+    merge_accumulations(call.type, total.data(), own.data());
   });
   if (failure) std::rethrow_exception(failure);
   return total;

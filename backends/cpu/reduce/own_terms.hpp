@@ -6,6 +6,6 @@
 namespace truevec::detail {
 
 /// The exact sum of the terms that a user's function computes. Throws what that throws.
-AnyPartial sum_terms_on_host(const TermsCall& call, const Threads& threads);
+AnyAccumulation sum_terms_on_host(const TermsCall& call, const Threads& threads);
 
 }  // namespace truevec::detail

@@ -10,6 +10,7 @@
 #include "backends/cpu/matmul/gemm.hpp"
 #include "backends/cpu/matmul/sparse.hpp"
 #include "backends/cpu/reduce/feed.hpp"
+#include "backends/cpu/reduce/vector.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
@@ -98,22 +99,33 @@ void reduce_tiles(const OutputTiles& tiling, const Threads& threads, Simd simd) 
   }
 }
 
-}  // namespace
-
-void reduce_groups_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
-  if (job.outputs() == 0) return;
+void run_whole(const auto& work) {
   try {
-    // Fewer outputs would not repay the survey of the lines.
-    constexpr std::int64_t least_tiled_outputs = 1024;
-    if (const std::optional<MatmulJob> product = as_product(job, least_tiled_outputs)) {
-      multiply_on_host(*product, threads, simd);
-    } else if (!multiply_sparse_on_host(job, threads, simd)) {
-      reduce_tiles(OutputTiles(job, threads), threads, simd);
-    }
+    work();
     Interruption::check();
   } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "cannot allocate host memory to group the rows in");
   }
+}
+
+}  // namespace
+
+void reduce_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
+  if (const std::optional<VectorReduce> vector = as_vector(job))
+    return reduce_vector(*vector, threads, simd);
+  if (job.outputs() > 0) run_whole([&] { reduce_tiles(OutputTiles(job, threads), threads, simd); });
+}
+
+void matmul_on_host(const MatmulJob& product, const Threads& threads, Simd simd) {
+  // Fewer outputs would not repay the survey of the lines.
+  constexpr std::int64_t least_tiled_outputs = 1024;
+  run_whole([&] {
+    if (product.suits_tiles(least_tiled_outputs)) {
+      multiply_on_host(product, threads, simd);
+    } else if (!multiply_sparse_on_host(product, threads, simd)) {
+      reduce_on_host(product.as_reduction(), threads, simd);
+    }
+  });
 }
 
 }  // namespace truevec::detail

@@ -14,6 +14,12 @@ using Adder = void (*)(const Work&, Tallies&, Simd);
 Adder<Lines> line_adder(Fold fold, Type operand);
 Adder<Band> band_adder(Fold fold, Type operand);
 
+/// The formulas for which strips.hpp has loops. Any other is summed exactly from the start.
+constexpr bool has_first_pass(Fold fold) {
+  return fold == Fold::values || fold == Fold::products || fold == Fold::squares ||
+         fold == Fold::squared_differences || fold == Fold::moments;
+}
+
 /// The bounds for `float` operands are too wide to settle a `double` result.
 constexpr Type operand_type(Type element, Type result) {
   return facts(element).sum == Type::f32 && result != Type::f64 ? Type::f32 : Type::f64;
@@ -25,11 +31,13 @@ Adder<Work> adder(Fold fold, Type operand) {
   Adder<Work> chosen = nullptr;
   visit_enum<Fold::least>(fold, [&]<class Which>(Which) {
     const auto choose = [&]<class T>(T) {
-      chosen = [](const Work& work, Tallies& tallies, Simd simd) {
-        with_vectors(simd, [&]<class Width>(Width) {
-          Kernel<Which::value, T, Width::value>::add(work, tallies);
-        });
-      };
+      if constexpr (has_first_pass(Which::value)) {
+        chosen = [](const Work& work, Tallies& tallies, Simd simd) {
+          with_vectors(simd, [&]<class Width>(Width) {
+            Kernel<Which::value, T, Width::value>::add(work, tallies);
+          });
+        };
+      }
     };
     operand == Type::f32 ? choose(float{}) : choose(double{});
   });

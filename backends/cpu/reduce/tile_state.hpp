@@ -42,7 +42,7 @@ class TileState {
   virtual void finish(const std::int64_t* at, Slots& doubts) = 0;
 };
 
-/// The first pass of real sums and of statistics, which may leave doubt.
+/// The first pass of real sums and of statistics, which may leave doubt. Null if there is none.
 std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd);
 /// Their second pass, with room for so many slots.
 std::unique_ptr<TileState> wide_sums(const ReduceJob& job, int slots, Simd simd);

@@ -1,12 +1,11 @@
 #include "backends/cpu/reduce/vector.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 
 #include "backends/cpu/reduce/block_sum.hpp"
 #include "backends/cpu/reduce/bounded_reduce.hpp"
-#include "core/ops/reduce.hpp"
+#include "core/ops/reducers.hpp"
 #include "core/ops/strided.hpp"
 
 namespace truevec::detail {
@@ -49,10 +48,14 @@ class BlockTaker {
       constexpr int run = 128;
       R state = partial;
       int i = 0;
-      for (; i + run <= count; i += run) state.template add<run>(x + i, y + i, first + i, 1);
-      for (; i < count; ++i) state.template add<1>(x + i, y + i, first + i, 1);
+      for (; i + run <= count; i += run) add_all<run>(state, x + i, y + i, first + i, 1);
+      for (; i < count; ++i) add_all<1>(state, x + i, y + i, first + i, 1);
       partial = state;
     });
+  }
+
+  static void write(R& total, const Epilogue& epilogue, std::int64_t terms, void* out) {
+    total.finish(epilogue, terms, out, 0);
   }
 
   R partial{};
@@ -67,7 +70,7 @@ class BlockTaker<RealSum<Terms, T>> {
  public:
   explicit BlockTaker(Simd simd) : simd_(simd) {}
 
-  void take(const T* x, const T* y, std::int64_t first, int count) {
+  void take(const T* x, const T* y, std::int64_t /*first*/, int count) {
     count_ = BlockReader<T>::padded(count);
     lookahead_.aim(x, y, block_size * sizeof(T));
     bool tame = true;
@@ -83,7 +86,12 @@ class BlockTaker<RealSum<Terms, T>> {
       const double b = widen(y[i]);
       if (!is_finite(a) || !is_finite(b)) partial.add_non_finite(Terms::term(a, b));
     }
-    if (first % (block_size << 16) == 0) partial.carry();
+    if (++blocks_ % (1 << 16) == 0) partial.carry();
+  }
+
+  static void write(WideSum<Sum<T>>& total, const Epilogue& epilogue, std::int64_t /*terms*/,
+                    void* out) {
+    write_sum(total, epilogue, out);
   }
 
   WideSum<Sum<T>> partial{};
@@ -143,42 +151,55 @@ class BlockTaker<RealSum<Terms, T>> {
   Simd simd_;
   Lookahead lookahead_;
   int count_ = 0;
+  std::int64_t blocks_ = 0;
 };
+
+template <Reducer R>
+auto reduce_slice(const RawView& x_view, const RawView& y_view, Slice slice, Simd simd) {
+  using T = typename R::Element;
+  BlockTaker<R> taker(simd);
+  BlockReader<T> xs(x_view);
+  BlockReader<T> ys(y_view);
+  for_each_part(slice, std::int64_t{1} << 24, [&](Slice part) {
+    for (std::int64_t first = part.first, end = first + part.count; first < end;
+         first += block_size) {
+      const int length = static_cast<int>(std::min<std::int64_t>(block_size, end - first));
+      const T* x = xs.read(first, length);
+      taker.take(x, R::inputs > 1 ? ys.read(first, length) : x, first, length);
+    }
+  });
+  return taker.partial;
+}
 
 }  // namespace
 
-AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t count, Simd simd) {
+AnyAccumulation sum_on_host(Op op, Type type, const RawView& x, const RawView& y, Slice slice,
+                            Simd simd) {
   const DefaultFloatMode mode;
-  AnyPartial result{};
-  visit_reducer(call.op, call.type, [&]<Reducer R>(R) {
-    using T = typename R::Element;
-    BlockTaker<R> taker(simd);
-    BlockReader<T> xs(call.x);
-    BlockReader<T> ys(call.y);
-    for (std::size_t done = 0; done < count; done += block_size) {
-      const int length = static_cast<int>(std::min<std::size_t>(block_size, count - done));
-      const T* x = xs.read(first + done, length);
-      const T* y = R::inputs > 1 ? ys.read(first + done, length) : x;
-      taker.take(x, y, done, length);
-    }
-    std::memcpy(result.data(), &taker.partial, sizeof taker.partial);
+  AnyAccumulation result{};
+  visit_vector_reducer(op, type, [&]<Reducer R>(R) {
+    auto total = reduce_slice<R>(x, y, slice, simd);
+    BlockTaker<R>::write(total, {op, facts(type).sum, {}, false, Form::wide}, slice.count,
+                         result.data());
   });
   return result;
 }
 
-void reduce_on_host(const ReduceCall& call, const Threads& threads) {
-  if (reduce_by_bounds(call, threads)) return;
-  const auto size = static_cast<std::int64_t>(call.x.size);
-  const int pieces = threads.pieces(size);
-  Total total(call.op, call.type);
-  std::mutex merging;
-  threads.run(pieces, [&](int piece) {
-    const Slice slice = slice_of(size, piece, pieces, block_size);
-    const AnyPartial partial = reduce_on_host(call, slice.first, slice.count);
-    const std::lock_guard lock(merging);
-    total.merge(partial.data(), slice.first, slice.count);
+void reduce_vector(const VectorReduce& call, const Threads& threads, Simd simd) {
+  if (reduce_by_bounds(call, threads, simd)) return;
+  visit_vector_reducer(call.op, call.type, [&]<Reducer R>(R) {
+    const int pieces = threads.pieces(call.x.size);
+    decltype(BlockTaker<R>::partial) total{};
+    std::mutex merging;
+    threads.run(pieces, [&](int piece) {
+      const auto partial =
+          reduce_slice<R>(call.x, call.y, slice_of(call.x.size, piece, pieces, block_size), simd);
+      const std::lock_guard lock(merging);
+      total.merge(partial);
+    });
+    Interruption::check();
+    BlockTaker<R>::write(total, call.epilogue, call.x.size, call.out);
   });
-  total.write(call.form, call.out.data);
 }
 
 }  // namespace truevec::detail

@@ -2,16 +2,14 @@
 
 #include "backends/cpu/threads.hpp"
 #include "core/host/simd.hpp"
-#include "truevec/detail/total.hpp"
+#include "core/plan/vectors.hpp"
 
 namespace truevec::detail {
 
-/// The exact partial state of `count` elements of a reduction, from index `first`, computed on the
-/// calling thread. Indices in it count from `first`, as Total::merge expects.
-AnyPartial reduce_on_host(const ReduceCall& call, std::size_t first, std::size_t count,
-                          Simd simd = best_simd());
+/// The exact sum of a slice of the terms, as the state of an Accumulator, on the calling thread.
+AnyAccumulation sum_on_host(Op op, Type type, const RawView& x, const RawView& y, Slice slice,
+                            Simd simd = best_simd());
 
-/// Does the whole of a reduction, and writes its output.
-void reduce_on_host(const ReduceCall& call, const Threads& threads);
+void reduce_vector(const VectorReduce& call, const Threads& threads, Simd simd);
 
 }  // namespace truevec::detail

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "backends/cpu/reduce/tile_state.hpp"
 #include "backends/cpu/reduce/vector.hpp"
@@ -25,7 +24,7 @@ class WideSums final : public TileState {
       entry.group.clear(epilogue_.fold);
       entry.uncarried = entry.repeats = 0;
       entry.constant = 0;
-      entry.varies = epilogue_.fold != Fold::moments || epilogue_.form == Form::partial;
+      entry.varies = epilogue_.fold != Fold::moments || epilogue_.form != Form::rounded;
       doubts_.add(slot);
     }
   }
@@ -148,16 +147,16 @@ class WideSums final : public TileState {
     if (missing > 0 && !epilogue_.skip_nan) entry.group.sum.add_non_finite(NAN);
 
     const auto add_sum = [&](WideSum<Range>& total, Op op) {
-      const auto size = static_cast<std::size_t>(count);
-      const ReduceCall call{op, type_of<Range>, Form::partial, {xs_, size}, {ys_, size}, {}};
       WideSum<Range> sum;
-      std::memcpy(&sum, reduce_on_host(call, 0, size, simd_).data(), sizeof sum);
+      std::copy_n(
+          sum_on_host(op, type_of<Range>, {xs_, count}, {ys_, count}, {0, count}, simd_).begin(),
+          sum.size, sum.word);
       // As in ExactGroup, only the first sum records what is not finite.
       if (&total != &entry.group.sum) sum.word[WideSum<Range>::plus_infinity] = 0;
       total.merge(sum);
     };
-    add_sum(entry.group.sum, facts(job_.op).is_statistic() ? Op::sum : job_.op);
-    if (epilogue_.fold == Fold::moments) add_sum(entry.group.squares, Op::norm);
+    add_sum(entry.group.sum, op_of_sum(job_.op, operand, 0));
+    if (sums_of(epilogue_.fold) > 1) add_sum(entry.group.squares, op_of_sum(job_.op, operand, 1));
   }
 
   const ReduceJob& job_;

@@ -1,9 +1,6 @@
 #include "backends/cpu/scan/prefix.hpp"
 
-#include <algorithm>
-
-#include "core/exact/long_division.hpp"
-#include "core/ops/epilogue.hpp"
+#include <cmath>
 
 namespace truevec::detail {
 namespace {
@@ -13,17 +10,10 @@ constexpr TwoWords unknown{0, 0, INFINITY};
 
 }  // namespace
 
-TwoWords Remainder::start(const AnyPartial& before, Type type) {
-  wide_ = {};
+TwoWords Remainder::start(const Wide& before) {
+  wide_ = before;
   additions_ = 1;
-  const auto take = [&]<class Range>(Range) {
-    using From = WideSum<Range>;
-    std::copy_n(before.begin(), From::digits, wide_.word + (From::first_place - Wide::first_place));
-    non_finite_ = (before[From::nan] != 0 ? NAN : 0) +
-                  (before[From::plus_infinity] != 0 ? INFINITY : 0) -
-                  (before[From::minus_infinity] != 0 ? INFINITY : 0);
-  };
-  facts(type).sum == Type::f32 ? take(float{}) : take(double{});
+  non_finite_ = before.non_finite_sum();
   return unknown;
 }
 
@@ -35,22 +25,16 @@ void Remainder::add(double lost) {
 
 Remainder::Step Remainder::settle(double high, double low, double term, Type result) {
   if (!is_finite(term)) non_finite_ += term;
-  if (non_finite_ != 0) {
-    Epilogue epilogue{};
-    epilogue.type = result;
-    return {unknown, epilogue.non_finite(non_finite_)};
-  }
+  if (non_finite_ != 0) return {unknown, non_finite_bits(result, non_finite_)};
   for (const double part : {high, low, term}) add(part);
-  wide_.carry();
-  const bool negative = wide_.word[Wide::digits - 1] < 0;
-  if (negative) wide_.carry(-1);
-  int top = Wide::digits - 1;
-  while (top >= 0 && wide_.word[top] == 0) --top;
+  const bool negative = wide_.take_sign();
+  const int top = wide_.highest();
   if (top < 0) return {};
 
-  const Leading number = Dividend(wide_.word, top, Wide::first_place).leading();
-  const std::uint64_t bits = nearest_bits(result, number, negative);
-  const bool fits = number.exponent + 128 < Format<double>::max_exponent;
+  const std::uint64_t bits = wide_.round_magnitude(result, negative);
+  const bool fits = 32 * (Wide::first_place + top) +
+                        highest_bit(static_cast<std::uint64_t>(wide_.word[top])) + 1 <
+                    Format<double>::max_exponent;
   const TwoWords words = fits ? take_leading(top, negative ? -1 : 1) : unknown;
   for (int i = 0; negative && i <= top; ++i) wide_.word[i] = -wide_.word[i];
   return {words, bits};

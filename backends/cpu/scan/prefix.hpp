@@ -5,7 +5,6 @@
 
 #include "core/exact/two_words.hpp"
 #include "core/exact/wide_sum.hpp"
-#include "truevec/detail/total.hpp"
 
 namespace truevec::detail {
 
@@ -17,13 +16,13 @@ class Remainder {
     std::uint64_t bits;
   };
 
-  /// Each returns the words to start with: for no terms, or for the partial sum of some of `type`.
+  /// Each returns the words to start with: for no terms, or after some.
   TwoWords start() {
     additions_ = 0;
     non_finite_ = 0;
     return {};
   }
-  TwoWords start(const AnyPartial& before, Type type);
+  TwoWords start(const WideSum<double>& before);
 
   /// Takes a finite number.
   void add(double lost);

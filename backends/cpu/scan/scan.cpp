@@ -16,6 +16,8 @@
 namespace truevec::detail {
 namespace {
 
+using Wide = WideSum<double>;
+
 /// The most lines that advance side by side.
 constexpr int most_abreast = 512;
 
@@ -24,7 +26,7 @@ struct Share {
   Slice lines;
   Slice places;
   /// For each line, the sum of the earlier places; or null.
-  const AnyPartial* before;
+  const Wide* before;
   /// How many lines advance side by side, and a Remainder for each.
   int abreast;
   Remainder* remainders;
@@ -34,19 +36,23 @@ template <class T, class Result>
 struct Running {
   std::conditional_t<Real<T>, TwoWords, std::uint64_t> sum;
 
-  void start(Remainder& remainder, const AnyPartial* before) {
+  void start(Remainder& remainder, const Wide* before) {
     if constexpr (Real<T>) {
-      sum = before != nullptr ? remainder.start(*before, type_of<T>) : remainder.start();
+      sum = before != nullptr ? remainder.start(*before) : remainder.start();
     } else {
-      sum = before != nullptr ? before->front() : 0;
+      // If it has more than 64 bits, an earlier prefix did not fit.
+      const std::int64_t* units = before != nullptr ? before->word - Wide::first_place : nullptr;
+      sum = units != nullptr ? units[0] + (static_cast<std::uint64_t>(units[1]) << 32) : 0;
     }
   }
 
-  Result next(Remainder& remainder, T element) {
+  /// Clears `fits` if an integer does not. Without `stores`, integers are only checked.
+  void next(Remainder& remainder, T element, Result& out, bool stores, bool& fits) {
     if constexpr (Real<T>) {
-      return next_prefix<Result>(sum, remainder, element);
+      out = next_prefix<Result>(sum, remainder, element);
     } else {
-      return static_cast<Result>(sum += element);
+      fits &= prefix_fits(sum += element, element, sizeof(Result));
+      if (stores) out = static_cast<Result>(sum);
     }
   }
 };
@@ -57,20 +63,24 @@ template <class T, class Result>
   const Offsets across = job.outer.axis[0].stride;
   const std::int64_t length = share.places.count;
   Remainder* remainders = share.remainders;
+  const bool stores = !job.epilogue.checks_only;
+  bool fits = true;
   for_each_run(job.outer, share.lines, [&](Offsets origin, std::int64_t done, std::int64_t lines) {
     for (std::int64_t line = 0; line < lines; line += share.abreast) {
       const Offsets at = origin + across * line + down * share.places.first;
       const T* x = static_cast<const T*>(job.x) + at.x;
       Result* out = static_cast<Result*>(job.out) + at.out;
       const auto before = [&](int i) {
-        return share.before != nullptr ? share.before + (done + line + i) : nullptr;
+        return share.before != nullptr ? share.before + (done + line + i)
+               : job.carry != nullptr  ? &job.carry[at.y + i * across.y].exact
+                                       : nullptr;
       };
       const auto abreast = static_cast<int>(std::min<std::int64_t>(share.abreast, lines - line));
       if (abreast == 1) {
         Running<T, Result> running;
         running.start(*remainders, before(0));
         for (std::int64_t p = 0; p < length; ++p) {
-          out[p * down.out] = running.next(*remainders, x[p * down.x]);
+          running.next(*remainders, x[p * down.x], out[p * down.out], stores, fits);
         }
         continue;
       }
@@ -78,12 +88,13 @@ template <class T, class Result>
       for (int i = 0; i < abreast; ++i) running[i].start(remainders[i], before(i));
       for (std::int64_t p = 0; p < length; ++p) {
         for (int i = 0; i < abreast; ++i) {
-          out[p * down.out + i * across.out] =
-              running[i].next(remainders[i], x[p * down.x + i * across.x]);
+          running[i].next(remainders[i], x[p * down.x + i * across.x],
+                          out[p * down.out + i * across.out], stores, fits);
         }
       }
     }
   });
+  if (!fits) job.epilogue.report_overflow();
 }
 
 void scan_share(const ScanJob& job, const Share& share) {
@@ -99,15 +110,20 @@ void scan_share(const ScanJob& job, const Share& share) {
 }
 
 /// Adds some places of each line to its total, `step` at a time.
-void add_places(const ScanJob& job, Slice places, std::int64_t step, AnyPartial* totals) {
+void add_places(const ScanJob& job, Slice places, std::int64_t step, Wide* totals) {
   for (std::int64_t done = 0; done < places.count; done += step) {
     for (std::int64_t line = 0; line < job.outer.size; ++line) {
       const RawView x{const_cast<void*>(advanced(job.x, job.outer.at(line).x, job.type)),
-                      static_cast<std::size_t>(job.line.extent), job.line.stride.x};
-      const AnyPartial sum =
-          reduce_on_host({Op::sum, job.type, Form::partial, x, {}, {}}, places.first + done,
-                         std::min(step, places.count - done));
-      merge_partials(Op::sum, job.type, totals[line].data(), sum.data());
+                      job.line.extent, job.line.stride.x};
+      const AnyAccumulation sum = sum_on_host(
+          Op::sum, job.type, x, {}, {places.first + done, std::min(step, places.count - done)});
+      visit_range(job.type, [&]<class Range>(Range) {
+        WideSum<Range> own;
+        std::copy_n(sum.begin(), own.size, own.word);
+        Wide wide;
+        wide.assign(own);
+        totals[line].merge(wide);
+      });
     }
   }
 }
@@ -133,18 +149,18 @@ void scan_on_host(const ScanJob& job, const Threads& threads) {
                    (lines < granule * pieces || lines % (granule * pieces) != 0);
 
   const Allocation remainders = allocate_pageable(sizeof(Remainder) * abreast * pieces);
-  const Allocation sums = cut ? allocate_pageable(sizeof(AnyPartial) * lines * pieces) : nullptr;
-  auto* before = static_cast<AnyPartial*>(sums.get());
+  const Allocation sums = cut ? allocate_pageable(sizeof(Wide) * lines * pieces) : nullptr;
+  auto* before = static_cast<Wide*>(sums.get());
   if (cut) {
-    std::fill_n(before, lines * pieces, AnyPartial{});
+    std::fill_n(before, lines * pieces, Wide{});
+    for (std::int64_t line = 0; job.carry != nullptr && line < lines; ++line)
+      before[line] = job.carry[job.outer.at(line).y].exact;
     threads.run(pieces, [&](int piece) {
       if (piece + 1 == pieces) return;
       add_places(job, slice_of(length, piece, pieces, 16), abreast > 1 ? least_slice : length,
                  before + lines * (piece + 1));
     });
-    for (std::int64_t i = 2 * lines; i < lines * pieces; ++i) {
-      merge_partials(Op::sum, job.type, before[i].data(), before[i - lines].data());
-    }
+    for (std::int64_t i = lines; i < lines * pieces; ++i) before[i].merge(before[i - lines]);
   }
   threads.run(pieces, [&](int piece) {
     scan_share(job, {cut ? Slice{0, lines} : slice_of(lines, piece, pieces, granule),

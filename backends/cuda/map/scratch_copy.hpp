@@ -10,12 +10,7 @@ inline const void* copy_to_scratch(const Launch& launch, Arena& arena, Type type
                                    const Walk& walk) {
   const auto count = static_cast<std::size_t>(walk.size);
   void* copy = arena.take<std::byte>(count * size_of(type));
-  if (walk.rank > 1) {
-    launch_map_nd(launch, {Op::copy, type, array, nullptr, copy, {}, {}, walk});
-  } else {
-    const RawView from{const_cast<void*>(array), count, walk.axis[0].stride.x, Memory::device};
-    launch_map(launch, {Op::copy, type, from, {}, {copy, count, 1, Memory::device}, {}, {}});
-  }
+  launch_map(launch, {Op::copy, type, array, nullptr, copy, {}, {}, walk});
   return copy;
 }
 

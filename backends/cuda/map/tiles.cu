@@ -2,9 +2,8 @@
 // Addresses cost more here than formulas do, so one kernel serves every cheap operation on a
 // type. Division and the functions have another, because they need more registers.
 
-#include <bit>
-
-#include "backends/cuda/kernels.hpp"
+#include "backends/cuda/map/plan.hpp"
+#include "backends/cuda/map/tiles.hpp"
 #include "backends/cuda/primitives/cursor.cuh"
 #include "backends/cuda/runtime/launch.cuh"
 #include "core/ops/map.hpp"
@@ -12,19 +11,11 @@
 namespace truevec::detail::cuda {
 namespace {
 
-constexpr int threads = 256;
+constexpr int threads = PlaneTiles::threads;
 template <class T>
-constexpr int batch = sizeof(T) > 4 ? 4 : 8;
+constexpr int batch = PlaneTiles::batch(sizeof(T));
 constexpr int cheap_maps = static_cast<int>(Op::divide);
 constexpr int all_maps = maps.size();
-
-/// A plane is the two fastest axes. A block takes 2^`width_bits` elements along the first, from
-/// each of several rows of one plane.
-struct PlaneTiles {
-  int width_bits;
-  unsigned across;
-  unsigned down;
-};
 
 template <bool Cheap, int Index = Cheap ? 0 : cheap_maps, class T, int Count>
 __device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y) {
@@ -86,52 +77,22 @@ __global__ void __launch_bounds__(threads)
   static_cast<T*>(job.out)[at.out] = x[0];
 }
 
-/// Makes second the axis along which an input is fastest, if that is not the first. A tile then
-/// reads whole cache lines of it, each of which the L1 cache shares out among the block's warps.
-bool face_transposed_input(Walk& walk) {
-  for (const auto input : {&Offsets::x, &Offsets::y}) {
-    const auto pace = [&](const Axis& axis) -> std::uint64_t {
-      return std::abs(axis.stride.*input) - 1;
-    };
-    Axis* fastest = std::ranges::min_element(walk.axis, walk.axis + walk.rank, {}, pace);
-    if (fastest != walk.axis && walk.axis[0].stride.*input != 0) {
-      std::rotate(walk.axis + 1, fastest, fastest + 1);
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
-void launch_map_nd(const Launch& launch, const MapJob& given) {
+void launch_map_tiles(const Launch& launch, const MapJob& given) {
+  const TiledMapPlan plan = plan_map(given);
   MapJob job = given;
-  const bool transposed = face_transposed_input(job.walk);
-  const std::int64_t extent = job.walk.axis[0].extent;
-  const std::int64_t rows = job.walk.axis[1].extent;
+  job.walk = plan.walk;
   const int inputs = facts(job.op).inputs;
-  // Narrow tiles touch fewer lines of a transposed input in each load; wide ones suit the memory.
-  std::int64_t width = transposed && rows >= 16 ? 16 : threads;
-  const auto wastes_threads = [&] {
-    return divide_up(extent, width) * width > extent + extent / 4;
-  };
-  while (width / 2 >= extent || (width > 16 && wastes_threads())) width /= 2;
-
+  const bool cheap = static_cast<int>(job.op) < cheap_maps;
   visit_type(job.type, [&]<class T>(T) {
-    while (width < std::min<std::int64_t>(extent, threads) && threads / width > rows) width *= 2;
-    const std::int64_t across = divide_up(extent, width);
-    const std::int64_t down = divide_up(rows, threads / width * batch<T>);
-    const std::int64_t tiles = across * down * (job.walk.size / extent / rows);
-    const bool cheap = static_cast<int>(job.op) < cheap_maps;
     const T alpha = job.alpha.as<T>();
     const T beta = job.beta.as<T>();
-    if (const std::int64_t blocks = divide_up(job.walk.size, threads); blocks < tiles * 2)
-      return launch_kernel(launch, cheap ? map_singly<T, true> : map_singly<T, !Real<T>>, blocks,
-                           threads, job, inputs, alpha, beta);
-    const PlaneTiles tiling{std::countr_zero<std::uint64_t>(width), static_cast<unsigned>(across),
-                            static_cast<unsigned>(down)};
-    launch_kernel(launch, cheap ? map_tiles<T, true> : map_tiles<T, !Real<T>>, tiles, threads, job,
-                  tiling, inputs, alpha, beta);
+    if (plan.singly)
+      return launch_kernel(launch, cheap ? map_singly<T, true> : map_singly<T, !Real<T>>,
+                           plan.grid.blocks, threads, job, inputs, alpha, beta);
+    launch_kernel(launch, cheap ? map_tiles<T, true> : map_tiles<T, !Real<T>>, plan.grid.blocks,
+                  threads, job, plan.tiles, inputs, alpha, beta);
   });
 }
 

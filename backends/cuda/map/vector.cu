@@ -3,9 +3,9 @@
 // On small arrays, a kernel's time includes fetching its code and its arguments. So these take few
 // arguments, ready to use and the most urgent first: only 48 bytes share the first cache line.
 
-#include <utility>
-
 #include "backends/cuda/kernels.hpp"
+#include "backends/cuda/map/plan.hpp"
+#include "backends/cuda/map/tiles.hpp"
 #include "backends/cuda/primitives/packs.cuh"
 #include "backends/cuda/runtime/launch.cuh"
 #include "backends/cuda/tuning.hpp"
@@ -31,7 +31,7 @@ struct Arrays {
   T* out;
 
   /// From element `first` on. An input that the functor does not take is never read.
-  Arrays(const MapCall& call, int first)
+  Arrays(const VectorMap& call, int first)
       : x(Functor::inputs > 0 ? static_cast<const T*>(call.x.data) + first : nullptr),
         y(Functor::inputs > 1 ? static_cast<const T*>(call.y.data) + first : nullptr),
         out(static_cast<T*>(call.out.data) + first) {}
@@ -89,52 +89,38 @@ __global__ void map_packed(Arrays<Functor> arrays, std::int64_t stride, Functor 
 }
 
 template <class Index, class Functor>
-void launch_strided(const Launch& launch, Functor functor, const MapCall& call) {
+void launch_strided(const Launch& launch, Functor functor, const VectorMap& call) {
   launch_kernel(launch, map_strided<Functor, Index>, divide_up(call.out.size, threads<Functor>),
                 threads<Functor>, {call, 0}, call.out.size, call.x.stride, call.y.stride,
                 call.out.stride, functor);
 }
 
 template <int Bytes, bool Shifted, class Functor>
-void launch_packed(const Launch& launch, Functor functor, const MapCall& call, bool on_host) {
+void launch_packed(const Launch& launch, Functor functor, const VectorMap& call,
+                   std::int64_t most_blocks) {
   using T = typename Functor::Element;
   const Packing<T, Bytes> packing(static_cast<const T*>(call.out.data), call.out.size,
                                   Shifted ? Pack<T>::size : 0);
-  const std::int64_t most_blocks = on_host ? tuning::host_map_blocks : INT_MAX - 1;
   const std::int64_t stride = std::min(packing.packs, most_blocks * threads<Functor>);
   launch_kernel(launch, map_packed<Functor, Bytes, Shifted>,
                 divide_up(stride + packing.edges, threads<Functor>), threads<Functor>,
                 {call, packing.head}, stride, functor, packing);
 }
 
-template <class Functor>
-void launch_functor(const Launch& launch, Functor functor, const MapCall& call) {
-  const RawView* const views[] = {&call.out, &call.x, &call.y};
-  const auto any = [&](auto test) { return std::any_of(views, views + 1 + Functor::inputs, test); };
-
-  if (any([](auto view) { return view->stride != 1; })) {
-    const bool wide = any([](auto view) {
-      return !std::in_range<std::int32_t>(view->size) || !std::in_range<std::int32_t>(view->stride);
-    });
-    return wide ? launch_strided<std::int64_t>(launch, functor, call)
-                : launch_strided<std::int32_t>(launch, functor, call);
-  }
-  const bool on_host = any([](auto view) { return view->memory == Memory::host; });
-  if (any([&](auto view) { return misalignment(view->data) != misalignment(call.out.data); })) {
-    return on_host || call.out.size > tuning::most_unshifted
-               ? launch_packed<16, true>(launch, functor, call, on_host)
-               : launch_strided<std::int32_t>(launch, functor, call);
-  }
-  if (on_host || call.out.size * sizeof(typename Functor::Element) > tuning::narrow_map_bytes) {
-    return launch_packed<16, false>(launch, functor, call, on_host);
-  }
-  launch_packed<8, false>(launch, functor, call, on_host);
-}
-
 }  // namespace
 
-void launch_map(const Launch& launch, const MapCall& call) {
-  visit_map(call, [&](auto functor) { launch_functor(launch, functor, call); });
+void launch_map(const Launch& launch, const MapJob& job) {
+  const std::optional<VectorMap> call = as_vector(job);
+  if (!call) return launch_map_tiles(launch, job);
+  const VectorMapPlan plan = plan_map(*call, job.over_link);
+  visit_map(*call, [&](auto functor) {
+    if (plan.pack_bytes == 0)
+      return plan.wide ? launch_strided<std::int64_t>(launch, functor, *call)
+                       : launch_strided<std::int32_t>(launch, functor, *call);
+    if (plan.shifted) return launch_packed<16, true>(launch, functor, *call, plan.most_blocks);
+    plan.pack_bytes == 16 ? launch_packed<16, false>(launch, functor, *call, plan.most_blocks)
+                          : launch_packed<8, false>(launch, functor, *call, plan.most_blocks);
+  });
 }
 
 }  // namespace truevec::detail::cuda

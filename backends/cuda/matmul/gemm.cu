@@ -198,41 +198,6 @@ __global__ void __launch_bounds__(2 * Side)
   }
 }
 
-struct TileKernel {
-  void (*kernel)(MatmulJob, Round);
-  int side;
-  int shared_bytes;
-
-  template <int Side, bool Tensor>
-  static TileKernel of() {
-    return {multiply_tiles<Side, Tensor>, Side, sizeof(TileMemory<Side>)};
-  }
-
-  [[nodiscard]] std::int64_t tiles(const MatmulJob& product) const {
-    return product.batches * divide_up(product.factor[0].lines, side) *
-           divide_up(product.factor[1].lines, side);
-  }
-};
-
-/// A large tile has the outputs of four small ones but loads only twice as much, so it counts as
-/// three.
-TileKernel choose_kernel(const Launch& launch, const MatmulJob& product) {
-  const TileKernel small = TileKernel::of<64, true>();
-  const TileKernel large = TileKernel::of<128, true>();
-  const Probe::Tiles asked = product.job.probe.tiles;
-  cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, small.kernel), "look at a kernel");
-  if (attributes.ptxVersion < 90 || asked == Probe::Tiles::plain)
-    return TileKernel::of<32, false>();
-  const auto waves = [&](const TileKernel& kernel) {
-    return divide_up(kernel.tiles(product), launch.multiprocessors);
-  };
-  const bool pays = 3 * waves(large) < waves(small) && asked != Probe::Tiles::small;
-  return (pays || asked == Probe::Tiles::large) && large.shared_bytes <= launch.most_shared_bytes()
-             ? large
-             : small;
-}
-
 /// Sets the chunks and the parts of a round, for about `parts` blocks to a tile. A part is whole
 /// chunks, so that sharing changes only the order of a sum. Slices leave little doubt, and so may
 /// have longer ones.
@@ -251,35 +216,32 @@ void divide_steps(Round& round, int parts) {
 
 void launch_product(const Launch& launch, Arena& arena, const MatmulJob& product,
                     const Worklist& left) {
-  const TileKernel chosen = choose_kernel(launch, product);
-  // The GPU keeps a kilobyte of shared memory for each block.
-  const std::int64_t resident =
-      launch.multiprocessors * (launch.shared_bytes / (chosen.shared_bytes + 1040));
-  const std::int64_t tiles = chosen.tiles(product);
-  // Few tiles are shared out to fill the GPU. Joining a part takes as long as some steps do.
-  const auto parts = static_cast<int>(
-      chosen.side < 128 ? std::max<std::int64_t>(std::min(resident / tiles, product.terms / 128), 1)
-                        : 1);
-  const Grid grid{std::min(tiles * parts, resident), 2 * chosen.side,
-                  static_cast<std::size_t>(chosen.shared_bytes)};
-  const std::int64_t joint_outputs = parts > 1 ? tiles * chosen.side * chosen.side : 0;
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, multiply_tiles<64, true>), "look at a kernel");
+  const auto [side, tiles, parts, grid] = plan_gemm(
+      launch, product, {sizeof(TileMemory<32>), sizeof(TileMemory<64>), sizeof(TileMemory<128>)},
+      attributes.ptxVersion >= 90);
+  const auto kernel = side == 32   ? multiply_tiles<32, false>
+                      : side == 64 ? multiply_tiles<64, true>
+                                   : multiply_tiles<128, true>;
+  const std::int64_t joint_outputs = parts > 1 ? tiles * side * side : 0;
 
   const int levels = Slicing::first_levels(product.job.type, product.job.epilogue);
   const int most_levels = Slicing(levels, product.terms, 1, 1).next_levels(1, 1);
   Round round{};
   PackedOperands& packed = round.packed;
   packed.steps = static_cast<int>(divide_up(product.terms, Brick::terms));
-  for (const int side : {0, 1}) {
-    packed.strips[side] = divide_up(product.factor[side].lines, Brick::lines);
-    packed.bricks[side] =
-        arena.take<Brick>(product.batches * packed.strips[side] *
-                          PackedOperands::count(most_levels, side) * packed.steps);
+  for (const int factor : {0, 1}) {
+    packed.strips[factor] = divide_up(product.factor[factor].lines, Brick::lines);
+    packed.bricks[factor] =
+        arena.take<Brick>(product.batches * packed.strips[factor] *
+                          PackedOperands::count(most_levels, factor) * packed.steps);
   }
   packed.facts = arena.take<LineFacts>(product.first_line(product.batches, 0));
   packed.again = arena.take<unsigned>(1);
   packed.joint = arena.take<double>(joint_outputs * most_levels);
   round.arrived = Counters::of(launch)->arrived;
-  round.carried = arena.take<Estimate>(grid.blocks * chosen.side * chosen.side);
+  round.carried = arena.take<Estimate>(grid.blocks * side * side);
   round.open = arena.take<std::uint64_t>(tiles * grid.threads);
   round.left = left;
 
@@ -290,7 +252,7 @@ void launch_product(const Launch& launch, Arena& arena, const MatmulJob& product
     packed.joint_size = joint_outputs * packed.levels;
     divide_steps(round, parts);
     launch_packing(launch, product, packed, second);
-    launch_pdl(launch, chosen.kernel, grid, product, round);
+    launch_pdl(launch, kernel, grid, product, round);
   }
 }
 

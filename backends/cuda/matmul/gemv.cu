@@ -9,20 +9,15 @@
 namespace truevec::detail::cuda {
 namespace {
 
-constexpr int block_threads = 128;
-/// A thread loads this many packs in a step: of as many lines if the terms are neighbours, and of
-/// as many terms if the lines are.
-constexpr int packs = 4;
-
-/// The lanes of a warp that share their lines. Each load of the warp takes whole cache lines.
-__host__ __device__ constexpr int team_size(bool along) { return along ? warp_size : 4; }
+constexpr int block_threads = GemvPlan::threads;
+constexpr int packs = GemvPlan::packs;
 
 template <class T, bool Along, int Vectors>
 __global__ void __launch_bounds__(block_threads)
     sum_parts(const __grid_constant__ GemvPlan thin, ProductSum<T>* parts) {
   constexpr int lines = Along ? packs : Pack<T>::size;
   constexpr int terms = Along ? Pack<T>::size : packs;
-  constexpr int team = team_size(Along);
+  constexpr int team = GemvPlan::team_size(Along);
   constexpr int teams = warp_size / team;
   pdl_wait();
   const Factor& matrix = thin.matrix;
@@ -103,78 +98,14 @@ __global__ void finish_parts(const __grid_constant__ GemvPlan thin, const Produc
   });
 }
 
-/// How many vectors a thread takes. Sums of `double`s fill the registers sooner.
-int bundle_size(const GemvPlan& thin) {
-  return thin.job.type == Type::f32 && thin.vectors.lines > 1 ? 4 : 1;
-}
-
-/// The blocks for each multiprocessor: the best of 2 to 64 on an H200.
-int wanted_blocks(const GemvPlan& thin) {
-  if (bundle_size(thin) > 1) return 4;
-  return thin.matrix.term_stride == 1 ? 64 : 16;
-}
-
 }  // namespace
-
-std::optional<GemvPlan> as_thin_product(const ReduceJob& given, int multiprocessors) {
-  const Probe::Tiles asked = given.probe.tiles;
-  if (given.by != By::axes || given.inner.rank > 1 || given.outer.rank > 2 ||
-      !(ProductSum<float>::suits(given.type, given.epilogue) ||
-        ProductSum<double>::suits(given.type, given.epilogue)) ||
-      (asked != Probe::Tiles::where_they_pay && asked != Probe::Tiles::thin)) {
-    return std::nullopt;
-  }
-  GemvPlan thin{given};
-  ReduceJob& job = thin.job;
-  Axis* axes = job.outer.axis;
-  if (job.outer.rank == 2 && axes[1].extent > axes[0].extent) std::swap(axes[0], axes[1]);
-  const Axis few = job.outer.rank == 2 ? axes[1] : Axis{1, {}};
-  const Offsets term = job.inner.axis[0].stride;
-  const bool of_x = axes[0].stride.y == 0 && few.stride.x == 0;
-  if (!of_x && (axes[0].stride.x != 0 || few.stride.y != 0)) return std::nullopt;
-  const Factor x{job.x, 0, axes[0].stride.x + few.stride.x, term.x};
-  const Factor y{job.y, 0, axes[0].stride.y + few.stride.y, term.y};
-  thin.matrix = of_x ? x : y;
-  thin.vectors = of_x ? y : x;
-  thin.matrix.lines = axes[0].extent;
-  thin.vectors.lines = few.extent;
-  thin.terms = job.inner.size;
-
-  const Factor& matrix = thin.matrix;
-  const auto size = static_cast<std::int64_t>(16 / size_of(job.type));
-  const bool along = matrix.term_stride == 1;
-  const bool in_packs =
-      along ? matrix.line_stride % size == 0
-            : matrix.line_stride == 1 && matrix.lines % size == 0 && matrix.term_stride % size == 0;
-  // With more vectors, tiles are quicker.
-  const std::int64_t most_vectors = job.type == Type::f32 ? 32 : 7;
-  if (!in_packs || misalignment(matrix.data) != 0 || thin.terms % packs != 0 || thin.terms == 0 ||
-      thin.vectors.lines > most_vectors || job.outer.size > 1 << 30 || thin.terms > 1 << 30) {
-    return std::nullopt;
-  }
-
-  // Parts fill the GPU, while a thread has enough steps to repay its merging.
-  const std::int64_t step_terms = team_size(along) * (along ? size : packs);
-  const std::int64_t least_terms = step_terms * (asked == Probe::Tiles::thin ? 1 : 8);
-  thin.blocks_across = static_cast<unsigned>(
-      divide_up(matrix.lines, block_threads / team_size(along) * (along ? packs : size)));
-  const std::int64_t blocks = thin.blocks_across * divide_up(few.extent, bundle_size(thin));
-  const std::int64_t wanted = std::int64_t{multiprocessors} * wanted_blocks(thin);
-  const std::int64_t parts =
-      std::min({wanted / blocks, thin.terms / least_terms, std::int64_t{64}});
-  thin.part_terms =
-      divide_up(thin.terms, std::max<std::int64_t>(parts, 1) * step_terms) * step_terms;
-  thin.parts = static_cast<int>(divide_up(thin.terms, thin.part_terms));
-  const bool pays = thin.terms >= least_terms && blocks * thin.parts >= multiprocessors;
-  return pays || asked == Probe::Tiles::thin ? std::optional(thin) : std::nullopt;
-}
 
 void launch_product(const Launch& launch, Arena& arena, const GemvPlan& given,
                     const Worklist& left) {
   GemvPlan thin = given;
   const auto run = [&]<class T>(T) {
     constexpr int most = ProductSum<T>::narrow ? 4 : 1;
-    const int bundle = bundle_size(thin);
+    const int bundle = thin.bundle;
     const auto kernel = thin.matrix.term_stride == 1
                             ? (bundle > 1 ? sum_parts<T, true, most> : sum_parts<T, true, 1>)
                             : (bundle > 1 ? sum_parts<T, false, most> : sum_parts<T, false, 1>);
@@ -191,8 +122,7 @@ void launch_product(const Launch& launch, Arena& arena, const GemvPlan& given,
       vectors = {copy_to_scratch(launch, arena, thin.job.type, vectors.data, walk), vectors.lines,
                  thin.terms, 1};
     }
-    const std::int64_t blocks = divide_up(thin.vectors.lines, bundle) * thin.blocks_across;
-    launch_pdl(launch, kernel, {blocks * thin.parts, block_threads}, thin, parts);
+    launch_pdl(launch, kernel, thin.grid(), thin, parts);
     launch_pdl(launch, finish_parts<T>, grid_for(launch, outputs, 64), thin, parts, left);
   };
   thin.job.type == Type::f32 ? run(float{}) : run(double{});

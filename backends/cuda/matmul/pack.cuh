@@ -40,8 +40,7 @@ struct PackedOperands {
   }
 
   __device__ Slicing slicing(const MatmulJob& product) const {
-    return {levels, product.terms, chunk_steps * Brick::terms, product.job.probe.bound_scale,
-            parts};
+    return {levels, product.terms, chunk_steps * Brick::terms, product.probe.bound_scale, parts};
   }
 
   Brick* bricks[2];

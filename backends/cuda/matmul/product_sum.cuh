@@ -13,12 +13,6 @@ struct ProductSum {
 
   std::conditional_t<narrow, Interval, Estimate> bounds;
 
-  /// Whether a job's sums can be kept so.
-  static bool suits(Type type, const Epilogue& epilogue) {
-    return type == type_of<T> && epilogue.fold == Fold::products && !epilogue.skip_nan &&
-           epilogue.form == Form::rounded && !(narrow && epilogue.is_fine());
-  }
-
   __device__ void add(double x, double y) { bounds.add_product(x, y); }
 
   __device__ void merge(const ProductSum& other) {

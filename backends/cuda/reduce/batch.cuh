@@ -10,7 +10,7 @@
 namespace truevec::detail::cuda {
 
 /// 64 bytes in all, as for a whole vector. The first `count` terms are there, and the rest are 0.
-template <GroupReducer R>
+template <Reducer R>
 struct Batch {
   using T = typename R::Element;
   static constexpr int size = Pack<T>::size;

@@ -10,7 +10,7 @@
 
 namespace truevec::detail::cuda {
 
-template <GroupReducer R>
+template <Reducer R>
 __global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
     reduce_few_terms(const __grid_constant__ TeamJob work) {
   using T = typename R::Element;

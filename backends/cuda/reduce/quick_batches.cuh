@@ -11,7 +11,7 @@ namespace truevec::detail::cuda {
 template <class T>
 concept NarrowReal = Real<T> && Format<T>::has_exact_products;
 
-template <GroupReducer R>
+template <Reducer R>
 __device__ bool add_quickly(R& /*state*/, const Batch<R>& /*batch*/, const Epilogue& /*epilogue*/,
                             const auto& /*index_of*/) {
   return false;
@@ -85,7 +85,7 @@ __device__ bool add_quickly(GroupExtreme<T>& state, const Batch<GroupExtreme<T>>
 #endif
 
 /// Adds a batch of at least one term. The indices of neighbours in a pack are `index_step` apart.
-template <GroupReducer R>
+template <Reducer R>
 __device__ void add_batch(R& state, const Batch<R>& batch, const Epilogue& epilogue,
                           const auto& index_of, std::int64_t index_step) {
   constexpr int size = Batch<R>::size;

@@ -11,18 +11,10 @@
 #include "backends/cuda/reduce/redo.cuh"
 #include "backends/cuda/reduce/scatter.hpp"
 #include "backends/cuda/reduce/team_job.cuh"
+#include "backends/cuda/reduce/vector/vector.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
-
-/// Teams are quicker for fewer outputs, unless they have many terms in all. A tile's doubt grows
-/// with its lines, so those of more than 2^20 terms get no such favour.
-std::int64_t least_tiled_outputs(std::int64_t terms) {
-  return terms > 2048 && terms <= 1 << 20 ? (1 << 25) / terms : 16384;
-}
-
-/// In one batch. With fewer, the planes would be mostly padding.
-constexpr std::int64_t least_tiled_batch = 1024;
 
 /// For a job without outputs.
 __global__ void check_indices(int* fault, const __grid_constant__ ReduceJob job) {
@@ -55,6 +47,11 @@ TeamJob plan_long_groups(const Launch& launch, Arena& arena, const TeamKernel& k
   return second;
 }
 
+TeamKernel team_kernel_of(const Launch& launch, const ReduceJob& job) {
+  return visit_type(job.type,
+                    [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
+}
+
 void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob& work) {
   launch_pdl(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
              {work.teams.blocks, work.teams.threads}, work);
@@ -62,7 +59,8 @@ void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob&
 
 /// A product's own kernels take the place of the first teams. What they leave gets a team each, as
 /// a long group does.
-void launch_tiled(const Launch& launch, const TeamKernel& kernel, const auto& product) {
+void launch_tiled(const Launch& launch, const auto& product) {
+  const TeamKernel kernel = team_kernel_of(launch, product.job);
   Arena arena(*launch.workspace, launch.stream);
   const Redo redo(launch, arena, product.job);
   TeamJob tiled{};
@@ -80,20 +78,23 @@ void launch_tiled(const Launch& launch, const TeamKernel& kernel, const auto& pr
 
 }  // namespace
 
-void launch_reduce_groups(const Launch& launch, const ReduceJob& job) {
+void launch_matmul(const Launch& launch, const MatmulJob& product) {
+  if (const std::optional<GemvPlan> thin = plan_gemv(launch, product))
+    return launch_tiled(launch, *thin);
+  suits_gemm(product) ? launch_tiled(launch, product)
+                      : launch_reduce(launch, product.as_reduction());
+}
+
+void launch_reduce(const Launch& launch, const ReduceJob& job) {
+  if (const std::optional<VectorReduce> vector = as_vector(job))
+    return launch_vector_reduce(launch, *vector, job.kernel);
   if (job.outputs() == 0) {
     return launch_pdl(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
                       launch.workspace->fault(), job);
   }
   if (suits_scatter(job)) return launch_scatter(launch, job);
 
-  const TeamKernel kernel =
-      visit_type(job.type, [&]<class T>(T) { return team_kernel<T>(job, launch.multiprocessors); });
-  if (const std::optional<GemvPlan> thin = as_thin_product(job, launch.multiprocessors))
-    return launch_tiled(launch, kernel, *thin);
-  if (const std::optional<MatmulJob> product =
-          as_product(job, least_tiled_outputs(job.inner.size), least_tiled_batch))
-    return launch_tiled(launch, kernel, *product);
+  const TeamKernel kernel = team_kernel_of(launch, job);
   Arena arena(*launch.workspace, launch.stream);
   TeamJob first{};
   first.job = job;

@@ -2,8 +2,6 @@
 // TwoSum gives exactly what it lost, and that is added to a second word in the same way. What the
 // second word loses is only bounded.
 
-#include <bit>
-
 #include "backends/cuda/reduce/keys.cuh"
 #include "backends/cuda/reduce/redo.cuh"
 #include "backends/cuda/reduce/scatter.hpp"
@@ -12,12 +10,7 @@
 namespace truevec::detail::cuda {
 namespace {
 
-/// Of a multiprocessor. The more of them share a table, the longer they queue for a hot key.
-constexpr int resident_threads = 1536;
-constexpr int usual_slot_bits = 11;
-constexpr int batch = 4;
-/// A head, a tail, a count and an owner.
-constexpr int slot_bytes = 24;
+constexpr int batch = ScatterPlan::batch;
 constexpr unsigned none = ~0U;
 
 /// The sums of all groups. Floats seldom need more than the heads, so each word has its own array.
@@ -30,14 +23,6 @@ struct Sums {
   double* lost;
   /// Null unless a mean is wanted.
   unsigned* counts;
-};
-
-struct ScatterPlan {
-  /// A block has 2^`slot_bits` slots, and 2^`copy_bits` for a key, to spread its threads over.
-  int slot_bits;
-  int copy_bits;
-  /// The rows are read once for each range of this many keys, whose sums stay in the L2 cache.
-  unsigned keys_at_once;
 };
 
 /// Returns what the addition lost.
@@ -82,7 +67,7 @@ __global__ void clear_sums(Sums sums, std::int64_t groups, KeyLists::Tally* tall
 /// The first key to reach a slot of shared memory keeps it. Hot keys come early, and so are
 /// combined in the block; the rest go straight to global memory.
 template <class T, class Key>
-__global__ void __launch_bounds__(resident_threads / 2, 2)
+__global__ void __launch_bounds__(ScatterPlan::resident_threads / 2, 2)
     scatter(Sums sums, ScatterPlan plan, int* fault, const __grid_constant__ ReduceJob job) {
   extern __shared__ double heads[];
   const int threads = blockDim.x;
@@ -173,37 +158,7 @@ __global__ void settle(Sums sums, unsigned* wanted, KeyLists::Tally* tally,
   });
 }
 
-ScatterPlan make_plan(const Launch& launch, const ReduceJob& job, bool counts) {
-  // What the atomic additions keep busy of an H100's 50 MB.
-  constexpr std::int64_t cache_bytes = 36 << 20;
-  constexpr std::int64_t most_passes = 8;
-  const int bytes = (job.type == Type::f64 ? 16 : 8) + (counts ? 4 : 0);
-  const std::int64_t passes = std::min(divide_up(job.groups * bytes, cache_bytes), most_passes);
-  // Keys that miss their slot, and are too few to spread over the L2 cache, queue up there. So up
-  // to 2^15 of them get a larger table, though it takes more rows to repay emptying it.
-  int slot_bits = usual_slot_bits;
-  while (job.groups <= 1 << 15 && job.groups > 1 << slot_bits &&
-         job.inner.size >> slot_bits > 1024 &&
-         slot_bytes << (slot_bits + 1) <= launch.most_shared_bytes()) {
-    ++slot_bits;
-  }
-  // At the end every block adds each of its slots to the same few lines of global memory, so a few
-  // keys get no more copies than they need.
-  const int for_few = std::bit_width(static_cast<std::uint64_t>(256 / job.groups)) - 1;
-  const int room = std::bit_width(static_cast<std::uint64_t>((1 << slot_bits) / job.groups)) - 1;
-  constexpr int for_hot = 2;
-  const bool crowded = room < 0 && slot_bits == usual_slot_bits;
-  return {slot_bits, crowded ? for_hot : std::max(for_few, std::clamp(room, 0, for_hot)),
-          static_cast<unsigned>(divide_up(job.groups, passes))};
-}
-
 }  // namespace
-
-bool suits_scatter(const ReduceJob& job) {
-  return job.by == By::keys && job.outer.size == 1 && job.epilogue.fold == Fold::values &&
-         is_real(job.type) && job.epilogue.form == Form::rounded &&
-         job.groups <= job.inner.size / 2;
-}
 
 void launch_scatter(const Launch& launch, const ReduceJob& job) {
   Arena arena(*launch.workspace, launch.stream);
@@ -215,18 +170,12 @@ void launch_scatter(const Launch& launch, const ReduceJob& job) {
                   counts ? arena.take<unsigned>(job.groups) : nullptr};
 
   const Grid groups = grid_for(launch, job.groups, 256);
-  const ScatterPlan plan = make_plan(launch, job, counts);
-  const int bytes = slot_bytes << plan.slot_bits;
-  const int resident = std::clamp(launch.most_shared_bytes() / bytes, 1, 3);
-  const int threads = resident_threads / std::max(resident, 2);
-  const Grid rows{std::min<std::int64_t>(divide_up(job.inner.size, 2 * threads * batch),
-                                         launch.multiprocessors * resident),
-                  threads, static_cast<std::size_t>(bytes)};
+  const ScatterPlan plan = plan_scatter(launch, job);
   launch_pdl(launch, clear_sums, groups, sums, job.groups, lists.tally());
   visit_type(job.type, [&]<class T>(T) {
     if constexpr (Real<T>) {
       launch_pdl(launch, job.indices.wide ? scatter<T, std::int64_t> : scatter<T, std::int32_t>,
-                 rows, sums, plan, lists.members().fault, job);
+                 plan.grid, sums, plan, lists.members().fault, job);
       launch_pdl(launch, settle<T>, groups, sums, lists.members().counts, lists.tally(), job);
     }
   });

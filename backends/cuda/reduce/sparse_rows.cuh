@@ -3,6 +3,7 @@
 // A sparse matrix times a matrix. A thread takes a pack of neighbouring outputs, so an entry is
 // read once for all of them.
 
+#include "backends/cuda/matmul/plan.hpp"
 #include "backends/cuda/matmul/product_sum.cuh"
 #include "backends/cuda/primitives/cursor.cuh"
 #include "backends/cuda/primitives/packs.cuh"
@@ -15,9 +16,9 @@ template <class T>
 bool has_packed_rows(const ReduceJob& job) {
   constexpr int size = Pack<T>::size;
   const Offsets stride = job.outer.axis[0].stride;
-  return job.lookup.is_used() && ProductSum<T>::suits(job.type, job.epilogue) &&
-         job.epilogue.type == job.type && job.outer.rank == 1 && stride.x == 0 && stride.y == 1 &&
-         stride.out == 1 && (job.outer.size | job.lookup.stride | job.group_stride) % size == 0 &&
+  return job.lookup.is_used() && suits_product_sum(job) && job.epilogue.type == job.type &&
+         job.outer.rank == 1 && stride.x == 0 && stride.y == 1 && stride.out == 1 &&
+         (job.outer.size | job.lookup.stride | job.group_stride) % size == 0 &&
          (misalignment(job.y) | misalignment(job.out)) == 0;
 }
 

@@ -38,7 +38,7 @@ struct TeamJob {
 };
 
 /// The same epilogue, with its result type made a constant: the one that `R` gives by default.
-template <GroupReducer R>
+template <Reducer R>
 __host__ __device__ Epilogue as_usual(Epilogue epilogue) {
   using T = typename R::Element;
   using Result = std::conditional_t<R::can_doubt && !Real<T>, double, Sum<T>>;

@@ -27,7 +27,7 @@ struct Seat {
 };
 
 /// Member 0 of each team gets the team's merged states. Every thread must call it.
-template <GroupReducer R>
+template <Reducer R>
 __device__ void merge_team(R& state, const TeamPlan& teams, Seat seat) {
   __shared__ R upper_half[TeamPlan::most_threads / 2];
 #pragma unroll 1
@@ -49,7 +49,7 @@ __device__ void merge_team(R& state, const TeamPlan& teams, Seat seat) {
 }
 
 /// A thread's share of the states that the parts of a task left, which stand `width` apart.
-template <GroupReducer R>
+template <Reducer R>
 __device__ R merge_parts(const R* states, int width, int first, int step, int parts) {
   using Stored = Words<R, unsigned long long>;
   constexpr int together = sizeof(R) > 32 ? 2 : 4;
@@ -71,7 +71,7 @@ __device__ R merge_parts(const R* states, int width, int first, int step, int pa
   return state;
 }
 
-template <GroupReducer R>
+template <Reducer R>
 __device__ R add_terms(const TeamJob& work, const TermRange& terms, const Task& task, int member) {
   const TeamPlan& teams = work.teams;
   const Walk& inner = work.job.inner;
@@ -93,10 +93,10 @@ __device__ R add_terms(const TeamJob& work, const TermRange& terms, const Task& 
 }
 
 /// The blocks of the largest size that a multiprocessor must hold, which bounds the registers.
-template <GroupReducer R>
+template <Reducer R>
 inline constexpr int resident_blocks = sizeof(R) > 64 ? 1 : 2;
 
-template <GroupReducer R>
+template <Reducer R>
 __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
     reduce_in_blocks(const __grid_constant__ TeamJob work) {
   pdl_wait();
@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
 
 /// The segments of a warp follow each other. Asking for the first 4 kB of them at once spares each
 /// thread a wait for every edge and batch of its own.
-template <GroupReducer R>
+template <Reducer R>
 __device__ void fetch_segments(const ReduceJob& job, const TermRange& terms) {
   using T = typename R::Element;
   const std::int64_t begin = __shfl_sync(all_lanes, terms.begin, 0);
@@ -168,7 +168,7 @@ __device__ void fetch_segments(const ReduceJob& job, const TermRange& terms) {
 /// Where outputs have few terms, what is done for each output decides the time, so this does a
 /// quarter of what `reduce_in_blocks` does. A group that is too long for its team is then taken by
 /// the whole warp.
-template <GroupReducer R>
+template <Reducer R>
 __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
     reduce_in_warps(const __grid_constant__ TeamJob work) {
   pdl_wait();
@@ -222,7 +222,7 @@ __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
 template <class T>
 TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
   TeamKernel kernel{};
-  visit_group_reducer<T>(job.op, [&]<GroupReducer R>(R) {
+  visit_reducer<T>(job.op, [&]<Reducer R>(R) {
     static_assert(sizeof(R) % 8 == 0);
     const Epilogue usual = as_usual<R>(job.epilogue);
     kernel = {

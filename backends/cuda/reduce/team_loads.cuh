@@ -18,7 +18,7 @@ struct Share {
 /// Adds a thread's share of the `count` terms that start at `start`, which is place `begin` of any
 /// list of rows or columns. Neighbouring threads take neighbouring packs, or else neighbouring
 /// terms.
-template <GroupReducer R, class Count>
+template <Reducer R, class Count>
 __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue, Offsets start,
                         Count count, std::int64_t begin, Share share) {
   using T = typename R::Element;

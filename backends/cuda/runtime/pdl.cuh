@@ -21,12 +21,6 @@ __device__ inline void pdl_wait() {
 #endif
 }
 
-struct Grid {
-  std::int64_t blocks;
-  int threads;
-  std::size_t shared_bytes = 0;
-};
-
 template <class... Parameters>
 void launch_pdl(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
                 const std::type_identity_t<Parameters>&... arguments) {

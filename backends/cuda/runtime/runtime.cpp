@@ -25,20 +25,15 @@ class LongBinding {
   Binding bound_;
 };
 
-/// A queue: a stream with its own scratch memory.
 class Stream {
  public:
   /// Without a stream to borrow, it makes one in `context`.
-  Stream(const DeviceContexts& contexts, CUcontext context, std::optional<void*> borrowed,
-         Allocation scratch, std::size_t scratch_bytes)
+  Stream(const DeviceContexts& contexts, CUcontext context, std::optional<void*> borrowed)
       : contexts_(contexts),
         context_(context),
-        scratch_(std::move(scratch)),
         owned_(borrowed ? OwnedStream(nullptr, {context}) : make_stream(context)),
         stream_(static_cast<cudaStream_t>(borrowed.value_or(owned_.get()))),
-        shared_(borrowed.has_value()) {
-    clear_now(context, scratch_.get(), scratch_bytes);
-  }
+        shared_(borrowed.has_value()) {}
 
   /// Hold this round every CUDA call on the stream.
   [[nodiscard]] std::optional<Binding> bind() const {
@@ -67,13 +62,9 @@ class Stream {
     busy_ = false;
   }
 
-  [[nodiscard]] void* scratch() const { return scratch_.get(); }
-
  private:
   DeviceContexts contexts_;
   CUcontext context_;
-  Allocation scratch_;
-  /// It dies before the scratch, which its work may still use.
   OwnedStream owned_;
   cudaStream_t stream_;
   bool shared_;
@@ -93,15 +84,16 @@ class CudaBackend final : public Backend {
       check(cudaDeviceGetAttribute(&value, which, contexts.device), "read the GPU's properties");
       return value;
     };
-    multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
-    compute_major_ = attribute(cudaDevAttrComputeCapabilityMajor);
-    shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-    scratch_bytes_ = kernels.scratch_bytes(multiprocessors_);
+    gpu_ = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrComputeCapabilityMajor),
+            attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor)};
+    scratch_bytes_ = kernels.scratch_bytes(gpu_.multiprocessors);
     // Aligned for any type, since the workspace's fixed memory follows it.
     scratch_bytes_ = (scratch_bytes_ + 255) / 256 * 256;
-    open(main_queue, contexts.main, borrowed, DeviceWorkspace::fixed_bytes(scratch_bytes_));
-    workspace_.emplace(contexts.device, contexts.home, streams_[main_queue]->scratch(),
-                       scratch_bytes_,
+    const std::size_t fixed_bytes = DeviceWorkspace::fixed_bytes(scratch_bytes_);
+    fixed_ = allocate(Placement::compute, fixed_bytes);
+    streams_[main_queue] = std::make_unique<Stream>(contexts_, contexts.main, borrowed);
+    clear_now(contexts.main, fixed_.get(), fixed_bytes);
+    workspace_.emplace(contexts.device, contexts.home, fixed_.get(), scratch_bytes_,
                        may_use_pools && attribute(cudaDevAttrMemoryPoolsSupported) != 0);
   }
 
@@ -121,12 +113,16 @@ class CudaBackend final : public Backend {
             }};
   }
 
-  void map(Queue queue, const MapCall& call) override {
-    enqueue(queue, [&](const Launch& launch) { kernels_.map(launch, call); });
+  void map(Queue queue, const MapJob& job) override {
+    enqueue(queue, [&](const Launch& launch) { kernels_.map(launch, job); });
   }
 
-  void reduce(Queue queue, const ReduceCall& call) override {
-    enqueue_with_scratch(queue, [&](const Launch& launch) { kernels_.reduce(launch, call); });
+  void reduce(const ReduceJob& job) override { enqueue_with_scratch(kernels_.reduce, job); }
+  void scan(const ScanJob& job) override { enqueue_with_scratch(kernels_.scan, job); }
+
+  void matmul(const MatmulJob& product) override {
+    kernels_.matmul != nullptr ? enqueue_with_scratch(kernels_.matmul, product)
+                               : Backend::matmul(product);
   }
 
   Allocation scratch(std::size_t bytes) override {
@@ -136,20 +132,9 @@ class CudaBackend final : public Backend {
     return allocation;
   }
 
-  void map_nd(const MapJob& job) override {
-    if (kernels_.map_nd == nullptr) return Backend::map_nd(job);
-    enqueue(main_queue, [&](const Launch& launch) { kernels_.map_nd(launch, job); });
-  }
-
-  void reduce_groups(const ReduceJob& job) override {
-    if (kernels_.reduce_groups == nullptr) return Backend::reduce_groups(job);
-    enqueue_with_scratch(main_queue,
-                         [&](const Launch& launch) { kernels_.reduce_groups(launch, job); });
-  }
-
-  void scan(const ScanJob& job) override {
-    if (kernels_.scan == nullptr) return Backend::scan(job);
-    enqueue_with_scratch(main_queue, [&](const Launch& launch) { kernels_.scan(launch, job); });
+  int* overflow_flag() override {
+    const Binding bound(contexts_.home);
+    return workspace_->fault(Fault::overflow);
   }
 
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
@@ -161,7 +146,7 @@ class CudaBackend final : public Backend {
 
   void wait(Queue queue) override {
     if (streams_[queue]) streams_[queue]->wait();
-    if (queue == main_queue && workspace_->take_fault()) throw bad_indices_error();
+    if (queue == main_queue) workspace_->throw_fault();
   }
 
   void on_pipeline_queues(const std::function<void()>& work) override {
@@ -180,35 +165,30 @@ class CudaBackend final : public Backend {
   void end_stage() override { nvtxRangePop(); }
 
  private:
-  void open(Queue queue, CUcontext context, std::optional<void*> borrowed, std::size_t bytes) {
-    streams_[queue] = std::make_unique<Stream>(contexts_, context, borrowed,
-                                               allocate(Placement::compute, bytes), bytes);
-  }
-
   /// Calls `work` with the queue's Launch, in the queue's CUDA context.
   void enqueue(Queue queue, const auto& work) {
-    if (!streams_[queue]) open(queue, contexts_.home, std::nullopt, scratch_bytes_);
+    if (!streams_[queue])
+      streams_[queue] = std::make_unique<Stream>(contexts_, contexts_.home, std::nullopt);
     Stream& stream = *streams_[queue];
     const std::optional<Binding> bound = stream.bind();
-    work(Launch{stream.use(), stream.scratch(), scratch_bytes_, multiprocessors_, compute_major_,
-                shared_bytes_, &*workspace_});
+    work(Launch{gpu_, stream.use(), nullptr, scratch_bytes_, &*workspace_});
   }
 
-  /// The same for kernels that use scratch memory.
-  void enqueue_with_scratch(Queue queue, const auto& work) {
-    enqueue(queue, [&](Launch launch) {
-      if (queue == main_queue) launch.scratch = workspace_->begin_call(launch.stream);
-      work(launch);
+  /// The same on the main queue, for kernels that use scratch memory.
+  template <class Job>
+  void enqueue_with_scratch(void (*kernels)(const Launch&, const Job&), const Job& job) {
+    enqueue(main_queue, [&](Launch launch) {
+      launch.scratch = workspace_->begin_call(launch.stream);
+      kernels(launch, job);
     });
   }
 
   Kernels kernels_;
   DeviceContexts contexts_;
-  int multiprocessors_ = 0;
-  int compute_major_ = 0;
-  int shared_bytes_ = 0;
+  Gpu gpu_{};
   std::size_t scratch_bytes_ = 0;
-  /// It dies after the streams, whose work may still use it.
+  /// These die after the streams, whose work may still use them.
+  Allocation fixed_;
   std::optional<DeviceWorkspace> workspace_;
   std::array<std::unique_ptr<Stream>, 1 + pipeline_queues> streams_;
 };

@@ -2,6 +2,7 @@
 
 // The CUDA runtime layer: all of a backend but its kernels.
 
+#include "backends/cuda/gpu.hpp"
 #include "backends/cuda/runtime/devices.hpp"
 #include "backends/cuda/runtime/status.hpp"
 #include "backends/cuda/runtime/workspace.hpp"
@@ -10,32 +11,24 @@
 namespace truevec::detail::cuda {
 
 /// Where a kernel is launched. The stream's CUDA context is current.
-struct Launch {
+struct Launch : Gpu {
   cudaStream_t stream;
-  /// Device memory that only this stream's kernels use. It starts as zeros.
+  /// Device memory that only this call's kernels use. It starts as zeros. A map has none.
   void* scratch;
   std::size_t scratch_bytes;
-  int multiprocessors;
-  int compute_major;
-  /// Of a multiprocessor.
-  int shared_bytes;
   /// For the main stream alone.
   DeviceWorkspace* workspace;
-
-  /// The GPU keeps a kilobyte for each block, and a kernel's variables may take another.
-  [[nodiscard]] int most_shared_bytes() const { return shared_bytes - 2048; }
 };
 
 struct Kernels {
   const char* name;
   bool exact;
   std::size_t (*scratch_bytes)(int multiprocessors);
-  void (*map)(const Launch& launch, const MapCall& call);
-  void (*reduce)(const Launch& launch, const ReduceCall& call);
-  /// Null where the backend has none.
-  void (*map_nd)(const Launch& launch, const MapJob& job) = nullptr;
-  void (*reduce_groups)(const Launch& launch, const ReduceJob& job) = nullptr;
-  void (*scan)(const Launch& launch, const ScanJob& job) = nullptr;
+  void (*map)(const Launch& launch, const MapJob& job);
+  void (*reduce)(const Launch& launch, const ReduceJob& job);
+  void (*scan)(const Launch& launch, const ScanJob& job);
+  /// Null where a product is a reduction like any other.
+  void (*matmul)(const Launch& launch, const MatmulJob& product);
 };
 
 /// Throws `no_device`. A test may have it do without pools of memory, as some GPUs must.

@@ -5,6 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "core/plan/jobs.hpp"
+
 namespace truevec::detail::cuda {
 namespace {
 
@@ -68,12 +70,17 @@ Allocation DeviceWorkspace::allocate(cudaStream_t stream, std::size_t bytes) {
           }};
 }
 
-int* DeviceWorkspace::fault() {
-  if (fault_ == nullptr) fault_ = lend(home_, Placement::pinned, sizeof(int));
-  return static_cast<int*>(fault_.get());
+int* DeviceWorkspace::fault(Fault kind) {
+  if (fault_ == nullptr) fault_ = lend(home_, Placement::pinned, 2 * sizeof(int));
+  return static_cast<int*>(fault_.get()) + static_cast<int>(kind);
 }
 
-bool DeviceWorkspace::take_fault() { return fault_ != nullptr && std::exchange(*fault(), 0) != 0; }
+void DeviceWorkspace::throw_fault() {
+  if (fault_ == nullptr) return;
+  const bool overflow = std::exchange(*fault(Fault::overflow), 0) != 0;
+  if (std::exchange(*fault(), 0) != 0) throw bad_indices_error();
+  if (overflow) throw overflow_error();
+}
 
 void* Arena::take_bytes(std::size_t bytes) {
   const std::size_t rounded = (bytes + 255) / 256 * 256;

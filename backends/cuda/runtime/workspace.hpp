@@ -9,6 +9,8 @@
 
 namespace truevec::detail::cuda {
 
+enum class Fault { bad_index, overflow };
+
 /// Its fixed memory is the scratch of the kernels for vectors, then counters, then a spare part.
 /// Each graph has its own, so graphs may run beside each other and beside the context's calls.
 class DeviceWorkspace {
@@ -45,10 +47,10 @@ class DeviceWorkspace {
   /// In the order of the stream, whose context must be current, as is its release.
   Allocation allocate(cudaStream_t stream, std::size_t bytes);
 
-  /// Where a kernel writes 1 if it meets a bad index.
-  int* fault();
-  /// Whether one has, since the last time. The stream must be idle.
-  bool take_fault();
+  /// Where a kernel writes 1 if it meets one.
+  int* fault(Fault kind = Fault::bad_index);
+  /// Throws if one has, since the last time. The stream must be idle.
+  void throw_fault();
 
  private:
   int device_;

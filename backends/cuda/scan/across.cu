@@ -8,16 +8,10 @@
 namespace truevec::detail::cuda {
 namespace {
 
-constexpr int threads = 128;
-/// Shorter parts would keep more states than elements.
-constexpr std::int64_t least_part = 64;
-/// A block adds up one run of a line's parts.
-constexpr int run = 1024;
-/// Fewer lines than this leave most of each 32-byte sector of `float`s to other stores.
-constexpr std::int64_t few_lines = 8;
-/// The elements that a thread has in flight. Parts are whole batches.
+constexpr int threads = AcrossPlan::threads;
+constexpr int run = AcrossPlan::run;
 template <class Wide>
-constexpr int plain_batch = 64 / sizeof(Wide);
+constexpr int plain_batch = AcrossPlan::batch_bytes / sizeof(Wide);
 
 template <class Wide>
 struct Parts {
@@ -53,6 +47,7 @@ __global__ void __launch_bounds__(threads, 8)
     const std::int64_t line = item - part * job.outer.size;
     Offsets at = job.outer.at(line) + job.line.stride * (part * parts.length);
     Running<Wide> sum = parts.before(line, Writes ? part : 0);
+    if (Writes && job.carry != nullptr) sum.merge(Running<Wide>::of(job.carry[at.y]));
     bool doubt = false;
     for (std::int64_t left = ::min(parts.length, job.line.extent - part * parts.length); left > 0;
          left -= batch) {
@@ -73,7 +68,7 @@ __global__ void __launch_bounds__(threads, 8)
         if (i >= count) break;
         sum.add(x[i]);
         if (!Writes) continue;
-        const auto bits = sum.template result<Plain>(job.epilogue, doubt);
+        const auto bits = sum.template result<Plain>(job.epilogue, x[i], doubt);
         if (Plain) {
           output[0] = bit_cast<Wide>(bits);
         } else {
@@ -84,7 +79,7 @@ __global__ void __launch_bounds__(threads, 8)
       sum.tidy();
     }
     if (!Writes) parts.sum(line, part) = sum;
-    if (doubt) counters->any_doubt = 1;
+    if (doubt) Running<Wide>::report(job, counters);
   });
 }
 
@@ -109,6 +104,7 @@ __global__ void __launch_bounds__(threads, 8)
   const Wide* x = static_cast<const Wide*>(job.x) + start.x;
   Wide* out = static_cast<Wide*>(job.out) + start.out;
   Running<Wide> sum = parts.before(line, walks ? first_part + place : 0);
+  if (job.carry != nullptr) sum.merge(Running<Wide>::of(job.carry[start.y]));
   bool doubt = false;
 
   for (std::int64_t done = 0; done < parts.length; done += batch) {
@@ -134,7 +130,7 @@ __global__ void __launch_bounds__(threads, 8)
       for (int i = 0; i < batch; ++i) {
         Wide& element = batches[threadIdx.x][i];
         sum.add(element);
-        element = bit_cast<Wide>(sum.template result<true>(job.epilogue, doubt));
+        element = bit_cast<Wide>(sum.template result<true>(job.epilogue, element, doubt));
       }
       sum.tidy();
     }
@@ -143,7 +139,7 @@ __global__ void __launch_bounds__(threads, 8)
       if (row < job.line.extent) out[row * job.line.stride.out] = slot;
     });
   }
-  if (doubt) counters->any_doubt = 1;
+  if (doubt) Running<Wide>::report(job, counters);
 }
 
 /// A block for each run of each line, and a thread for each part.
@@ -174,18 +170,13 @@ __global__ void __launch_bounds__(run) add_up_runs(Parts<Wide> parts) {
 void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
                         ScanCounters* counters) {
   const std::int64_t lines = job.outer.size;
-  // Parts read the input twice, which a quarter of the GPU's threads would not make up for.
-  const std::int64_t resident = launch.multiprocessors * 1024;
-  const std::int64_t wanted = lines < resident / 4 ? resident / lines : 1;
-  constexpr int unit = plain_batch<float>;
-  const std::int64_t length =
-      std::max(divide_up(job.line.extent, wanted * unit) * unit, least_part);
-  const auto count = static_cast<int>(divide_up(job.line.extent, length));
-  const Grid grid{std::min<std::int64_t>(divide_up(lines * count, threads), INT_MAX), threads};
+  const AcrossPlan plan = plan_across(launch, job);
+  const int count = plan.parts;
+  const Grid grid = plan.grid;
+  const bool plain = plan.plain;
 
   visit_wide(job, [&]<class Wide>(Wide) {
-    const bool plain = job.type == Running<Wide>::type && job.epilogue.type == job.type;
-    Parts<Wide> parts{count, length, nullptr};
+    Parts<Wide> parts{count, plan.part_length, nullptr};
     if (count > 1) {
       parts.sums = arena.take<Running<Wide>>(lines * count);
       launch_pdl(launch, plain ? walk_parts<Wide, false, true> : walk_parts<Wide, false, false>,
@@ -194,8 +185,7 @@ void launch_scan_across(const Launch& launch, Arena& arena, const ScanJob& job,
       launch_pdl(launch, add_up_runs<Wide>, {lines * divide_up(count, run), warps * warp_size},
                  parts);
     }
-    // It has more to do for each element, which only parts that crowd the GPU repay.
-    if (plain && lines < few_lines && count > run) {
+    if (plan.few_lines) {
       const std::int64_t warps = divide_up(count, warp_size / lines);
       return launch_pdl(launch, write_few_lines<Wide>,
                         {divide_up(warps * warp_size, threads), threads}, job, parts, counters);

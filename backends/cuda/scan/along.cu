@@ -216,6 +216,7 @@ __global__ void __launch_bounds__(threads, 4)
 
   if (warp > 0 && before > lane * each) sum.merge(of_warp[warp - 1]);
   if (before > static_cast<int>(threadIdx.x) * each) sum.merge(before_tile);
+  if (job.carry != nullptr) sum.merge(Sum::of(*job.carry));
   if constexpr (std::is_same_v<Wide, float>) {
     if (job.epilogue.type == Sum::type) {
       if (__all_sync(all_lanes, settle_quickly(own, sum.sum.enclosing(false), left, length)))
@@ -227,14 +228,14 @@ __global__ void __launch_bounds__(threads, 4)
   bool doubt = false;
   if (job.epilogue.type == Sum::type) {
     run_through<true>(own, sum, left, length, [&](Wide& element) {
-      element = bit_cast<Wide>(sum.template result<true>(job.epilogue, doubt));
+      element = bit_cast<Wide>(sum.template result<true>(job.epilogue, element, doubt));
     });
   } else {
     run_through<true>(own, sum, left, length, [&](Wide& element) {
-      element = bit_cast<Wide>(sum.template result<false>(job.epilogue, doubt));
+      element = bit_cast<Wide>(sum.template result<false>(job.epilogue, element, doubt));
     });
   }
-  if (doubt) counters->any_doubt = 1;
+  if (doubt) Sum::report(job, counters);
   store_part(part, job, tiles, warp_first, count);
 }
 
@@ -242,10 +243,9 @@ __global__ void __launch_bounds__(threads, 4)
 
 std::int64_t launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,
                                ScanCounters* counters) {
-  std::vector<Axis> axes(std::make_reverse_iterator(job.outer.axis + job.outer.rank),
-                         std::make_reverse_iterator(+job.outer.axis));
+  AxisList axes = axes_of(job.outer);
   axes.push_back(job.line);
-  Tiles tiles{make_walk(std::move(axes), Pace::given), false, false, nullptr};
+  Tiles tiles{make_walk(axes, Pace::given), false, false, nullptr};
   std::int64_t used_words = 0;
 
   visit_wide(job, [&]<class Wide>(Wide) {

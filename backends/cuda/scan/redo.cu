@@ -127,10 +127,14 @@ __global__ void __launch_bounds__(threads, 4)
       } else {
         const auto part = static_cast<int>(item / lines);
         const std::int64_t line = item % lines;
-        RunningSum<Range> sum(room[0] + threadIdx.x, threads, [&](int i) {
-          return stage == rounding ? states.before(part, line * digits + i) : 0;
+        const Offsets start = job.outer.at(line);
+        constexpr int shift = RunningSum<Range>::first_place - WideSum<double>::first_place;
+        RunningSum<Range> sum(room[0] + threadIdx.x, threads, [&](int i) -> std::int64_t {
+          if (stage != rounding) return 0;
+          return states.before(part, line * digits + i) +
+                 (job.carry != nullptr ? job.carry[start.y].exact.word[i + shift] : 0);
         });
-        walk_part(sum, job, job.outer.at(line) + job.line.stride * (part * length),
+        walk_part(sum, job, start + job.line.stride * (part * length),
                   ::min(length, job.line.extent - part * length), stage == rounding);
         for (int i = 0; i < digits && stage == summing; ++i)
           *states.at(part, line * digits + i) = sum.digit(i);

@@ -7,7 +7,7 @@ namespace {
 /// The job on a copy of its input, which the second pass can still read when the first has written.
 ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool along) {
   ScanJob copied = job;
-  std::vector<Axis> axes;
+  AxisList axes;
   std::int64_t stride = 1;
   const auto place = [&](Axis& axis) {
     axes.push_back({axis.extent, {axis.stride.x, 0, stride}});
@@ -16,8 +16,7 @@ ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool alo
   if (along) place(copied.line);
   for (int i = 0; i < job.outer.rank; ++i) place(copied.outer.axis[i]);
   if (!along) place(copied.line);
-  copied.x =
-      copy_to_scratch(launch, arena, job.type, job.x, make_walk(std::move(axes), Pace::output));
+  copied.x = copy_to_scratch(launch, arena, job.type, job.x, make_walk(axes, Pace::output));
   return copied;
 }
 
@@ -25,8 +24,7 @@ ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool alo
 
 void launch_scan(const Launch& launch, const ScanJob& given) {
   auto* counters = static_cast<ScanCounters*>(launch.workspace->counters());
-  const bool along = given.outer.size == 1 ||
-                     std::abs(given.line.stride.out) < std::abs(given.outer.axis[0].stride.out);
+  const bool along = scans_along(given);
   const bool can_doubt = is_real(given.type);
   Arena arena(*launch.workspace, launch.stream);
   const ScanJob job =

@@ -5,6 +5,7 @@
 
 #include "backends/cuda/primitives/block_merge.cuh"
 #include "backends/cuda/runtime/pdl.cuh"
+#include "backends/cuda/scan/plan.hpp"
 #include "core/ops/exact_group.hpp"
 
 namespace truevec::detail::cuda {
@@ -38,6 +39,15 @@ struct alignas(16) Running {
     return static_cast<Wide>(load_any(from, data, at).rounded);
   }
 
+  __device__ static Running of(const Carry& carry) {
+    return {carry.estimate, is_finite(carry.estimate.head) ? 0 : carry.estimate.head};
+  }
+
+  /// After `result` has set `doubt`.
+  __device__ static void report(const ScanJob& /*job*/, ScanCounters* counters) {
+    counters->any_doubt = 1;
+  }
+
   __device__ void add(Wide term) {
     sum.add(term);
     if (!std::isfinite(term)) unbounded += term;
@@ -51,9 +61,10 @@ struct alignas(16) Running {
   /// Keeps the tail small, so that long sums stay exact.
   __device__ void tidy() { sum = sum.normalised(); }
 
-  /// With `Plain`, the result's type is known to be `Wide`.
+  /// For the sum that has just gained `term`. With `Plain`, the result's type is known to be
+  /// `Wide`.
   template <bool Plain>
-  __device__ Word result(const Epilogue& epilogue, bool& doubt) const {
+  __device__ Word result(const Epilogue& epilogue, Wide /*term*/, bool& doubt) const {
     Word word;
     const auto settles = [&](const Estimate& estimate) {
       if constexpr (Plain) {
@@ -93,12 +104,20 @@ struct Running<std::uint64_t> {
                              : static_cast<const std::int64_t*>(data)[at];
   }
 
+  __device__ static Running of(const Carry& carry) {
+    return {static_cast<std::uint64_t>(carry.integer)};
+  }
+  __device__ static void report(const ScanJob& job, ScanCounters* /*counters*/) {
+    job.epilogue.report_overflow();
+  }
+
   __device__ void add(std::uint64_t term) { sum += term; }
   __device__ void merge(const Running& other) { sum += other.sum; }
   __device__ void tidy() {}
 
   template <bool Plain>
-  __device__ Word result(const Epilogue& /*epilogue*/, bool& /*doubt*/) const {
+  __device__ Word result(const Epilogue& epilogue, std::uint64_t term, bool& doubt) const {
+    doubt |= !prefix_fits(sum, term, Plain ? 8 : epilogue.size);
     return sum;
   }
 };

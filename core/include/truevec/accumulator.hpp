@@ -77,10 +77,11 @@ class Accumulator {
     return b += a;
   }
 
-  /// The sum, rounded once: to `Sum<T>`, or as in `value<double>()` to any real type.
+  /// The sum, rounded once: to `Sum<T>`, or as in `value<double>()` to any real type. A sum of
+  /// integers that does not fit `int64_t` throws.
   [[nodiscard]] Sum<T> value() const { return finish<Sum<T>>(false); }
   template <Real Result>
-  [[nodiscard]] Result value() const requires Real<T> {
+  [[nodiscard]] Result value() const {
     return finish<Result>(false);
   }
 
@@ -108,11 +109,8 @@ class Accumulator {
  private:
   friend struct detail::Inside;
 
-  void absorb(Context& context, detail::Op op, detail::RawView x, detail::RawView y) {
-    Accumulator piece;
-    detail::run(context, detail::ReduceCall{op, detail::type_of<T>, detail::Form::partial, x, y,
-                                            detail::RawView{piece.state_.word, 1}});
-    merge(piece);
+  void absorb(Context& context, detail::Op op, const detail::RawView& x, const detail::RawView& y) {
+    state_.merge(detail::accumulate<T>(context, op, x, y));
   }
 
   template <class Result>

@@ -10,7 +10,7 @@
 // alone is queued; one that touches host memory has finished when it returns.
 
 #include "truevec/context.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec {
 namespace detail {
@@ -19,16 +19,13 @@ namespace detail {
 template <class X, class Y, class Out, class Alpha = int, class Beta = int>
 void map_arrays(Context& context, Op op, X& x, Y& y, Out& out, Alpha alpha = 0, Beta beta = 0) {
   using T = ElementOf<Out>;
-  const Scalar a(static_cast<T>(alpha));
-  const Scalar b(static_cast<T>(beta));
   if constexpr (Vector<X> && Vector<Y> && Vector<Out>) {
-    const int inputs = facts(op).inputs;
-    run(context, MapCall{op, type_of<T>, inputs > 0 ? raw(x) : RawView{},
-                         inputs > 1 ? raw(y) : RawView{}, raw(out), a, b});
-  } else {
-    run(context, NdMapCall{op, type_of<T>, raw_array(as_nd_view(x)), raw_array(as_nd_view(y)),
-                           raw_array(as_nd_view(out)), a, b});
+    check_same_length("x", raw(x), "out", raw(out));
+    check_same_length("y", raw(y), "out", raw(out));
   }
+  run(context, MapCall{op, type_of<T>, raw_array(as_nd_view(x)), raw_array(as_nd_view(y)),
+                       raw_array(as_nd_view(out)), Scalar(static_cast<T>(alpha)),
+                       Scalar(static_cast<T>(beta))});
 }
 
 /// `float`, `float16` or `bfloat16`.

@@ -15,6 +15,7 @@ enum class ErrorCode {
   out_of_memory,      ///< An allocation failed. The context stays usable.
   backend_failure,    ///< The device, its driver or its runtime reported an error.
   out_of_range,       ///< A key or an offset lies outside its array, or offsets fall.
+  overflow,           ///< The true value of a sum of integers does not fit its type.
 };
 
 /// What every failure in the library throws.

@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <span>
 
-#include "truevec/detail/calls.hpp"
+#include "truevec/detail/elements.hpp"
+#include "truevec/detail/raw_array.hpp"
 
 namespace truevec {
 namespace detail {

@@ -55,9 +55,10 @@ class Partial {
     return Partial(a.state_ + b.state_);
   }
 
-  /// Each is rounded once to `Result`, which may be any real type. A sum of integers wraps.
+  /// Each is rounded once to `Result`, which may be any real type. A sum of integers that does not
+  /// fit `int64_t` throws.
   template <Element Result = Sum<T>>
-  requires(Real<T> ? Real<Result> : std::same_as<Result, std::int64_t>)
+  requires(Real<Result> || std::same_as<Result, Sum<T>>)
       [[nodiscard]] std::vector<Result> sum() const {
     return finish<Result>(detail::Op::sum, 0);
   }
@@ -101,13 +102,12 @@ class Partial {
   static detail::RawPartial collect(Context& context, auto& x, const detail::RawGrouping& grouping,
                                     std::int64_t groups, const PartialOptions& options) {
     return {context,
-            {options.squares ? detail::Op::var : detail::Op::mean,
-             detail::type_of<T>,
-             detail::raw_array(detail::as_nd_view(x)),
-             {},
-             grouping,
-             groups,
-             options.skip_nan}};
+            {.op = options.squares ? detail::Op::var : detail::Op::mean,
+             .type = detail::type_of<T>,
+             .x = detail::raw_array(detail::as_nd_view(x)),
+             .grouping = grouping,
+             .options = {.skip_nan = options.skip_nan}},
+            groups};
   }
 
   template <class Result>

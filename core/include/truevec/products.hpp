@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "truevec/context.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec {
 

@@ -7,7 +7,8 @@
 //
 // Where the context is exact, `sum`, `dot`, `norm` and the distances of reals are the true value of
 // the whole formula, rounded once to nearest-even in the type of `out`; nothing overflows or
-// underflows on the way. Integer results wrap. A sum of nothing is 0.
+// underflows on the way. An integer result that does not fit is ErrorCode::overflow. A sum of
+// nothing is 0.
 //
 // An empty array or axis has no extremes, and is an error. For a group that is empty or all
 // skipped, `min` and `max` are NaN, or the greatest and the least integer, and an index is -1.

@@ -1,18 +1,19 @@
 #pragma once
 
 // Sums that continue from others. Each output is the true value of its own sum, rounded once. `out`
-// has any real type for reals; for integers, which wrap, it has theirs or `int64_t`.
+// has any real type for reals; for integers it has theirs or `int64_t`, and a sum that does not
+// fit is ErrorCode::overflow.
 
 #include <optional>
 
 #include "truevec/context.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec {
 namespace detail {
 
 template <class A, class X>
-concept RunningOutput = SumOutput<A, X> || OutputLike<A, X>;
+concept RunningOutput = (SumOutput<A, X> && RealArray<A> == RealArray<X>) || OutputLike<A, X>;
 
 /// Throws unless there is exactly one.
 std::int64_t only_axis(const Axes& axes);
@@ -43,14 +44,14 @@ void cumsum(Context& context, X&& x, const Axes& axis, Out&& out) {
 template <detail::IndexVector Indices, detail::Array X, detail::RunningOutput<X> Totals>
 void index_add(Context& context, Indices&& keys, X&& x, Totals&& totals) {
   using namespace detail;
-  run(context, GroupCall{.op = Op::sum,
-                         .type = type_of<ElementOf<X>>,
-                         .out_type = type_of<ElementOf<Totals>>,
-                         .x = raw_array(as_nd_view(x)),
-                         .y = {},
-                         .out = raw_array(as_nd_view(totals)),
-                         .grouping = raw_grouping(Keys{keys}),
-                         .onto = true});
+  run(context, ReduceCall{.op = Op::sum,
+                          .type = type_of<ElementOf<X>>,
+                          .out_type = type_of<ElementOf<Totals>>,
+                          .x = raw_array(as_nd_view(x)),
+                          .y = {},
+                          .out = raw_array(as_nd_view(totals)),
+                          .grouping = raw_grouping(Keys{keys}),
+                          .onto = true});
 }
 
 }  // namespace truevec

@@ -1,7 +1,7 @@
 #pragma once
 
 // Statistics, in the three forms of a reduction. The division and the root are inside the one
-// rounding. Integers do not wrap, and give `double` unless `out` has another real type. With no
+// rounding. Integers give `double` unless `out` has another real type. With no
 // terms, or no more of them than the correction, the result is NaN.
 
 #include "truevec/detail/reduce.hpp"

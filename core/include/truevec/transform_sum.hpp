@@ -19,7 +19,7 @@ struct TermsCall {
 };
 
 /// Returns the state of an Accumulator.
-AnyPartial run(Context& context, const TermsCall& call);
+AnyAccumulation run(Context& context, const TermsCall& call);
 
 /// The type that holds terms of this type, and their sum.
 template <class Term>
@@ -40,12 +40,12 @@ auto transform_sum_on_host(Context& context, std::size_t size, const Function& t
   using T = TermType<std::remove_cvref_t<std::invoke_result_t<const Function&, std::size_t>>>;
   std::conditional_t<std::is_void_v<Result>, T, Result> result{};
   static_assert(facts(Op::sum).can_give(type_of<T>, type_of<decltype(result)>),
-                "real terms give any real type, and integers int64_t");
+                "a sum is of a real type, or for integers int64_t");
   const auto fill = [&](std::size_t first, std::size_t count, void* place) {
     T* __restrict terms = static_cast<T*>(place);
     for (std::size_t i = 0; i < count; ++i) terms[i] = static_cast<T>(term(first + i));
   };
-  const AnyPartial sum = run(context, TermsCall{type_of<T>, size, fill});
+  const AnyAccumulation sum = run(context, TermsCall{type_of<T>, size, fill});
   round_accumulation(type_of<T>, sum.data(), false, type_of<decltype(result)>, &result);
   return result;
 }

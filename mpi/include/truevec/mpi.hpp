@@ -194,7 +194,7 @@ void all_reduce(Partial<T>& partial, MPI_Comm comm) {
 }
 
 /// Each element of `out` becomes the sum over the ranks of that element of `x`, rounded once to the
-/// same type. Integers wrap. `out` may be `x`.
+/// same type, or for integers an error if that is too small. `out` may be `x`.
 template <detail::Array X, detail::OutputLike<X> Out>
 void all_reduce(Context& context, X&& x, Out&& out, MPI_Comm comm) {
   detail::all_reduce(detail::ranks_of(comm), detail::exchanges_of(comm), context,

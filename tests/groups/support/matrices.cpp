@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/engine.hpp"
 #include "tests/support/group_oracle.hpp"
 
 namespace test {
@@ -31,7 +32,7 @@ struct Block {
 };
 
 tv::detail::RawView raw_view(const Guarded& array) {
-  return {array.view().data, array.view().size, 1, array.view().memory};
+  return {array.view().data, static_cast<std::int64_t>(array.view().size), 1, array.view().memory};
 }
 
 }  // namespace
@@ -71,10 +72,12 @@ std::size_t wrong_outputs(tv::Context& context, const Multiplication& p) {
                                {tv::detail::By::keys, {}, raw_view(columns), p.index_type},
                                raw_view(left),
                                p.k};
-  run(context, tv::detail::MatmulCall{p.op, p.type, p.out_type, raw(left, a),
-                                      sparse ? &csr : nullptr, raw(right, as_given),
-                                      p.bias ? std::optional(raw(added, bias)) : std::nullopt,
-                                      raw(out, c), p.probe});
+  tv::detail::Engine::of(context).probe = p.probe;
+  run(context,
+      tv::detail::MatmulCall{p.op, p.type, p.out_type, raw(left, a), sparse ? &csr : nullptr,
+                             raw(right, as_given),
+                             p.bias ? std::optional(raw(added, bias)) : std::nullopt, raw(out, c)});
+  tv::detail::Engine::of(context).probe = {};
   context.synchronize();
   c.bits = out.read();
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/plan/matmul_job.hpp"
 #include "tests/support/guarded.hpp"
 #include "truevec/truevec.hpp"
 

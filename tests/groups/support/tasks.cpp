@@ -1,5 +1,7 @@
 #include "tests/groups/support/tasks.hpp"
 
+#include <atomic>
+#include <bit>
 #include <numeric>
 #include <sstream>
 #include <utility>
@@ -127,6 +129,18 @@ Image index_image(const Grouping& grouping) {
   return image;
 }
 
+/// Drops low bits of an integer, until a sum of `count` such terms fits the result.
+Bits tamed(Bits bits, Type type, const Formula& formula, const Contents& contents,
+           std::size_t count) {
+  if (contents.may_overflow || format(formula.out_type).is_real() || facts(formula.op).is_extreme())
+    return bits;
+  const auto width = [](Type of) { return 8 * static_cast<int>(size_of(of)); };
+  const int degree = facts(formula.op).inputs;
+  const int room =
+      (width(formula.out_type) - static_cast<int>(std::bit_width(count))) / degree - (degree - 1);
+  return decode_integer(type, bits) >> std::max(width(type) - room, 0) & format(type).mask();
+}
+
 /// What `index_add` finds: a term like the others, or any bits where it must leave them.
 Bits old_value(const Formula& formula, const Data& terms, Random& random) {
   if (terms.size() == 1 || !format(formula.type).is_real() || random.one_in(64)) {
@@ -190,6 +204,7 @@ Task work_out(const Reduction& r) {
 
   Task task;
   task.label = describe(r);
+  task.overwrites_terms = r.onto;
   task.arrays = {{formula.type, r.x},
                  two ? Image(formula.type, r.y) : Image(),
                  index_image(r.grouping),
@@ -198,6 +213,9 @@ Task work_out(const Reduction& r) {
   Image& y = task.arrays.y;
   Image& out = task.arrays.out;
   if (contents.x.empty()) {
+    const auto tame = [&](Bits bits, Type type) {
+      return tamed(bits, type, formula, contents, xs.inner.size() + 1);
+    };
     const bool disjoint = !repeats(r.x, shape) && !(two && repeats(r.y, shape));
 #pragma omp parallel for schedule(guided) if (threads && disjoint)
     for (std::int64_t output = 0; output < std::ssize(outs); ++output) {
@@ -206,10 +224,10 @@ Task work_out(const Reduction& r) {
       Random random = random_for(contents, output);
       const Data terms = make_terms(contents.mix, formula, rows.size() + (r.onto ? 1 : 0), random);
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        x[xs.outer[output % width] + xs.inner[rows[i]]] = terms.x[i];
-        if (ys) y[ys->outer[output % width] + ys->inner[rows[i]]] = terms.y[i];
+        x[xs.outer[output % width] + xs.inner[rows[i]]] = tame(terms.x[i], formula.type);
+        if (ys) y[ys->outer[output % width] + ys->inner[rows[i]]] = tame(terms.y[i], formula.type);
       }
-      if (r.onto) out[outs[output]] = old_value(formula, terms, random);
+      if (r.onto) out[outs[output]] = tame(old_value(formula, terms, random), formula.out_type);
     }
   } else {
     x.assign(contents.x);
@@ -232,6 +250,7 @@ Task work_out(const Reduction& r) {
       }
       if (r.onto) truth.add_old_value(out[outs[output]]);
       task.wanted[outs[output]] = truth.result();
+      if (truth.overflows()) std::atomic_ref(task.overflows) = true;
     }
   }
 
@@ -248,18 +267,17 @@ Task work_out(const Reduction& r) {
                axes = r.grouping.by == By::axes ? r.grouping.numbers : Numbers{},
                index_type = r.grouping.index_type](tv::Context& context,
                                                    const Arguments<RawArray>& a) {
-    const tv::detail::RawView indices{a.indices.data,
-                                      static_cast<std::size_t>(a.indices.extents[0]),
-                                      a.indices.strides[0], a.indices.memory};
-    run(context, tv::detail::GroupCall{formula.op,
-                                       formula.type,
-                                       formula.out_type,
-                                       a.x,
-                                       a.y,
-                                       a.out,
-                                       {by, axes, indices, index_type},
-                                       {formula.correction, formula.skip_nan},
-                                       onto});
+    const tv::detail::RawView indices{a.indices.data, a.indices.extents[0], a.indices.strides[0],
+                                      a.indices.memory};
+    run(context, tv::detail::ReduceCall{formula.op,
+                                        formula.type,
+                                        formula.out_type,
+                                        a.x,
+                                        a.y,
+                                        a.out,
+                                        {by, axes, indices, index_type},
+                                        {formula.correction, formula.skip_nan},
+                                        onto});
   };
   return task;
 }
@@ -278,13 +296,16 @@ Task work_out(const Scan& scan) {
                std::string(name(scan.out_type)) + " along " + describe(line) + "; " +
                describe(scan.contents) + "\n  x " + describe(scan.x) + "; out " +
                (scan.out ? describe(out) : "in place");
+  task.overwrites_terms = !scan.out && (scan.axis || shape.size() < 2);
   Image x(scan.type, scan.x);
   if (scan.contents.x.empty()) {
 #pragma omp parallel for if (threads && !repeats(scan.x, shape))
     for (std::int64_t j = 0; j < std::ssize(xs.outer); ++j) {
       Random random = random_for(scan.contents, j);
       const Data terms = make_terms(scan.contents.mix, formula, xs.inner.size(), random);
-      for (std::size_t i = 0; i < terms.size(); ++i) x[xs.outer[j] + xs.inner[i]] = terms.x[i];
+      for (std::size_t i = 0; i < terms.size(); ++i)
+        x[xs.outer[j] + xs.inner[i]] =
+            tamed(terms.x[i], scan.type, formula, scan.contents, terms.size());
     }
   } else {
     x.assign(scan.contents.x);
@@ -306,7 +327,9 @@ Task work_out(const Scan& scan) {
       truth.clear();
       for (std::int64_t i = 0; i < end; ++i) {
         truth.add(x[xs.outer[j] + xs.inner[i]]);
-        if (i >= first) task.wanted[outs.outer[j] + outs.inner[i]] = truth.result();
+        if (i < first) continue;
+        task.wanted[outs.outer[j] + outs.inner[i]] = truth.result();
+        if (truth.overflows()) std::atomic_ref(task.overflows) = true;
       }
     }
   }
@@ -348,8 +371,8 @@ Task work_out(const Map& map) {
     const auto scalar = [](Bits bits) {
       return tv::detail::Scalar(static_cast<std::int64_t>(bits));
     };
-    run(context, tv::detail::NdMapCall{op, type, in_place ? a.out : a.x, a.y, a.out,
-                                       scalar(scalars.alpha), scalar(scalars.beta)});
+    run(context, tv::detail::MapCall{op, type, in_place ? a.out : a.x, a.y, a.out,
+                                     scalar(scalars.alpha), scalar(scalars.beta)});
   };
   return task;
 }

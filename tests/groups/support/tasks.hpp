@@ -7,7 +7,7 @@
 
 #include "tests/groups/support/arrays.hpp"
 #include "tests/groups/support/terms.hpp"
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace test {
 
@@ -40,6 +40,8 @@ struct Contents {
   std::vector<Bits> y{};
   /// What the output holds before `index_add`.
   std::vector<Bits> old{};
+  /// If not, seeded integers are made so small that their sums fit.
+  bool may_overflow = false;
 };
 
 struct Reduction {
@@ -98,6 +100,10 @@ struct Task {
   std::function<std::string(std::int64_t)> explain;
   /// Elementwise arithmetic may give any NaN for another.
   bool any_nan = false;
+  /// Whether the call must fail, because some sum of integers does not fit.
+  bool overflows = false;
+  /// Whether the output holds terms before the call.
+  bool overwrites_terms = false;
 };
 
 Task work_out(const Reduction& reduction);

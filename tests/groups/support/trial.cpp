@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "tests/support/checks.hpp"
+
 namespace test {
 namespace {
 
@@ -112,6 +114,19 @@ AssertionResult comes_out_right(tv::Context& context, Task task) {
   const std::string label = task.label;
   try {
     const Trial trial(context, std::move(task));
+    if (trial.task().overflows) {
+      AssertionResult result = fails_with(
+          tv::ErrorCode::overflow,
+          [&] {
+            trial.run();
+            context.synchronize();
+          },
+          "does not fit");
+      if (!result) return result << ", for " << label;
+      // On the host, an output that holds terms is left as it was.
+      const bool has_terms = context.memory() == tv::Memory::host && trial.task().overwrites_terms;
+      return has_terms ? trial.untouched() : trial.stayed_in_bounds();
+    }
     trial.run();
     return trial.verdict();
   } catch (const std::exception& error) {

@@ -38,12 +38,11 @@ struct Computed {
   Terms in;
   std::int64_t size;
 
-  static int launch(const void* function, const ReduceCall& call, const OwnKernel::Place& place) {
-    Computed source{{*static_cast<const Function*>(function)},
-                    static_cast<std::int64_t>(call.x.size)};
-    Output out(call);
+  static int launch(const void* function, const VectorReduce& call, const OwnKernel::Place& place) {
+    Computed source{{*static_cast<const Function*>(function)}, call.x.size};
+    VectorReduce own = call;
     void* scratch = place.scratch;
-    void* arguments[] = {&source, &out, &scratch};
+    void* arguments[] = {&source, &scratch, &own.out, &own.epilogue};
     return cudaLaunchKernel(reinterpret_cast<const void*>(reduce<Reduction, 0, Computed>),
                             place.blocks, place.threads, arguments, 0,
                             static_cast<cudaStream_t>(place.stream));
@@ -78,13 +77,14 @@ void transform_sum(Context& context, std::size_t size, const Function& term, Out
   using T = detail::ElementOf<Out>;
   alignas(T) static char unread[sizeof(T)];
   const detail::OwnKernel kernel{&term, detail::cuda::Computed<T, Function>::launch};
-  detail::run(context, detail::ReduceCall{detail::Op::sum,
-                                          detail::type_of<T>,
-                                          detail::Form::rounded,
-                                          {unread, size, 0, Memory::device},
-                                          {},
-                                          detail::raw(out),
-                                          &kernel});
+  const detail::RawView terms{unread, static_cast<std::int64_t>(size), 0, Memory::device};
+  const detail::RawView result = detail::raw(out);
+  detail::run(context, detail::ReduceCall{.op = detail::Op::sum,
+                                          .type = detail::type_of<T>,
+                                          .out_type = detail::type_of<T>,
+                                          .x = terms.array(),
+                                          .out = result.array(),
+                                          .kernel = &kernel});
 }
 
 /// The same, returned. By default it is the `Sum` of the terms' type; but for a `__device__` lambda

@@ -24,7 +24,7 @@ struct Source {
   /// No packs unless the inputs are contiguous and aligned alike.
   Packing<T> packing;
 
-  explicit Source(const ReduceCall& call) : in(call), size(static_cast<std::int64_t>(call.x.size)) {
+  explicit Source(const VectorReduce& call) : in(call), size(call.x.size) {
     const bool alike = R::inputs < 2 || misalignment(in.xs.data) == misalignment(in.ys.data);
     if (in.contiguous() && alike) packing = Packing<T>(in.xs.data, size);
   }
@@ -65,10 +65,10 @@ __device__ void add_packs(R& state, const Source<R>& source, int thread, int thr
 #pragma unroll
     for (int k = 0; k < Loads; ++k) {
       if (k > 0 && k * apart >= left) break;
-      state.template add<Pack<T>::size>(x[k].element, y[k].element, first + k * apart, 1);
+      add_all<Pack<T>::size>(state, x[k].element, y[k].element, first + k * apart, 1);
     }
   }
-  if (has_edge) state.template add<1>(&edge_x, &edge_y, edge, 1);
+  if (has_edge) add_all<1>(state, &edge_x, &edge_y, edge, 1);
 }
 
 /// Calls `visit(x, y, first, count)` on batches of up to `Batch` elements, which
@@ -114,10 +114,10 @@ __device__ R first_pass(const From& source) {
   }
   constexpr int batch = single_loads / R::inputs;
   for_each_batch<batch>(source, thread, threads, [&](auto& x, auto& y, auto first, int count) {
-    if (count == batch) return state.template add<batch>(x, y, first, threads);
+    if (count == batch) return add_all<batch>(state, x, y, first, threads);
 #pragma unroll
     for (int k = 0; k < batch - 1; ++k) {
-      if (k < count) state.template add<1>(x + k, y + k, first + k * threads, 1);
+      if (k < count) add_all<1>(state, x + k, y + k, first + k * threads, 1);
     }
   });
   return state;

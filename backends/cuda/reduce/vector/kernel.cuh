@@ -18,9 +18,10 @@ struct ReduceScratch {
 /// Finishes a sum that its estimate, in thread 0, did not settle. Out of line, to keep the usual
 /// path short and its registers few.
 template <Reducer R, class From>
-__device__ __noinline__ void finish_exactly(R state, From source, Output out,
-                                            SecondPass& second_pass, Epoch epoch) {
-  using Wide = typename R::Partial;
+__device__ __noinline__ void finish_exactly(R state, From source, void* out,
+                                            const Epilogue& epilogue, SecondPass& second_pass,
+                                            Epoch epoch) {
+  using Wide = typename R::Exact;
   __shared__ Wide sum;
   const bool known = __syncthreads_or(threadIdx.x == 0 && state.estimate.is_exact());
   if (!known) second_pass.work(source, epoch);
@@ -34,13 +35,14 @@ __device__ __noinline__ void finish_exactly(R state, From source, Output out,
   __syncthreads();
   if (threadIdx.x == 0) {
     if (known) state.add_estimate(sum);
-    sum.write(out);
+    write_sum(sum, epilogue, out);
   }
 }
 
 template <Reducer R, int Loads, class From = Source<R>>
 __global__ void __launch_bounds__(max_threads, 1)
-    reduce(From source, Output out, ReduceScratch* scratch) {
+    reduce(From source, ReduceScratch* scratch, void* out,
+           const __grid_constant__ Epilogue epilogue) {
   __shared__ Epoch epoch;
   const long long started = clock64();
   Epoch last_epoch = 0;
@@ -61,20 +63,20 @@ __global__ void __launch_bounds__(max_threads, 1)
   if (gridDim.x > 1) {
     if (threadIdx.x == 0) scratch->results.post(state, epoch);
     // For a sum of reals every block forms the total, to learn whether to make a second pass.
-    if (!is_real_sum<R> && !is_finisher()) return;
+    if (!R::can_doubt && !is_finisher()) return;
     if (!gather(scratch->results, epoch, started, state)) return;
   }
 
   const bool writes = threadIdx.x == 0 && is_finisher();
   if (writes) scratch->epoch = epoch;
-  if constexpr (is_real_sum<R>) {
+  if constexpr (R::can_doubt) {
     typename R::Result result;
-    const bool settled = threadIdx.x == 0 && state.settle(out, result);
-    if (settled && writes) *static_cast<typename R::Result*>(out.data) = result;
+    const bool settled = threadIdx.x == 0 && state.finish(epilogue, source.size, &result, 0);
+    if (settled && writes) *static_cast<typename R::Result*>(out) = result;
     if (__syncthreads_or(settled)) return;
-    finish_exactly(state, source, out, scratch->second_pass, epoch);
+    finish_exactly(state, source, out, epilogue, scratch->second_pass, epoch);
   } else if (writes) {
-    state.write(out);
+    state.finish(epilogue, source.size, out, 0);
   }
 }
 

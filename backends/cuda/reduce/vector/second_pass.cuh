@@ -63,7 +63,7 @@ class SecondPass {
   /// Takes shares of the input, one for each block of the grid, until none is left.
   template <class From, class R = typename From::Reduction>
   __device__ void work(const From& source, Epoch epoch) {
-    __shared__ Columns<typename R::Partial> columns;
+    __shared__ Columns<typename R::Exact> columns;
     columns.clear();
     unsigned taken = 0;
     for (int share = take_share(epoch); share < gridDim.x; share = take_share(epoch), ++taken) {

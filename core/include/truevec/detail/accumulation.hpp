@@ -3,27 +3,33 @@
 // The state of an Accumulator, and the arithmetic that is compiled into its user's program. That
 // uses only integers, so no compiler flag or floating-point mode can change it.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "truevec/detail/total.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::detail {
 
-/// A real sum is `digits` words, of which the i-th counts 2^(32 (first_place + i)). Then come flags
+/// A sum is `digits` words, of which the i-th counts 2^(32 (first_place + i)). Then come flags
 /// for NaN, +inf and -inf. A word may have either sign, and is at most 2^61 in magnitude.
 struct WideLayout {
   static constexpr int flags = 3;
   int first_place;
   int digits;
+
+  [[nodiscard]] constexpr int words() const { return digits + flags; }
 };
 
+/// Integers fit within the places of `float`s.
 constexpr WideLayout wide_layout(Type type) {
-  return {facts(type).sum == Type::f64 ? -68 : -11,
-          partial_words(Op::sum, type) - WideLayout::flags};
+  return type == Type::f64 ? WideLayout{-68, 135} : WideLayout{-11, 23};
 }
+
+/// Room for the state of any Accumulator. All zero is the sum of nothing.
+using AnyAccumulation = std::array<std::int64_t, wide_layout(Type::f64).words()>;
 
 /// A real number taken apart. If it is finite, it is significand * 2^exponent.
 template <Real T>
@@ -100,11 +106,25 @@ struct RealAccumulation {
     }
   }
 
+  template <std::integral A, std::integral B>
+  TRUEVEC_PORTABLE void add_product(A a, B b) {
+    const auto magnitude = [](auto value) {
+      return is_negative(value) ? -static_cast<std::uint64_t>(value)
+                                : static_cast<std::uint64_t>(value);
+    };
+    __uint128_t product = static_cast<__uint128_t>(magnitude(a)) * magnitude(b);
+    for (int exponent = 0; product != 0; exponent += 48, product >>= 48) {
+      add_scaled(static_cast<std::int64_t>(product & 0xffffffffffff), exponent,
+                 is_negative(a) != is_negative(b));
+    }
+  }
+
   /// `Other` may be volatile, as Kokkos 3 has it.
   template <class Other>
   TRUEVEC_PORTABLE void merge(const Other& other) {
     for (int i = 0; i < digits; ++i) word[i] += other.word[i];
-    for (int i = digits; i < digits + WideLayout::flags; ++i) word[i] |= other.word[i];
+    for (int i = digits; i < digits + WideLayout::flags; ++i)
+      word[i] = (word[i] | other.word[i]) != 0 ? 1 : 0;
     carry();
   }
 
@@ -115,17 +135,23 @@ struct RealAccumulation {
     word[digits + 2] = above;
   }
 
-  /// Brings every word but the last into [0, 2^32).
-  TRUEVEC_PORTABLE void carry() {
+  /// Multiplies by `sign`, and brings every word but the last into [0, 2^32).
+  TRUEVEC_PORTABLE void carry(std::int64_t sign = 1) {
     std::int64_t carried = 0;
+    TRUEVEC_UNROLL_PARTLY
     for (int i = 0; i < digits - 1; ++i, carried >>= 32) {
-      carried += word[i];
+      carried += sign * word[i];
       word[i] = carried & 0xffffffff;
     }
-    word[digits - 1] += carried;
+    word[digits - 1] = sign * word[digits - 1] + carried;
   }
 
  private:
+  template <std::integral T>
+  TRUEVEC_PORTABLE static bool is_negative(T value) {
+    return std::is_signed_v<T> && static_cast<std::int64_t>(value) < 0;
+  }
+
   TRUEVEC_PORTABLE void flag(bool nan, bool negative) {
     word[digits + (nan ? 0 : negative ? 2 : 1)] = 1;
   }
@@ -150,30 +176,8 @@ struct RealAccumulation {
   }
 };
 
-/// A sum of integers, which wraps.
-struct IntegerAccumulation {
-  std::int64_t word[1];
-
-  TRUEVEC_PORTABLE void add(std::integral auto value) {
-    word[0] = static_cast<std::int64_t>(static_cast<std::uint64_t>(word[0]) +
-                                        static_cast<std::uint64_t>(value));
-  }
-  TRUEVEC_PORTABLE void add_product(std::integral auto a, std::integral auto b) {
-    add(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
-  }
-  template <class Other>
-  TRUEVEC_PORTABLE void merge(const Other& other) {
-    add(other.word[0]);
-  }
-  TRUEVEC_PORTABLE void negate() {
-    word[0] = static_cast<std::int64_t>(-static_cast<std::uint64_t>(word[0]));
-  }
-};
-
 template <Element T>
-using Accumulation =
-    std::conditional_t<Real<T>, RealAccumulation<std::conditional_t<Real<T>, Sum<T>, float>>,
-                       IntegerAccumulation>;
+using Accumulation = RealAccumulation<std::conditional_t<std::same_as<T, double>, double, float>>;
 
 /// A number that a sum of `T` takes without rounding it.
 template <class Term, class T>
@@ -185,12 +189,29 @@ struct Inside {
   static auto& of(auto& holder) { return holder.state_; }
 };
 
-/// Writes the sum, or its root, rounded to any type that it can give.
+/// The exact sum of an operation's terms. `y` is ignored by one with one input.
+template <Element T>
+Accumulation<T> accumulate(Context& context, Op op, const RawView& x, const RawView& y) {
+  if (facts(op).inputs > 1) check_same_length("x", x, "y", y);
+  Accumulation<T> sum{};
+  run(context, ReduceCall{.op = op,
+                          .type = type_of<T>,
+                          .out_type = type_of<Sum<T>>,
+                          .x = x.array(),
+                          .y = y.array(),
+                          .out = {sum.word},
+                          .form = Form::wide});
+  return sum;
+}
+
+void merge_accumulations(Type type, std::int64_t* into, const std::int64_t* other);
+
+/// Writes the sum, or its root, rounded to any type that it can give. Throws on overflow.
 void round_accumulation(Type type, const std::int64_t* words, bool root, Type out_type, void* out);
 
 std::vector<std::byte> accumulation_to_bytes(Type type, const std::int64_t* words);
 /// Refuses damaged bytes.
-std::pair<Type, AnyPartial> accumulation_from_bytes(std::span<const std::byte> bytes);
+std::pair<Type, AnyAccumulation> accumulation_from_bytes(std::span<const std::byte> bytes);
 /// Throws unless the bytes, which held `found`, were to hold `wanted`.
 void check_stored_type(Type found, Type wanted);
 

@@ -79,9 +79,9 @@ concept OutputLike = OutputOf<A, ElementOf<Other>>;
 template <class A>
 concept RealOutput = RealArray<A> && OutputLike<A, A>;
 
-/// What takes sums of the elements of `X`: any real type for reals, `int64_t` for integers.
+/// What takes sums of the elements of `X`: any real type, or for integers `int64_t`.
 template <class A, class X>
-concept SumOutput = (RealArray<X> && RealOutput<A>) || OutputOf<A, Sum<ElementOf<X>>>;
+concept SumOutput = RealOutput<A> || OutputOf<A, Sum<ElementOf<X>>>;
 
 /// A value that converts to the element type of `A`.
 template <class S, class A>

@@ -18,7 +18,8 @@ enum class Op { add, subtract, multiply, squared_difference, scale, axpby, fill,
                 mean, var, stddev };
 // clang-format on
 
-/// What a reduction keeps of its elements: a sum of terms, or the one that ranks first.
+/// What a reduction keeps of its elements: sums, each with its Formula in core/ops/formulas.hpp, or
+/// from `least` on the element that ranks first.
 enum class Fold {
   values,
   products,
@@ -70,10 +71,9 @@ struct Operation {
     return is_index() ? Type::i64 : is_extreme() ? input : facts(input).sum;
   }
 
-  /// Real sums and statistics round to any real type.
+  /// Sums and statistics round to any real type.
   [[nodiscard]] constexpr bool can_give(Type input, Type result) const {
-    return result == result_type(input) ||
-           (!is_extreme() && is_real(result) && is_real(result_type(input)));
+    return result == result_type(input) || (!is_extreme() && is_real(result));
   }
 };
 

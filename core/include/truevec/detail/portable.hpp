@@ -13,6 +13,18 @@
 #define TRUEVEC_PORTABLE inline
 #endif
 
+// Device code keeps an array in registers only if every loop over it is unrolled. A long loop
+// over memory would run out of them.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define TRUEVEC_UNROLL _Pragma("unroll")
+#define TRUEVEC_UNROLL_PARTLY _Pragma("unroll 8")
+#define TRUEVEC_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TRUEVEC_NO_UNROLL
+#define TRUEVEC_UNROLL
+#define TRUEVEC_UNROLL_PARTLY
+#endif
+
 namespace truevec::detail {
 
 /// std::bit_cast, which device code may not call.

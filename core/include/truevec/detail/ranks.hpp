@@ -32,7 +32,7 @@ void all_reduce(const Ranks& ranks, Type type, std::int64_t* states, std::size_t
 
 /// A call on an array whose first axis is split over the ranks, in their order. If it reduces that
 /// axis, every rank gets all the results, and else each gets its own.
-void run(const Ranks& ranks, Context& context, const GroupCall& call);
+void run(const Ranks& ranks, Context& context, const ReduceCall& call);
 
 /// Both move bytes. Slice r of the whole has `counts[r]` of them, and belongs to rank r.
 struct Exchanges {

@@ -7,35 +7,24 @@
 #include <span>
 #include <vector>
 
-#include "truevec/detail/nd_calls.hpp"
+#include "truevec/detail/calls.hpp"
 
 namespace truevec::detail {
-
-struct PartialCall {
-  Op op;
-  Type type;
-  RawArray x;
-  RawArray y;
-  RawGrouping grouping{};
-  /// For keys.
-  std::int64_t groups = 0;
-  bool skip_nan = false;
-};
 
 class RawPartial {
  public:
   /// The 64-bit words of one group's cell.
-  static int words(Op op, Type type);
+  static int words(Op op);
 
   /// Of no terms.
   RawPartial(Op op, Type type, std::vector<std::int64_t> extents);
-  /// It waits for the context.
-  RawPartial(Context& context, const PartialCall& call);
+  /// Of a call without `out`, for which keys name `groups` groups. It waits for the context.
+  RawPartial(Context& context, const ReduceCall& call, std::int64_t groups = 0);
 
   [[nodiscard]] Op op() const { return op_; }
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] std::span<const std::int64_t> extents() const { return extents_; }
-  [[nodiscard]] std::size_t size() const { return cells_.size() / words(op_, type_); }
+  [[nodiscard]] std::size_t size() const { return cells_.size() / words(op_); }
   /// The memory that it holds.
   [[nodiscard]] std::size_t bytes() const { return 8 * cells_.size() + 4 * records_.size(); }
 
@@ -46,20 +35,12 @@ class RawPartial {
   /// With the terms of both, which have one operation, type and shape.
   [[nodiscard]] RawPartial operator+(const RawPartial& other) const;
 
-  /// Adds the terms of a piece with as many groups, whose indices count from `first`.
-  void add(Context& context, const PartialCall& piece, std::int64_t first = 0) {
-    RawPartial more(context, piece);
-    more.reshape(extents_);
-    more.shift(first);
-    *this = *this + more;
-  }
-
   /// Writes the results in C order. `op` is its own, or one that needs no other sums: what `var`
   /// keeps also gives `stddev`, `mean` and `sum`.
-  void write(Op op, double correction, Type out_type, void* out) const;
-  /// The same into any array with as many elements in the same order, through a context.
-  void write(Context& context, Op op, double correction, Type out_type, const RawArray& out) const;
-  /// Each group's number of terms, for an operation that keeps exact sums.
+  void write(Op op, double correction, Type out_type, void* out, Form form = Form::rounded) const;
+  /// The same into a call's `out`, which has as many elements in the same order.
+  void write(Context& context, const ReduceCall& call) const;
+  /// Each group's number of terms, for a sum or a statistic.
   void write_counts(std::int64_t* out) const;
 
   [[nodiscard]] std::vector<std::byte> to_bytes() const;

@@ -32,28 +32,58 @@ template <class X, class Y, class Out>
 void reduce_over_ranks(Context& context, Op op, X& x, Y& y, const RawGrouping& grouping, Out& out,
                        MPI_Comm comm, const ReduceOptions& options) {
   run(ranks_of(comm), context,
-      GroupCall{op, type_of<ElementOf<X>>, type_of<ElementOf<Out>>, raw_array(as_nd_view(x)),
-                raw_array(as_nd_view(y)), raw_array(as_nd_view(out)), grouping, options});
+      ReduceCall{op, type_of<ElementOf<X>>, type_of<ElementOf<Out>>, raw_array(as_nd_view(x)),
+                 raw_array(as_nd_view(y)), raw_array(as_nd_view(out)), grouping, options});
 }
+
+/// The least or the greatest of some elements, if there are any.
+template <class T, bool Greatest>
+struct Best {
+  bool found;
+  T value;
+
+  void merge(const Best& other) {
+    if (other.found && (!found || other.rank() > rank())) *this = other;
+  }
+
+ private:
+  /// NaN wins, and -0 is below +0. It needs only integers, whatever the compiler's flags.
+  [[nodiscard]] __int128_t rank() const {
+    if constexpr (Real<T>) {
+      const RealBits bits(value);
+      const __int128_t magnitude = (__int128_t{bits.exponent() + 4096} << 64) + bits.significand();
+      return bits.nan()                    ? __int128_t{1} << 100
+             : bits.negative() == Greatest ? -magnitude
+                                           : magnitude;
+    } else {
+      return Greatest ? value : -__int128_t{value};
+    }
+  }
+};
 
 /// One result. Vectors whose states merge as they are take a single MPI_Allreduce.
 template <Op Which, class Result, class X, class Y>
 Result over_ranks(Context& context, X& x, Y& y, MPI_Comm comm, const ReduceOptions& options) {
-  if constexpr (Vector<X> && Vector<Y> && !facts(Which).is_statistic() &&
-                !facts(Which).is_index()) {
-    if (!options.skip_nan && options.correction == 0) {
-      constexpr Type type = type_of<ElementOf<X>>;
-      using State = Total<partial_words(Which, type)>;
-      const State total = all_reduce<State>(comm, [&] {
-        State local(Which, type);
-        local.add(context, raw(x), facts(Which).inputs > 1 ? raw(y) : RawView{});
-        return local;
+  using T = ElementOf<X>;
+  const bool plain = !options.skip_nan && options.correction == 0;
+  if constexpr (Vector<X> && Vector<Y> && facts(Which).is_sum()) {
+    if (plain) {
+      const auto total = all_reduce<Accumulation<T>>(
+          comm, [&] { return accumulate<T>(context, Which, raw(x), raw(y)); });
+      return returned<Result>([&](auto out) {
+        round_accumulation(type_of<T>, total.word, facts(Which).finish == Finish::root,
+                           type_of<Result>, out.data());
       });
-      if (!total.has_result()) {
-        throw Error(ErrorCode::invalid_argument,
-                    "x is empty on every rank, so it has no least or greatest element");
-      }
-      return returned<Result>([&](auto out) { total.write(Form::rounded, out.data()); });
+    }
+  } else if constexpr (Vector<X> && (Which == Op::min || Which == Op::max)) {
+    if (plain) {
+      using State = Best<T, Which == Op::max>;
+      const auto best = all_reduce<State>(comm, [&] {
+        return raw(x).size > 0 ? State{true, reduced<T>(context, Which, x, x, {})} : State{};
+      });
+      if (best.found) return best.value;
+      throw Error(ErrorCode::invalid_argument,
+                  "x is empty on every rank, so it has no least or greatest element");
     }
   }
   return returned<Result>(

@@ -1,12 +1,18 @@
 #pragma once
 
-// The terms that the summing reductions add up. Each formula gives its term in four ways:
+// What each summing reduction adds up. A Formula lists its sums, each by its terms, and the row of
+// the operation says how they are finished. Terms of zeros are zero, and are given in four ways:
 //   term      in the arithmetic of its arguments
-//   expand    exactly, as a value `emit(x)` or as products `emit(a, b, factor)`
+//   expand    exactly, as one value `emit(x)` or up to three products `emit(a, b, factor)` of its
+//             operands, which it must pass on as they are. A factor is 1 or 2, with either sign.
 //   estimate  added to an Estimate, for doubles
 //   bound     added to an Interval, for doubles that hold narrower reals
 
+#include <tuple>
+#include <type_traits>
+
 #include "core/exact/estimate.hpp"
+#include "truevec/detail/operations.hpp"
 
 namespace truevec::detail {
 
@@ -56,10 +62,19 @@ struct SquaredDifferences {
 
   TRUEVEC_PORTABLE static auto term(auto x, auto y) { return (x - y) * (x - y); }
 
-  TRUEVEC_PORTABLE static void expand(auto x, auto y, const auto& emit) {
-    emit(x, x, 1);
-    emit(x, y, -2);
-    emit(y, y, 1);
+  /// The distance of two integers is exact as an unsigned one, which saves two products.
+  template <class T>
+  TRUEVEC_PORTABLE static void expand(T x, T y, const auto& emit) {
+    if constexpr (std::is_integral_v<T>) {
+      using Unsigned = std::make_unsigned_t<T>;
+      const Unsigned distance =
+          static_cast<Unsigned>(x > y ? x : y) - static_cast<Unsigned>(x > y ? y : x);
+      emit(distance, distance, 1);
+    } else {
+      emit(x, x, 1);
+      emit(x, y, -2);
+      emit(y, y, 1);
+    }
   }
 
   TRUEVEC_PORTABLE static void estimate(Estimate& sum, double x, double y) {
@@ -80,5 +95,46 @@ struct SquaredDifferences {
     sum = {Down::fma(least, least, sum.lower), Up::fma(most, most, sum.upper)};
   }
 };
+
+template <class... Terms>
+struct SumsOf {
+  static constexpr int sums = sizeof...(Terms);
+  template <int Number>
+  using Sum = std::tuple_element_t<Number, std::tuple<Terms...>>;
+};
+
+/// Not defined, so that a Fold without its formula does not compile.
+template <Fold>
+struct Formula;
+
+// clang-format off
+template <> struct Formula<Fold::values> : SumsOf<Values> {};
+template <> struct Formula<Fold::products> : SumsOf<Products> {};
+template <> struct Formula<Fold::squares> : SumsOf<Squares> {};
+template <> struct Formula<Fold::squared_differences> : SumsOf<SquaredDifferences> {};
+template <> struct Formula<Fold::moments> : SumsOf<Values, Squares> {};
+// clang-format on
+
+/// Returns `visitor(Formula<fold>{})`, for a fold that sums. Device code may call it.
+template <int Index = 0, class Visitor>
+TRUEVEC_PORTABLE constexpr auto visit_formula(Fold fold, const Visitor& visitor) {
+  if constexpr (Index + 1 < static_cast<int>(Fold::least)) {
+    if (static_cast<int>(fold) != Index) return visit_formula<Index + 1>(fold, visitor);
+  }
+  return visitor(Formula<static_cast<Fold>(Index)>{});
+}
+
+TRUEVEC_PORTABLE constexpr int sums_of(Fold fold) {
+  return visit_formula(fold, [](auto formula) { return decltype(formula)::sums; });
+}
+
+/// The operation whose result, unfinished, is sum `number` of another's. If that has two inputs
+/// and the other has one, both are that one.
+constexpr Op op_of_sum(Op op, Type type, int number) {
+  return !facts(op).is_statistic() ? op
+         : number == 0             ? Op::sum
+         : is_real(type)           ? Op::norm
+                                   : Op::dot;
+}
 
 }  // namespace truevec::detail
