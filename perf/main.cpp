@@ -118,6 +118,8 @@ CLI::App& add_targets(CLI::App& app, Options& options) {
   add_sizes(command, targets.sizes, "Element counts to use in place of each target's own");
   add_list(command, "--only", "Run the rows whose name contains one of these, such as 'sum f32'",
            [&](const Words& words) { targets.only = words; });
+  command.add_flag("--summary", targets.summary,
+                   "Give a row for each group and limit, and the cases to stderr");
   command.add_flag("--compact", targets.compact,
                    "Print only our time in us and the ratio, with * on a miss; -o gets the table");
   return command;

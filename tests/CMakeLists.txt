@@ -30,5 +30,6 @@ add_subdirectory(packaging)
 add_subdirectory(docs)
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
-add_test(NAME scripts COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/scripts/batch_test.py)
+add_test(NAME scripts COMMAND Python3::Interpreter -B -m unittest discover
+  -s ${CMAKE_CURRENT_SOURCE_DIR}/scripts -p *_test.py)
 set_tests_properties(scripts PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} LABELS consumer)

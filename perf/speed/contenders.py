@@ -21,8 +21,12 @@ from speed.work import Work
 @dataclass
 class Contender:
     run: Call
-    # Spoils the output, runs once more, and says what is wrong with the result.
-    check: Callable[[], str]
+    # Says what is wrong with the result.
+    check: Callable[[], str] = str
+
+
+# Makes truevec's contender of the name "ours", and a peer's of its name.
+Entrants = Callable[[str], Contender]
 
 
 def _output(checker: Checker) -> Tensor:
@@ -157,6 +161,12 @@ PEERS: dict[str, Callable[[Checker], Contender]] = {
     "limit": _limit,
     "normal": _on_normal_data,
     "numpy": _numpy,
+    "ours": library,
     "pandas": _pandas,
     "torch": _torch,
 }
+
+
+def entrants(work: Work) -> Entrants:
+    checker = Checker(work)
+    return lambda name: PEERS[name](checker)

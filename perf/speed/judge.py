@@ -1,16 +1,30 @@
 """Times one piece of work against its peers, and checks each result."""
 
-from collections.abc import Callable, Sequence
+import ctypes
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import torch
 
-from speed import wall_clock
-from speed.checks import Checker
-from speed.contenders import GPU_PEERS, PEERS, library
+import truevec
+from speed import calls, contenders, dask_mean, products, steps, wall_clock
 from speed.gpu_clock import GpuClock
-from speed.work import Work
+from speed.targets import Group
+from speed.work import Case, DaskMean, Product, Step, Streamed, WholeCall, Work
+
+ENTRANTS: dict[type, Callable[[Any], contenders.Entrants]] = {
+    DaskMean: dask_mean.entrants,
+    Product: products.entrants,
+    Step: steps.entrants,
+    Streamed: calls.streamed_entrants,
+    WholeCall: calls.entrants,
+    Work: contenders.entrants,
+}
+
+gpu_clock = cache(GpuClock)
 
 
 @dataclass
@@ -45,34 +59,43 @@ def described(error: Exception) -> str:
     return f"{type(error).__name__}: {error}".splitlines()[0][:200]
 
 
-@cache
-def _race(device: str) -> Callable[[Sequence[wall_clock.Call]], list[float]]:
-    return GpuClock().race if device == "cuda" else wall_clock.race
-
-
 def machine() -> str:
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
-    return f"{gpu}, PyTorch {torch.__version__}"
+    cores = len(os.sched_getaffinity(0))
+    return f"truevec {truevec.__version__}, {gpu}, {cores} cores, PyTorch {torch.__version__}"
 
 
-def judge(work: Work, limits: dict[str, float]) -> Result:
-    result, checker = Result(), Checker(work)
-    contenders = {"ours": library(checker)}
-    contenders["ours"].run()
+def print_kernels(run: wall_clock.Call) -> None:
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
+        run()
+        torch.cuda.synchronize()
+    for event in sorted(profiler.key_averages(), key=lambda e: -e.device_time_total)[:24]:
+        print(f"{event.device_time_total:10.1f} us {event.count:5} {event.key[:170]}", flush=True)
+
+
+def judge(case: Case, limits: dict[str, float], group: Group, profile: bool) -> Result:
+    ctypes.CDLL("libgomp.so.1").omp_set_num_threads(
+        len(os.sched_getaffinity(0)) if group.all_threads else 1
+    )
+    result, enter = Result(), ENTRANTS[type(case)](case)
+    entered = {"ours": enter("ours")}
+    entered["ours"].run()
+    if profile:
+        print_kernels(entered["ours"].run)
     for name in "|".join(limits).split("|"):
-        if name in GPU_PEERS and work.device == "cpu":
+        if name in contenders.GPU_PEERS and case.device == "cpu":
             continue
         try:
-            peer = PEERS[name](checker)
+            peer = enter(name)
             peer.run()
-            contenders[name] = peer
+            entered[name] = peer
         except Exception as error:  # The others are still worth timing.
             result.errors.append(f"{name}: {described(error)}")
-    medians = _race(work.device)([each.run for each in contenders.values()])
-    times = dict(zip(contenders, medians, strict=True))
+    race = wall_clock.race if group.by_wall_clock or case.device == "cpu" else gpu_clock().race
+    times = dict(zip(entered, race([each.run for each in entered.values()]), strict=True))
     result.seconds = times["ours"]
     result.faults = [
-        f"{name}: {fault}" for name, each in contenders.items() if (fault := each.check())
+        f"{name}: {fault}" for name, each in entered.items() if (fault := each.check())
     ]
     for choice, limit in limits.items():
         if timed := [(times[name], name) for name in choice.split("|") if name in times]:

@@ -1,17 +1,17 @@
 """Results as text."""
 
-from dataclasses import replace
-from itertools import groupby
+import statistics
+from collections import defaultdict
 
-from speed.judge import Result
-from speed.work import Work
+from speed.judge import Ratio, Result
+from speed.work import Case
 
-LEGEND = "# work, our us; for each peer its us, and our ratio/limit; verdict"
-SHORT_LEGEND = "# arrays: operation, our us, and our ratio to each peer whose limit it passes"
+LEGEND = "# case, our us; for each peer its us, and our ratio/limit; verdict"
+SUMMARY = "| Group | Peer | Target | Met | Ratio (median) | Worst case |\n|---|---|---|---|---|---|"
 
 
-def full_row(work: Work, result: Result, width: int) -> str:
-    words = [f"{work!s:{width}}"]
+def full_row(case: Case, result: Result, width: int) -> str:
+    words = [f"{case!s:{width}}"]
     if result.seconds is not None:
         words.append(f"{result.seconds * 1e6:8.1f}")
     for ratio in result.ratios:
@@ -21,28 +21,21 @@ def full_row(work: Work, result: Result, width: int) -> str:
     return "  ".join([*words, result.verdict])
 
 
-def _miss(work: Work, result: Result, said: list[str]) -> str:
-    words = [work.op]
-    if result.seconds is not None:
-        words.append(f"{result.seconds * 1e6:.{0 if result.seconds >= 1e-4 else 1}f}")
-    words += [f"{ratio.peer} {ratio.value:.2f}" for ratio in result.ratios if ratio.missed]
-    words += [f"WRONG [{fault}]" for fault in result.faults]
-    for error in result.errors:
-        if error in said:
-            words.append(f"ERROR {said.index(error) + 1}")
-        else:
-            said.append(error)
-            words.append(f"ERROR {len(said)} [{error}]")
-    return " ".join(words)
-
-
-def short_rows(results: list[tuple[Work, Result]], said: list[str]) -> list[str]:
-    """What is not met, with the operations on the same arrays in one line.
-
-    An error that is among those already `said` is given by its number.
-    """
-    misses = [(work, result) for work, result in results if result.verdict != "met"]
-    return [
-        f"{arrays}: {', '.join(_miss(work, result, said) for work, result in alike)}"
-        for arrays, alike in groupby(misses, lambda miss: replace(miss[0], op=""))
-    ]
+def summary_rows(group: str, results: list[tuple[Case, Result]]) -> list[str]:
+    """In Markdown, one for each peer and limit."""
+    alike: dict[tuple[str, float], list[tuple[Ratio, Case]]] = defaultdict(list)
+    for case, result in results:
+        for ratio in result.ratios:
+            alike[ratio.peer, ratio.limit].append((ratio, case))
+    rows = []
+    for (peer, limit), found in alike.items():
+        values = sorted(ratio.value for ratio, _ in found)
+        spread = f"{values[0]:.3g}"
+        if len(values) > 1:
+            spread += f" to {values[-1]:.3g} ({statistics.median(values):.3g})"
+        met = sum(not ratio.missed for ratio, _ in found)
+        worst = max(found, key=lambda each: each[0].value)[1]
+        rows.append(
+            f"| {group} | {peer} | {limit:g} | {met} of {len(found)} | {spread} | {worst} |"
+        )
+    return rows

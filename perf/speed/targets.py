@@ -1,8 +1,12 @@
-"""The speed targets of operations with many outputs: the work, its peers, and each limit."""
+"""The one table of the speed targets that are measured from Python: cases, peers and limits."""
 
+import importlib.util
+import itertools
+import os
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from speed.work import Shape, Target, Work
+from speed.work import DaskMean, Product, Shape, Step, Streamed, Target, WholeCall, Work
 
 Targets = Iterator[Target]
 
@@ -152,8 +156,138 @@ def cpu_keys(dtype: str) -> Targets:
             yield Work(op, (10**7,), keys="uniform", groups=groups), {"pandas": 1.0}
 
 
-GPU_GROUPS = (elementwise, axes, variance, data, small, odd, worst, segments, keys, rows, cumsum)
-CPU_GROUPS = (cpu_axes, cpu_whole, cpu_keys)
-GROUPS: dict[str, Callable[[str], Targets]] = {
-    group.__name__: group for group in (*GPU_GROUPS, between, *CPU_GROUPS)
-}
+def products(dtype: str) -> Targets:
+    single = dtype == "float32"
+    for product in (Product(16384, 16384, 0), Product(0, 16384, 16384)):
+        yield product, {"cuBLAS": 1.05}
+    for shape in ((2048, 2048, 2048), (4096, 4096, 4096), (8192, 768, 8192)):
+        yield Product(*shape), {"cuBLAS": 1.3 if single else 8}
+    if single:
+        yield Product(1024, 1024, 1024), {"cuBLAS": 1.6}
+        yield Product(16, 4096, 4096), {"cuBLAS": 1.5}
+        for kind in ("whole numbers", "one-hot rows", "half zeros", "orthogonal"):
+            yield Product(2048, 2048, 2048, kind), {"normal": 10 if kind == "orthogonal" else 1.5}
+        for shape in ((4096, 4096, 4096), (8192, 768, 8192)):
+            yield Product(*shape, "points"), {"torch.cdist": 1.3}
+
+
+def sparse(dtype: str) -> Targets:
+    for kind in ("stencil", "graph"):
+        yield Product(2**21, 2**21, 0, sparse=kind), {"cuSPARSE": 1.15}
+        yield Product(2**18, 2**18, 64, sparse=kind), {"cuSPARSE": 1.3}
+
+
+def products_between(dtype: str) -> Targets:
+    sides = (3, 12, 50, 130, 700, 3001, 70_000)
+    for m, k, n in itertools.product(sides, sides[1:-1], sides):
+        if m >= n and 2**23 < m * k * n < 2**35 and m * n < 2**28:
+            yield Product(m, k, n), {"cuBLAS": CLIFF if dtype == "float32" else 8 * CLIFF}
+    for side in sides[1:4] if dtype == "float32" else ():
+        yield Product(side, 20_000, side), {"cuBLAS": CLIFF}
+    for kind, n in itertools.product(("stencil", "graph"), (2, 5, 12, 33, 200)):
+        yield Product(2**17, 2**17, n, sparse=kind), {"cuSPARSE": CLIFF}
+
+
+def cpu_products(dtype: str) -> Targets:
+    if dtype == "float32":
+        yield Product(1024, 1024, 1024), {"OpenBLAS": 3.5}
+    for kind in ("stencil", "graph"):
+        yield Product(2**18, 2**18, 0, sparse=kind), {"SciPy": 2}
+
+
+def streams(dtype: str) -> Targets:
+    for size in (30_000_000, 800_000_000):
+        for op in ("sum", "norm", "argmax", "mean", "var"):
+            yield Streamed(op, (size,)), {"copy": 1.1}
+        for op, width, axis in (
+            ("sum", 1000, 1),
+            ("sum", 1000, 0),
+            ("var", 10, 0),
+            ("max", 1000, 0),
+        ):
+            yield Streamed(op, (size // width, width), axis), {"copy": 1.1}
+
+
+def calls(dtype: str) -> Targets:
+    for size in (2**20, 2**24, 2**28):
+        for op in ("sum", "dot", "norm"):
+            yield (
+                WholeCall(op, size),
+                {"torch": 1.05} | ({"cupy": 1.05} if dtype == "float32" else {}),
+            )
+    for size in (2**24, 2**28):
+        yield WholeCall("add", size), {"torch": 1.03}
+    yield WholeCall("distance", 2**28), {"torch": 0.6}
+
+
+def cpu_calls(dtype: str) -> Targets:
+    yield WholeCall("sum", 1000), {"numpy": 1.5}
+    yield (
+        WholeCall("sum", 2**26),
+        {"numpy": 0.3 if len(os.sched_getaffinity(0)) >= 16 else 1.0, "fsum": 0.03},
+    )
+
+
+def cpu_xsum(dtype: str) -> Targets:
+    for power in range(3, 8):
+        yield WholeCall("sum", 10**power), {"xsum": 0.5}
+
+
+def cpu_dask(dtype: str) -> Targets:
+    for axis in (0, 1):
+        yield DaskMean(axis), {"dask": 1.3}
+
+
+def steps(dtype: str) -> Targets:
+    if importlib.util.find_spec("torch_geometric"):
+        yield Step("GCN"), {"deterministic": 1.0}
+    yield Step("GPT-2"), {"eager": 2.0}
+
+
+class Group(NamedTuple):
+    targets: Callable[[str], Targets]
+    # The word that names it with others, if any.
+    family: str = ""
+    dtypes: tuple[str, ...] = ("float32", "float64")
+    # If not, the time is that of the work which a call queues on the GPU.
+    by_wall_clock: bool = False
+    all_threads: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.targets.__name__
+
+    @property
+    def on_cpu(self) -> bool:
+        return self.name.startswith("cpu")
+
+
+GROUPS = [
+    *(
+        Group(targets, "gpu")
+        for targets in (
+            elementwise,
+            axes,
+            variance,
+            data,
+            small,
+            odd,
+            worst,
+            segments,
+            keys,
+            rows,
+            cumsum,
+            products,
+            sparse,
+        )
+    ),
+    Group(streams, "gpu", ("float32",), by_wall_clock=True),
+    Group(calls, "gpu", ("float32", "bfloat16"), by_wall_clock=True),
+    Group(between, "cliffs"),
+    Group(products_between, "cliffs"),
+    Group(steps, "", ("float32",), by_wall_clock=True),
+    *(Group(targets, "cpu") for targets in (cpu_axes, cpu_whole, cpu_keys, cpu_products)),
+    Group(cpu_calls, "cpu", ("float64",), all_threads=True),
+    Group(cpu_dask, "", all_threads=True),
+    Group(cpu_xsum, "", ("float64",)),
+]

@@ -9,9 +9,18 @@ def size_text(size: int) -> str:
     return f"2^{size.bit_length() - 1}" if size >= 2**16 and size.bit_count() == 1 else str(size)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    dtype: str = "float32"
+    device: str = "cuda"
+
+    def halved(self) -> "Case":
+        return self
+
+
 @dataclass(frozen=True)
-class Work:
-    """One call. The words that the fields take are those of inputs.py."""
+class Work(Case):
+    """One call on arrays. The words that the fields take are those of inputs.py."""
 
     op: str
     shape: Shape
@@ -25,8 +34,6 @@ class Work:
     keys: str = ""
     segments: str = ""
     groups: int = 0
-    dtype: str = "float32"
-    device: str = "cuda"
 
     def __str__(self) -> str:
         words = [
@@ -53,6 +60,71 @@ class Work:
         return replace(self, shape=tuple(shape), groups=(self.groups + 1) // 2)
 
 
-# The work, and for each peer the most that our time may be over its time. "a|b" is the faster of
-# two. The peers are named in contenders.py.
-Target = tuple[Work, dict[str, float]]
+@dataclass(frozen=True)
+class Product(Case):
+    """Of m x k and k x n, where 0 stands for a vector. A `sparse` matrix has m rows."""
+
+    m: int
+    k: int
+    n: int
+    data: str = "normal"
+    sparse: str = ""
+
+    def __str__(self) -> str:
+        name = (
+            f"sparse {self.sparse}"
+            if self.sparse
+            else "cdist"
+            if self.data == "points"
+            else "matmul"
+        )
+        data = "" if self.data in ("normal", "points") else f" {self.data}"
+        return (
+            f"{name} {self.dtype.replace('float', 'f')} {self.m or 1}x{self.k}x{self.n or 1}{data}"
+        )
+
+
+@dataclass(frozen=True)
+class WholeCall(Case):
+    """A call as a program makes it, up to the number or the wait at its end."""
+
+    op: str
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.op} {self.dtype.replace('float', 'f')} {size_text(self.size)}"
+
+
+@dataclass(frozen=True)
+class Streamed(Case):
+    """A reduction of a pageable host array on the GPU."""
+
+    op: str
+    shape: Shape
+    axis: int | None = None
+
+    def __str__(self) -> str:
+        return f"pageable {Work(self.op, self.shape, self.axis, dtype=self.dtype)}"
+
+
+@dataclass(frozen=True)
+class DaskMean(Case):
+    axis: int
+
+    def __str__(self) -> str:
+        return f"mean {self.dtype.replace('float', 'f')} axis {self.axis}"
+
+
+@dataclass(frozen=True)
+class Step(Case):
+    """A forward and a backward pass in PyTorch's exact mode."""
+
+    model: str
+
+    def __str__(self) -> str:
+        return self.model
+
+
+# The case, and for each peer the most that our time may be over its time. "a|b" is the faster of
+# two. The peers are named where the case's entrants are.
+Target = tuple[Case, dict[str, float]]

@@ -107,6 +107,30 @@ Table Scorecard::table() const {
   return table;
 }
 
+Table Scorecard::table_of_groups() const {
+  Table table{"Speed targets",
+              summary(),
+              {"group", "limit", "met", "least ratio", "median", "greatest", "worst case"}};
+  std::vector<Row> left = rows_;
+  std::erase_if(left, [](const Row& row) { return !row.outcome; });
+  while (!left.empty()) {
+    const Row first = left.front();
+    const auto alike = std::ranges::stable_partition(left, [&](const Row& row) {
+      return row.group != first.group || limit_text(row.limit) != limit_text(first.limit);
+    });
+    std::ranges::sort(alike, {}, [](const Row& row) { return ratio(row.outcome.value()).number; });
+    const auto met = std::ranges::count(alike, "met", &Row::verdict);
+    const auto ratio_at = [&](std::ptrdiff_t rank) { return ratio(alike[rank].outcome.value()); };
+    const std::ptrdiff_t count = std::ssize(alike);
+    table.rows.push_back({first.group, limit_text(first.limit),
+                          std::to_string(met) + " of " + std::to_string(count), ratio_at(0),
+                          ratio_at(count / 2), ratio_at(count - 1),
+                          alike.back().work + " " + size_text(alike.back().size)});
+    left.erase(alike.begin(), alike.end());
+  }
+  return table;
+}
+
 std::string Scorecard::compact() const {
   std::string text;
   std::string last_sizes;
@@ -170,7 +194,8 @@ Table measure_targets(Bench& bench, const TargetOptions& options) {
       std::fflush(stdout);
     }
   }
-  Table table = card.table();
+  if (options.summary) std::fputs(to_markdown(card.table()).c_str(), stderr);
+  Table table = options.summary ? card.table_of_groups() : card.table();
   if (table.rows.empty() && bench.failures().empty()) {
     throw std::invalid_argument("no target's name contains what --only asks for." + skipped);
   }

@@ -20,6 +20,8 @@ struct TargetOptions {
   /// If any, a row runs only if its name contains one of them.
   std::vector<std::string> only;
   bool compact = false;
+  /// A row for each group and limit, in place of one for each case.
+  bool summary = false;
 };
 
 /// A target is met if our time is at most `ratio` times the peer's, or at most `slack` seconds
@@ -65,6 +67,7 @@ class Scorecard {
   void judge(const Target& target, const std::string& backend);
 
   [[nodiscard]] Table table() const;
+  [[nodiscard]] Table table_of_groups() const;
   /// The current group, with a line for each piece of work: our time and the ratio at each size.
   [[nodiscard]] std::string compact() const;
   /// One line: how many targets were met, and the misses by group.
