@@ -129,7 +129,7 @@ class MemberLists {
   [[nodiscard]] const Members& members() const { return members_; }
 
  private:
-  static std::int64_t* zeros(const Space& space, Allocation& owner, std::size_t count) {
+  static std::int64_t* zeros(const Space& space, Allocation& owner, std::int64_t count) {
     owner = scratch_on(space, count * sizeof(std::int64_t));
     queue_map(space,
               {Op::fill, Type::i64, {}, {}, {owner.get(), count, 1, Memory::device}, {}, {}});
@@ -149,9 +149,10 @@ class MemberLists {
 
     TallyKeys tally{job.indices, size, job.groups, copies, counters, nullptr};
     launch(space, "truevec::count_keys", items, tally);
+    // Counts of rows cannot overflow.
     queue_scan(space, {Type::i64, counters, counters,
                        Epilogue(Op::sum, Type::i64, {}, false, Form::rounded),
-                       Axis{count, {1, 0, 1}}, make_walk({}, Pace::given)});
+                       Axis{count, {1, 0, 1}}, make_walk({}, Pace::given), nullptr});
     tally.rows = static_cast<std::int64_t*>(rows_.get());
     launch(space, "truevec::place_keys", items, tally);
     members_.offsets = {counters, copies, true};

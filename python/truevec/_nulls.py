@@ -32,8 +32,7 @@ def split(x: Any, name: str) -> tuple[Any, Any]:
     if isinstance(x, np.ma.MaskedArray):
         return to_numpy(x.filled(0), name), np.ma.getmaskarray(x)
     if columns := [split(*column) for column in columns_of(x, name)]:
-        values, missing = zip(*columns, strict=True)
-        return join(list(values), name), join(list(missing), name)
+        return join([each[0] for each in columns], name), join([each[1] for each in columns], name)
     if not has_nulls(x):
         values = numbers_of(x, name)
         return values, np.zeros(values.shape, bool)

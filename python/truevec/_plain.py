@@ -46,7 +46,8 @@ def objection_to(kind: type) -> str | None:
 
 
 def check_kind(x: Any, name: str) -> None:
-    if objection := objection_to(type(x)):
+    kind: type = type(x)
+    if objection := objection_to(kind):
         raise TypeError(f"{name} {objection}")
 
 

@@ -125,7 +125,7 @@ def reduce_others(
     if request.name in ("min", "max"):
         options = {"skipna": request.skip_nan} | ({"keepdims": True} if request.keepdims else {})
         return getattr(x.groupby(groups.by) if groups else x, request.name)(dims, **options)
-    unit = np.datetime_data(x.dtype)[0]
+    unit: Any = np.datetime_data(x.dtype)[0]
     origin = x.min().variable if x.dtype.kind == "M" and x.size else np.zeros((), x.dtype)
     ticks = x.copy(data=((x.variable - origin) / np.timedelta64(1, unit)).data)
     result = reduce_array(request._replace(dtype=None), ticks, None, dims, groups, run)

@@ -74,7 +74,13 @@ class QueuedReductions {
   }
 
   [[nodiscard]] AssertionResult right() const {
+    const auto too_large = [&](Op each) { return problem_.truth[each].too_large.has_value(); };
+    if (std::ranges::any_of(reductions_of(type()), too_large)) {
+      AssertionResult told = fails_with(tv::ErrorCode::overflow, [&] { context_->synchronize(); });
+      if (!told) return told;
+    }
     for (std::size_t i = 0; i < results_.size(); ++i) {
+      if (too_large(op(i))) continue;
       AssertionResult result = same_result(*context_, results_[i].read()[0], problem_.truth[op(i)]);
       if (!result) return result << ", as the " << name(op(i)) << " of " << name(type());
     }

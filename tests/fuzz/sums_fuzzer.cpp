@@ -44,7 +44,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       try {
         read(bytes);
       } catch (const truevec::Error& error) {
-        if (error.code() != truevec::ErrorCode::invalid_argument) std::abort();
+        using enum truevec::ErrorCode;
+        if (error.code() != invalid_argument && error.code() != overflow) std::abort();
       }
     }
   }

@@ -17,6 +17,9 @@ Contents listed_groups(const Formula& formula, std::int64_t count, std::int64_t 
     contents.x.insert(contents.x.end(), terms.x.begin(), terms.x.end());
     contents.y.insert(contents.y.end(), terms.y.begin(), terms.y.end());
   }
+  for (auto* terms : {&contents.x, &contents.y}) {
+    for (Bits& term : *terms) term = tamed(term, formula.type, formula, {}, terms->size() + 1);
+  }
   return contents;
 }
 

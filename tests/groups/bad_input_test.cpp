@@ -104,8 +104,8 @@ TEST_P(BadInput, Overlap) {
     EXPECT_TRUE(refuses([&] { tv::cumsum(ctx(), x, tv::Axes{1}, out); }, {"overlap x"}));
   }
   const FloatView row = array({3}, 0);
-  EXPECT_TRUE(refuses([&] { tv::subtract(ctx(), x, row, x); }, {"overlap y", "(3,)"}));
-  EXPECT_TRUE(refuses([&] { tv::sum(ctx(), x, tv::Axes{0}, row); }, {"overlap x", "(3, 3)"}));
+  EXPECT_TRUE(refuses([&] { tv::subtract(ctx(), x, row, x); }, {"overlap y", "(3, 3)"}));
+  EXPECT_TRUE(refuses([&] { tv::sum(ctx(), x, tv::Axes{0}, row); }, {"overlap x", "(3,)"}));
   EXPECT_TRUE(refuses([&] { tv::index_add(ctx(), std::array{1, 2, 0}, x, x); }, {"overlap x"}));
 
   std::array keys{1, 0};

@@ -42,7 +42,7 @@ class KokkosDeviceGroups : public testing::Test {
                   reduced(cpu, op, data, width, raw_grouping(grouping), groups))
           << name(op) << " of " << data.name;
     };
-    expect(Op::sum, Kind::uniform, Type::i64);
+    expect(Op::sum, Kind::whole_numbers, Type::i64);
     expect(Op::argmax, Kind::whole_numbers, Type::f64);
     // Their squares overflow, so every group takes the wide sums.
     expect(Op::norm, Kind::huge_products, Type::f64);

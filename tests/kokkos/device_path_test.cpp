@@ -23,7 +23,7 @@ tv::Context device_path_on_host(const tv::ContextOptions& options = {}) {
   return tv::detail::Engine::make_context(device_backend_on_host(), options);
 }
 
-/// Holds the first thread that launches a kernel until a second comes, so that both then enter the
+/// Holds the first thread that queues work until a second comes, so that both then enter the
 /// backend at once. Left alone, the calling thread may do all the work before another wakes.
 class Meeting final : public tv::detail::Backend {
  public:
@@ -44,6 +44,7 @@ class Meeting final : public tv::detail::Backend {
   void reduce(const tv::detail::ReduceJob& job) override { inner_->reduce(job); }
   void scan(const tv::detail::ScanJob& job) override { inner_->scan(job); }
   void copy(Queue queue, void* to, const void* from, std::size_t bytes) override {
+    meet();
     inner_->copy(queue, to, from, bytes);
   }
   void wait(Queue queue) override { inner_->wait(queue); }

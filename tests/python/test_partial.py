@@ -16,12 +16,13 @@ KEPT = sorted(FOLDER.glob("format-*/*.sums"))
 
 
 def results(part):
-    return [part.sum(), part.mean(dtype="float16"), part.var(ddof=1), part.std(dtype="float64")]
+    total = part.sum(dtype="float64" if part.dtype == "int64" else None)
+    return [total, part.mean(dtype="float16"), part.var(ddof=1), part.std(dtype="float64")]
 
 
 def results_of_whole(x, **options):
     return [
-        truevec.sum(x, **options),
+        truevec.sum(x, dtype="float64" if x.dtype == "int64" else None, **options),
         truevec.mean(x, dtype="float16", **options),
         truevec.var(x, ddof=1, **options),
         truevec.std(x, dtype="float64", **options),

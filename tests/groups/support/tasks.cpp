@@ -129,7 +129,16 @@ Image index_image(const Grouping& grouping) {
   return image;
 }
 
-/// Drops low bits of an integer, until a sum of `count` such terms fits the result.
+/// What `index_add` finds: a term like the others, or any bits where it must leave them.
+Bits old_value(const Formula& formula, const Data& terms, Random& random) {
+  if (terms.size() == 1 || !format(formula.type).is_real() || random.one_in(64)) {
+    return random.bits() & format(formula.out_type).mask();
+  }
+  return encode(formula.out_type, decode(formula.type, terms.x.back()));
+}
+
+}  // namespace
+
 Bits tamed(Bits bits, Type type, const Formula& formula, const Contents& contents,
            std::size_t count) {
   if (contents.may_overflow || format(formula.out_type).is_real() || facts(formula.op).is_extreme())
@@ -140,16 +149,6 @@ Bits tamed(Bits bits, Type type, const Formula& formula, const Contents& content
       (width(formula.out_type) - static_cast<int>(std::bit_width(count))) / degree - (degree - 1);
   return decode_integer(type, bits) >> std::max(width(type) - room, 0) & format(type).mask();
 }
-
-/// What `index_add` finds: a term like the others, or any bits where it must leave them.
-Bits old_value(const Formula& formula, const Data& terms, Random& random) {
-  if (terms.size() == 1 || !format(formula.type).is_real() || random.one_in(64)) {
-    return random.bits() & format(formula.out_type).mask();
-  }
-  return encode(formula.out_type, decode(formula.type, terms.x.back()));
-}
-
-}  // namespace
 
 Grouping by_axes(Numbers axes) { return {By::axes, std::move(axes)}; }
 

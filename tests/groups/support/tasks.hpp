@@ -44,6 +44,10 @@ struct Contents {
   bool may_overflow = false;
 };
 
+/// Drops low bits of an integer, until a sum of `count` such terms fits the result.
+Bits tamed(Bits bits, Type type, const Formula& formula, const Contents& contents,
+           std::size_t count);
+
 struct Reduction {
   Formula formula;
   Layout x;
