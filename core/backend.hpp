@@ -72,7 +72,8 @@ class Backend {
   /// would do to prepare this thread can then be done once.
   virtual void on_pipeline_queues(const std::function<void()>& work) { work(); }
 
-  /// Where kernels see these bytes of host memory; null unless all of them are pinned.
+  /// Where kernels see these bytes of host memory; null unless all of them are pinned. May throw
+  /// `invalid_argument` if they are device memory.
   virtual void* device_address(const void* /*host*/, std::size_t /*bytes*/) { return nullptr; }
 
   /// The main queue's native handle.

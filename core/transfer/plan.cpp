@@ -122,8 +122,9 @@ std::optional<TransferPlan> find_routes(Backend& backend, const MapJob& job, con
     route = {static_cast<std::byte*>(const_cast<void*>(data)), home == Memory::host,
              make_walk(axes, Pace::given)};
     if (!route.on_host) return route.walk.rank == 1;
-    if (route.is_contiguous())
-      route.mapped = backend.device_address(data, plan.size * plan.element_size);
+    void* mapped =
+        backend.device_address(data, (route.is_contiguous() ? plan.size : 1) * plan.element_size);
+    if (route.is_contiguous()) route.mapped = mapped;
     route.staged = route.mapped == nullptr;
     return route.walk.rank == 1 || job.op == Op::copy ||
            std::ranges::none_of(axes, [](const Axis& axis) { return axis.stride.x == 0; });

@@ -54,6 +54,8 @@ Staging::Copy Staging::lay_out(const Operand& array, std::span<Axis> axes, bool 
   const bool crosses = array.home != backend_.memory;
   const bool small = crosses && bytes <= (is_output ? small_output : small_input);
   crossed_ = crossed_ || crosses;
+  // It refuses device memory that is given as the host's, before the host touches it.
+  if (small) backend_.device_address(array.data, size_of(array.type));
   if (small && workspace_.mail_bytes + bytes <= mailbox_bytes) {
     workspace_.mailbox.reserve(mailbox_bytes);
     const std::size_t at =

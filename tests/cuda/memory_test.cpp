@@ -32,10 +32,16 @@ TEST_P(Memory, TheCallersDeviceMemory) {
   const tv::View<float> theirs(static_cast<float*>(memory), 1000, 1, tv::Memory::device);
   tv::fill(context(), 2, theirs);
   EXPECT_EQ(tv::sum(context(), theirs), 2000);
-  EXPECT_TRUE(fails_with(
-      tv::ErrorCode::invalid_argument,
-      [&] { tv::sum(context(), tv::View<float>(theirs.data(), theirs.size())); },
-      "Memory::device"));
+  const auto as_host = [&](std::size_t size, std::ptrdiff_t stride) {
+    return tv::View<float>(theirs.data(), size, stride);
+  };
+  tv::Buffer<float> ours(context(), 4);
+  for (const std::function<void()>& call : std::initializer_list<std::function<void()>>{
+           [&] { tv::sum(context(), as_host(1000, 1)); },
+           [&] { tv::sum(context(), ours, as_host(1, 1)); },
+           [&] { tv::fill(context(), 0, as_host(500, 2)); }}) {
+    EXPECT_TRUE(fails_with(tv::ErrorCode::invalid_argument, call, "Memory::device"));
+  }
 }
 
 TEST_P(Memory, APinnedBufferIsPinned) {
