@@ -14,6 +14,11 @@ struct Split {
   double error;
 };
 
+/// From -1022 to 1023.
+TRUEVEC_PORTABLE double power_of_two(int exponent) {
+  return bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+}
+
 /// Knuth's TwoSum: the parts add up to exactly a + b, or one of them is not finite.
 TRUEVEC_PORTABLE Split two_sum(double a, double b) {
   const double sum = add_alone(a, b);
@@ -75,6 +80,7 @@ struct Interval {
     upper = Up::add(upper, other.upper);
   }
   TRUEVEC_PORTABLE void add(double value) { add({value, value}); }
+  TRUEVEC_PORTABLE void merge(const Interval& other) { add(other); }
 
   TRUEVEC_PORTABLE void add_product(double a, double b) {
     lower = Down::fma(a, b, lower);

@@ -126,10 +126,6 @@ class Slicing {
   int levels;
 
  private:
-  TRUEVEC_PORTABLE static double power_of_two(int exponent) {
-    return bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
-  }
-
   int bits_;
   double greatest_;
   double error_;

@@ -90,7 +90,18 @@ TRUEVEC_PORTABLE T from_double(double value) {
     float nearest;
     asm("cvt.rn.f32.f64 %0, %1;" : "=f"(nearest) : "d"(value));
     return nearest;
+  } else if constexpr (std::is_same_v<T, float16>) {
+    std::uint16_t bits;
+    asm("cvt.rn.f16.f64 %0, %1;" : "=h"(bits) : "d"(value));
+    return T::from_bits(bits);
   }
+#if __CUDA_ARCH__ >= 900
+  if constexpr (std::is_same_v<T, bfloat16>) {
+    std::uint16_t bits;
+    asm("cvt.rn.bf16.f64 %0, %1;" : "=h"(bits) : "d"(value));
+    return T::from_bits(bits);
+  }
+#endif
 #endif
   return static_cast<T>(value);
 }

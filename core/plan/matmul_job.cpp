@@ -13,13 +13,30 @@ ReduceJob MatmulJob::as_reduction() const {
   return plain;
 }
 
-bool MatmulJob::suits_tiles(std::int64_t least_outputs, std::int64_t least_in_batch) const {
+bool MatmulJob::suits_tiles(std::int64_t least_outputs) const {
   if (is_sparse() || terms > most_tiled_terms) return false;
   constexpr std::int64_t thinnest = 8;
   const std::int64_t fewer = std::min(factor[0].lines, factor[1].lines);
   if (probe.tiles != Probe::Tiles::where_they_pay) return fewer > 1;
-  return fewer >= thinnest && job.outputs() >= least_outputs &&
-         factor[0].lines * factor[1].lines >= least_in_batch;
+  return fewer >= thinnest && job.outputs() >= least_outputs;
+}
+
+MatmulJob MatmulJob::block(const AxisList& axes, Offsets start) const {
+  MatmulJob part = *this;
+  Walk& outer = part.job.outer;
+  outer.size = 1;
+  for (int i = 0; i < outer.rank; ++i) {
+    outer.axis[i] = axes[outer.rank - 1 - i];
+    outer.size *= outer.axis[i].extent;
+  }
+  const auto size = static_cast<std::int64_t>(size_of(job.type));
+  part.factor[0].data = part.job.x = static_cast<const std::byte*>(job.x) + start.x * size;
+  part.factor[1].data = part.job.y = static_cast<const std::byte*>(job.y) + start.y * size;
+  part.job.out = static_cast<std::byte*>(job.out) + start.out * job.epilogue.size;
+  part.factor[0].lines = outer.axis[1].extent;
+  part.factor[1].lines = outer.axis[0].extent;
+  part.batches = outer.size / outer.axis[0].extent / outer.axis[1].extent;
+  return part;
 }
 
 std::optional<MatmulJob> as_matmul(const ReduceJob& job) {

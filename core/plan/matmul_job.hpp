@@ -24,10 +24,15 @@ struct Factor {
 
 /// Lets tests reach the paths of a product that its sizes, or the GPU at hand, would not.
 struct Probe {
-  enum class Tiles { where_they_pay, small, large, plain, thin };
+  enum class Tiles { where_they_pay, small, large, thin, residues, portable_residues };
   Tiles tiles = Tiles::where_they_pay;
   /// Below 1, the error bounds are too small.
   double bound_scale = 1;
+  /// If not 0, residues use so many moduli, and lines are scaled as for `missing_moduli` more.
+  int moduli = 0;
+  int missing_moduli = 0;
+  /// The most that a GPU takes for one product.
+  std::int64_t scratch_bytes = std::int64_t{1} << 30;
 };
 
 /// The first axis of the job's `outer` runs over the lines of y, and the second over those of x.
@@ -44,10 +49,21 @@ struct MatmulJob {
   /// The same outputs, for kernels that share no operands.
   [[nodiscard]] ReduceJob as_reduction() const;
   /// Whether a dense product is large enough each way to gain by tiles.
-  [[nodiscard]] bool suits_tiles(std::int64_t least_outputs, std::int64_t least_in_batch = 0) const;
+  [[nodiscard]] bool suits_tiles(std::int64_t least_outputs) const;
+  /// A block of a dense product's outputs. `axes` are those of `outer`, with the block's extents.
+  [[nodiscard]] MatmulJob block(const AxisList& axes, Offsets start) const;
 
   [[nodiscard]] TRUEVEC_PORTABLE Offsets origin(std::int64_t batch) const {
     return job.outer.rank > 2 ? job.outer.at(batch, 2) : Offsets{};
+  }
+
+  /// Term 0 of a line of x (`side` 0) or y.
+  template <class T>
+  [[nodiscard]] TRUEVEC_PORTABLE const T* line(std::int64_t batch, int side,
+                                               std::int64_t number) const {
+    const Offsets at = origin(batch);
+    return static_cast<const T*>(factor[side].data) + (side == 0 ? at.x : at.y) +
+           number * factor[side].line_stride;
   }
 
   /// Numbers all lines: batch by batch, those of x and then those of y.

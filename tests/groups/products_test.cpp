@@ -52,7 +52,8 @@ Entries entries_of(int kind, Bits seed, Type type) {
 class Products : public GroupsTest {
  protected:
   static std::vector<Tiles> all_tiles() {
-    if (GetParam() == "cuda") return {Tiles::small, Tiles::large, Tiles::plain};
+    if (GetParam() == "cuda")
+      return {Tiles::small, Tiles::large, Tiles::residues, Tiles::portable_residues};
     return {Tiles::small};
   }
 
@@ -75,7 +76,7 @@ class Products : public GroupsTest {
     product.probe = {};
     EXPECT_EQ(wrong_outputs(context(), product), 0U);
     product.probe.bound_scale = too_small;
-    EXPECT_EQ(wrong_outputs(context(), product), on_device() ? 0U : 1U);
+    EXPECT_EQ(wrong_outputs(context(), product), 1U);
   }
 
   static Multiplication drawn(Bits seed, std::int64_t m, std::int64_t k, std::int64_t n) {
@@ -121,13 +122,14 @@ TEST_P(Products, Smoke) {
       const Entries entries = entries_of(kind, 1, type);
       Multiplication product{Op::dot, type, type, 40, kind == 0 ? 32 : 256, 36, entries, entries};
       expect_right(product, kind);
-      product.m = 2;
+      product.m = 1;
       product.probe.tiles = Tiles::thin;
       for (const unsigned turned : {0, 2}) {
         product.turned = turned;
         EXPECT_EQ(wrong_outputs(context(), product), 0U);
       }
       product.probe = {};
+      product.m = 2;
       product.offsets = {0, 3, 300};
       for (int i = 0; i < 300; ++i) product.columns.push_back(i % 32);
       for (const std::int64_t n : {1, 8}) {
@@ -135,6 +137,17 @@ TEST_P(Products, Smoke) {
         EXPECT_EQ(wrong_outputs(context(), product), 0U);
       }
     }
+  }
+}
+
+/// Lines in parts and chunks, a cluster with more than one round of its stages, and tiles in doubt.
+TEST_P(Products, SmokeOfLongLines) {
+  for (const Op op : {Op::dot, Op::distance}) {
+    const Type type = op == Op::dot ? Type::f32 : Type::f64;
+    Multiplication product{
+        op, type, type, 9, 1300, 33, entries_of(0, 1, type), entries_of(0, 2, type)};
+    product.probe.moduli = op == Op::dot ? 8 : 0;
+    expect_right(product, 0);
   }
 }
 
@@ -251,7 +264,7 @@ TEST_P(Products, MalformedSparse) {
 /// The sum is 1 + 2^-24 - 64 u, just below a rounding boundary, and then 125 terms of nearly u
 /// each, which take it above. Added in turn, every one of those is lost.
 TEST_P(Products, TheBoundOfOneLevelIsNeeded) {
-  if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
+  if (on_device()) GTEST_SKIP() << "only a processor bounds its tiles in advance";
   const auto line = [](std::array<double, 4> values) {
     return [=](std::int64_t, std::int64_t term) { return values[std::min<std::int64_t>(term, 3)]; };
   };
@@ -261,16 +274,14 @@ TEST_P(Products, TheBoundOfOneLevelIsNeeded) {
                          .a = line({1, 0x1p-12, -0x1p-23, 0x1p-26}),
                          .b = line({1, 0x1p-12, 0x1p-24, 0x1.ffp-28})};
   expect_right(product, 0);
-  for (const Tiles tiles : all_tiles()) {
-    product.probe = {tiles, 0.25};
-    EXPECT_EQ(wrong_outputs(context(), product), 64U);
-  }
+  product.probe = {Tiles::small, 0.25};
+  EXPECT_EQ(wrong_outputs(context(), product), 64U);
   expect_sparse_bound_needed(product, 0.125);
 }
 
 /// A tie, broken by a term that the last of three levels loses.
 TEST_P(Products, TheBoundOfSlicesIsNeeded) {
-  if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
+  if (on_device()) GTEST_SKIP() << "only a processor bounds its tiles in advance";
   const Entries a = [](std::int64_t, std::int64_t term) {
     return std::array{1.0, 0x1p-53, 0x1p-100}[term];
   };
@@ -279,11 +290,85 @@ TEST_P(Products, TheBoundOfSlicesIsNeeded) {
   };
   Multiplication product{Op::dot, Type::f64, Type::f64, 8, 3, 8, a, b};
   expect_right(product, 0);
-  for (const Tiles tiles : all_tiles()) {
-    product.probe = {tiles, 0};
-    EXPECT_EQ(wrong_outputs(context(), product), 64U);
-  }
+  product.probe = {Tiles::small, 0};
+  EXPECT_EQ(wrong_outputs(context(), product), 64U);
   expect_sparse_bound_needed(product, 0);
+}
+
+/// Too few leave most outputs to the later levels, and more than are needed leave none.
+TEST_P(Products, EveryCountOfModuli) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend has residues";
+  for (Bits seed = 0; seed < 180 && !HasFailure(); ++seed) {
+    Multiplication product = drawn(seed, 9, 40 + static_cast<std::int64_t>(seed), 35);
+    product.probe.tiles = seed % 7 == 0 ? Tiles::portable_residues : Tiles::residues;
+    product.probe.moduli =
+        4 + static_cast<int>(seed / entry_kinds) % (product.type == Type::f64 ? 20 : 15);
+    EXPECT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
+  }
+}
+
+TEST_P(Products, PanelsAndChunksOfLittleScratch) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend cuts a product";
+  Bits seed = 0;
+  for (const auto& [batches, m, k, n] : {std::array<std::int64_t, 4>{1, 300, 3, 270},
+                                         {5, 40, 20, 50},
+                                         {1, 3, 700, 300},
+                                         {2, 290, 300, 2}}) {
+    for (int turn = 0; turn < 3; ++turn) {
+      Multiplication product = drawn(++seed, m, k, n);
+      product.batches = batches;
+      product.probe.scratch_bytes = 1 << 17;
+      expect_right(product, seed);
+    }
+  }
+}
+
+/// Equal lines, whose products reach that of their norms. With one modulus too few, they wrap.
+TEST_P(Products, ResiduesDoNotWrap) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend has residues";
+  const Entries entries = [](std::int64_t, std::int64_t term) { return noise(1, 0, term); };
+  Multiplication product{Op::dot, Type::f32, Type::f32, 8, 300, 8, entries, entries};
+  product.probe = {.tiles = Tiles::residues, .moduli = 11};
+  EXPECT_EQ(wrong_outputs(context(), product), 0U);
+  product.probe.missing_moduli = 1;
+  EXPECT_EQ(wrong_outputs(context(), product), 64U);
+
+  // Four moduli scale these to 128, whose residue of -128 has the greatest square.
+  const Entries equal = [](std::int64_t, std::int64_t) { return 1; };
+  product = {Op::dot, Type::f32, Type::f32, 2, 110'000, 2, equal, equal};
+  product.probe.moduli = 4;
+  expect_right(product, 0);
+}
+
+/// Each small term of a is rounded away, and with them the sum is just above a tie.
+TEST_P(Products, TheBoundOfResiduesIsNeeded) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend has residues";
+  const Entries a = [](std::int64_t, std::int64_t term) {
+    return term == 0 ? 1 : term == 1 ? 0x1p-24 - 0x1p-34 : 0x1.1p-41;
+  };
+  const Entries b = [](std::int64_t, std::int64_t) { return 1; };
+  Multiplication product{Op::dot, Type::f32, Type::f32, 8, 130, 8, a, b};
+  product.probe = {.tiles = Tiles::residues, .moduli = 10};
+  EXPECT_EQ(wrong_outputs(context(), product), 0U);
+  product.probe.bound_scale = 0.9;
+  EXPECT_EQ(wrong_outputs(context(), product), 64U);
+}
+
+TEST_P(Products, OnlyASpecialLineHasSpecialOutputs) {
+  for (const Type type : real_types) {
+    const double greatest = decode(type, format(type).infinity() - 1);
+    const std::array<double, 6> specials{0, decode(type, 3), greatest, NAN, INFINITY, -INFINITY};
+    const auto entries = [&](Bits seed) -> Entries {
+      return [=](std::int64_t line, std::int64_t term) {
+        // Past the whole lines come those with one special term, or two, about a brick's edge.
+        const bool special =
+            line < 3 || (line < 12 && term == 120 + line) || (line / 3 == 3 && term == 5);
+        return special ? specials[line < 3 ? line : 3 + line % 3] : noise(seed, line, term);
+      };
+    };
+    for (const Op op : {Op::dot, Op::distance})
+      expect_right({op, type, sum_type(type), 14, 140, 15, entries(1), entries(2)}, 0);
+  }
 }
 
 TEST_P(Products, ThePublicCalls) {

@@ -16,7 +16,6 @@ namespace {
 
 constexpr Gpu hopper{132, 9, 233472};
 constexpr Gpu turing{40, 7, 65536};
-constexpr TileBytes tile_bytes{28000, 140000, 210000};
 
 /// Planners look at no element.
 alignas(16) std::byte memory[32];
@@ -100,13 +99,18 @@ TEST(Plans, OfProducts) {
             "gemv in 8 parts, 8192 x 128");
   EXPECT_TRUE(plan_gemv(hopper, product(1, 16384, 16384)));
   EXPECT_FALSE(plan_gemv(hopper, product(4096, 4096, 4096)));
-  EXPECT_FALSE(suits_gemm(product(32, 32, 32)));
-  ASSERT_TRUE(suits_gemm(product(4096, 4096, 4096)));
-  EXPECT_EQ(describe(plan_gemm(hopper, product(4096, 4096, 4096), tile_bytes, true)),
-            "tiles of 128 in 1 parts, 132 x 256");
-  EXPECT_EQ(describe(plan_gemm(hopper, product(128, 128, 65536), tile_bytes, true)),
-            "tiles of 64 in 33 parts, 132 x 128");
-  EXPECT_EQ(plan_gemm(turing, product(4096, 4096, 4096), tile_bytes, false).side, 32);
+  const auto plan = [](const Gpu& gpu, std::int64_t m, std::int64_t n, std::int64_t k) {
+    return describe(plan_matmul(gpu, product(m, n, k)));
+  };
+  EXPECT_EQ(plan(hopper, 4096, 4096, 4096),
+            "wgmma residues on panels of 1 x 4096 x 4096, 4096 terms at a time");
+  EXPECT_EQ(plan(turing, 8192, 8192, 8192),
+            "mma residues on panels of 1 x 4096 x 4096, 4096 terms at a time");
+  EXPECT_EQ(plan(hopper, 8, 4096, 4096),
+            "thin tiles on panels of 1 x 8 x 4096 in 4 x 4 parts, 512 x 128");
+  EXPECT_EQ(plan(hopper, 512, 512, 512),
+            "square tiles on panels of 1 x 512 x 512 in 4 x 1 parts, 256 x 128");
+  EXPECT_EQ(plan(hopper, 3, 3, 1 << 20), "reductions on panels of 1 x 3 x 3");
 }
 
 TEST(Plans, OfScans) {
@@ -143,7 +147,12 @@ TEST(Plans, FitTheGpuForAnyShape) {
     EXPECT_GE(across.parts * across.part_length, a);
 
     const MatmulJob job = product(a, b, 4 * extent(14));
-    check(plan_gemm(gpu, job, tile_bytes, gpu.compute_major >= 9).grid);
+    const MatmulPlan whole = plan_matmul(gpu, job);
+    if (const std::optional<DirectPlan>& direct = whole.direct) {
+      check(direct->grid);
+      EXPECT_GE(direct->parts * direct->part_terms, job.terms);
+      EXPECT_TRUE(direct->parts == 1 || direct->tiles(whole.panel) <= TeamPlan::most_split_tiles);
+    }
     if (const std::optional<GemvPlan> thin = plan_gemv(gpu, job)) {
       check(thin->grid());
       EXPECT_GE(thin->parts * thin->part_terms, job.terms);

@@ -12,7 +12,7 @@ namespace {
 constexpr int block_threads = GemvPlan::threads;
 constexpr int packs = GemvPlan::packs;
 
-template <class T, bool Along, int Vectors>
+template <class T, bool Along>
 __global__ void __launch_bounds__(block_threads)
     sum_parts(const __grid_constant__ GemvPlan thin, ProductSum<T>* parts) {
   constexpr int lines = Along ? packs : Pack<T>::size;
@@ -22,10 +22,10 @@ __global__ void __launch_bounds__(block_threads)
   pdl_wait();
   const Factor& matrix = thin.matrix;
   const Factor& vectors = thin.vectors;
-  const unsigned bundles = (static_cast<unsigned>(vectors.lines) + Vectors - 1) / Vectors;
-  const int first_vector = blockIdx.x % bundles * Vectors;
-  const int part = blockIdx.x / bundles / thin.blocks_across;
-  const std::int64_t block = blockIdx.x / bundles % thin.blocks_across;
+  const auto count = static_cast<unsigned>(vectors.lines);
+  const int vector = blockIdx.x % count;
+  const int part = blockIdx.x / count / thin.blocks_across;
+  const std::int64_t block = blockIdx.x / count % thin.blocks_across;
   const std::int64_t first_line =
       ((block * block_threads + threadIdx.x) / warp_size * teams + threadIdx.x % teams) * lines;
   const int member = threadIdx.x % warp_size / teams;
@@ -40,16 +40,12 @@ __global__ void __launch_bounds__(block_threads)
               (Along ? ::min(first_line + p, matrix.lines - 1) * matrix.line_stride + begin
                      : ::min(first_line, matrix.lines - lines) + (begin + p) * matrix.term_stride);
   }
-  const T* with[Vectors];
-#pragma unroll
-  for (int v = 0; v < Vectors; ++v) {
-    with[v] = static_cast<const T*>(vectors.data) + begin * vectors.term_stride +
-              ::min(std::int64_t{first_vector + v}, vectors.lines - 1) * vectors.line_stride;
-  }
+  const T* with = static_cast<const T*>(vectors.data) + begin * vectors.term_stride +
+                  vector * vectors.line_stride;
 
-  ProductSum<T> sums[Vectors][lines]{};
+  ProductSum<T> sums[lines]{};
   const int steps = static_cast<int>((end - begin + team * terms - 1) / (team * terms));
-#pragma unroll Vectors == 1 ? 2 : 1
+#pragma unroll 2
   for (int step = 0; step < steps; ++step) {
     Pack<T> x[packs];
 #pragma unroll
@@ -58,27 +54,23 @@ __global__ void __launch_bounds__(block_threads)
       from[p] += team * terms * (Along ? 1 : matrix.term_stride);
     }
 #pragma unroll
-    for (int v = 0; v < Vectors; ++v) {
+    for (int term = 0; term < terms; ++term) {
+      const double y = with[term * vectors.term_stride];
 #pragma unroll
-      for (int term = 0; term < terms; ++term) {
-        const double y = with[v][term * vectors.term_stride];
-#pragma unroll
-        for (int line = 0; line < lines; ++line)
-          sums[v][line].add(Along ? x[line].element[term] : x[term].element[line], y);
-      }
-      with[v] += team * terms * vectors.term_stride;
+      for (int line = 0; line < lines; ++line)
+        sums[line].add(Along ? x[line].element[term] : x[term].element[line], y);
     }
+    with += team * terms * vectors.term_stride;
   }
 
 #pragma unroll
-  for (int i = 0; i < Vectors * lines; ++i) {
-    ProductSum<T>& sum = sums[i / lines][i % lines];
+  for (int i = 0; i < lines; ++i) {
+    ProductSum<T>& sum = sums[i];
 #pragma unroll
     for (int distance = teams; distance < warp_size; distance *= 2)
       sum.merge(from_lane_across(sum, distance));
-    const std::int64_t vector = first_vector + i / lines;
-    const std::int64_t line = first_line + i % lines;
-    if (member == 0 && vector < vectors.lines && line < matrix.lines)
+    const std::int64_t line = first_line + i;
+    if (member == 0 && line < matrix.lines)
       parts[(part * vectors.lines + vector) * matrix.lines + line] = sum;
   }
 }
@@ -100,15 +92,10 @@ __global__ void finish_parts(const __grid_constant__ GemvPlan thin, const Produc
 
 }  // namespace
 
-void launch_product(const Launch& launch, Arena& arena, const GemvPlan& given,
-                    const Worklist& left) {
+void launch_gemv(const Launch& launch, Arena& arena, const GemvPlan& given, const Worklist& left) {
   GemvPlan thin = given;
   const auto run = [&]<class T>(T) {
-    constexpr int most = ProductSum<T>::narrow ? 4 : 1;
-    const int bundle = thin.bundle;
-    const auto kernel = thin.matrix.term_stride == 1
-                            ? (bundle > 1 ? sum_parts<T, true, most> : sum_parts<T, true, 1>)
-                            : (bundle > 1 ? sum_parts<T, false, most> : sum_parts<T, false, 1>);
+    const auto kernel = thin.matrix.term_stride == 1 ? sum_parts<T, true> : sum_parts<T, false>;
     const std::int64_t outputs = thin.job.outer.size;
     auto* parts = arena.take<ProductSum<T>>(outputs * thin.parts);
     // The lanes of a warp take neighbouring terms, which must then be neighbours in the vectors

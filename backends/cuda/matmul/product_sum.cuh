@@ -15,13 +15,7 @@ struct ProductSum {
 
   __device__ void add(double x, double y) { bounds.add_product(x, y); }
 
-  __device__ void merge(const ProductSum& other) {
-    if constexpr (narrow) {
-      bounds.add(other.bounds);
-    } else {
-      bounds.merge(other.bounds);
-    }
-  }
+  __device__ void merge(const ProductSum& other) { bounds.merge(other.bounds); }
 
   __device__ Estimate estimate() const {
     if constexpr (narrow) {

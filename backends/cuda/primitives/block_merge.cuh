@@ -41,6 +41,24 @@ __device__ State from_lane_across(const State& state, int distance) {
   return shuffled(state, [=](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); });
 }
 
+/// Each thread gets the merged states of its team: a run of threads, as long as some power of two.
+/// Every thread of the block must call it.
+template <int Threads, class State>
+__device__ void merge_team(State& state, int team = Threads) {
+  __shared__ State of_warp[Threads / warp_size];
+#pragma unroll 1
+  for (int distance = 1; distance < team && distance < warp_size; distance *= 2)
+    state.merge(from_lane_across(state, distance));
+  if (team <= warp_size) return;
+  if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = state;
+  __syncthreads();
+  const State* own = of_warp + (threadIdx.x & -team) / warp_size;
+  state = own[0];
+#pragma unroll 1
+  for (int warp = 1; warp < team / warp_size; ++warp) state.merge(own[warp]);
+  __syncthreads();
+}
+
 /// One warp for each of a multiprocessor's four schedulers. More would queue for the same shuffle
 /// and double-precision units.
 constexpr int leaders = 4 * warp_size;

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/reduce/team_plan.hpp"
 #include "backends/cuda/reduce/worklist.cuh"
+#include "core/exact/residues.hpp"
 
 namespace truevec::detail::cuda {
 
@@ -9,6 +10,9 @@ namespace truevec::detail::cuda {
 struct Counters {
   Worklist::Counts long_groups;
   Worklist::Counts doubts;
+  /// For each count of moduli, the chances of doubt of a product's samples. And how many have come.
+  unsigned chances[most_moduli + 1];
+  unsigned sampled;
   /// Of the parts of each tile.
   unsigned arrived[TeamPlan::most_split_tiles];
 

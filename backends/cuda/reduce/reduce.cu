@@ -57,9 +57,9 @@ void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob&
              {work.teams.blocks, work.teams.threads}, work);
 }
 
-/// A product's own kernels take the place of the first teams. What they leave gets a team each, as
-/// a long group does.
-void launch_tiled(const Launch& launch, const auto& product) {
+}  // namespace
+
+void launch_thin_product(const Launch& launch, const GemvPlan& product) {
   const TeamKernel kernel = team_kernel_of(launch, product.job);
   Arena arena(*launch.workspace, launch.stream);
   const Redo redo(launch, arena, product.job);
@@ -71,18 +71,9 @@ void launch_tiled(const Launch& launch, const auto& product) {
   tiled.outputs = product.job.outputs();
   tiled.doubts = redo.doubts();
   const TeamJob second = plan_long_groups(launch, arena, kernel, tiled);
-  launch_product(launch, arena, product, tiled.long_groups);
+  launch_gemv(launch, arena, product, tiled.long_groups);
   launch_teams(launch, kernel, second);
   redo.launch({});
-}
-
-}  // namespace
-
-void launch_matmul(const Launch& launch, const MatmulJob& product) {
-  if (const std::optional<GemvPlan> thin = plan_gemv(launch, product))
-    return launch_tiled(launch, *thin);
-  suits_gemm(product) ? launch_tiled(launch, product)
-                      : launch_reduce(launch, product.as_reduction());
 }
 
 void launch_reduce(const Launch& launch, const ReduceJob& job) {

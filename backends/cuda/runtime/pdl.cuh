@@ -9,8 +9,9 @@
 
 namespace truevec::detail::cuda {
 
-/// Code for an older GPU also runs on a newer one, and would not wait.
-inline constexpr bool has_pdl = std::min({__CUDA_ARCH_LIST__}) >= 900;
+/// Code for an older GPU also runs on a newer one, and would not wait. Files may be built for
+/// different GPUs, so each has its own copy of this, and of `launch_pdl`.
+constexpr bool has_pdl = std::min({__CUDA_ARCH_LIST__}) >= 900;
 
 /// Every kernel that `launch_pdl` starts calls this before it reads or writes. It returns when
 /// all earlier work on the stream has finished and can be seen.
@@ -22,8 +23,8 @@ __device__ inline void pdl_wait() {
 }
 
 template <class... Parameters>
-void launch_pdl(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
-                const std::type_identity_t<Parameters>&... arguments) {
+static void launch_pdl(const Launch& launch, void (*kernel)(Parameters...), Grid grid,
+                       const std::type_identity_t<Parameters>&... arguments) {
   if (grid.shared_bytes > 48 << 10) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                launch.most_shared_bytes()),
