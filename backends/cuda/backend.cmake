@@ -1,8 +1,9 @@
 target_sources(truevec PRIVATE
   cuda/backend.cpp
   cuda/map/plan.cpp cuda/map/tiles.cu cuda/map/vector.cu
-  cuda/matmul/direct.cu cuda/matmul/gemv.cu cuda/matmul/join.cu cuda/matmul/matmul.cu
-  cuda/matmul/mma.cu cuda/matmul/pack.cu cuda/matmul/plan.cpp cuda/matmul/survey.cu
+  cuda/matmul/direct.cu cuda/matmul/join.cu cuda/matmul/matmul.cu
+  cuda/matmul/mma.cu cuda/matmul/pack.cu cuda/matmul/plan.cpp cuda/matmul/retry.cu
+  cuda/matmul/survey.cu
   cuda/reduce/keys.cu cuda/reduce/redo.cu cuda/reduce/reduce.cu cuda/reduce/scatter.cu
   cuda/reduce/scatter_plan.cpp cuda/reduce/team_plan.cpp
   cuda/reduce/teams_integer.cu cuda/reduce/teams_real.cu cuda/reduce/teams_short.cu

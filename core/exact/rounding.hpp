@@ -69,10 +69,15 @@ TRUEVEC_PORTABLE std::uint64_t nearest_bits(Type type, Leading magnitude, bool n
 }
 
 /// The bits of an infinity of this sign, or for any other value those of our one NaN.
+template <class Result>
+TRUEVEC_PORTABLE Bits<Result> non_finite_bits(double value) {
+  using F = Format<Result>;
+  return value > 0 ? F::infinity : value < 0 ? F::sign | F::infinity : F::quiet_nan;
+}
+
 TRUEVEC_PORTABLE std::uint64_t non_finite_bits(Type type, double value) {
   return visit_real(type, [=](auto element) -> std::uint64_t {
-    using F = Format<decltype(element)>;
-    return value > 0 ? F::infinity : value < 0 ? F::sign | F::infinity : F::quiet_nan;
+    return non_finite_bits<decltype(element)>(value);
   });
 }
 

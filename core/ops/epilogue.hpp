@@ -60,6 +60,9 @@ struct Epilogue {
   [[nodiscard]] TRUEVEC_PORTABLE bool spares_empty() const { return onto && fold == Fold::values; }
   /// Whether bounds that are themselves doubles are too coarse to settle a result.
   [[nodiscard]] TRUEVEC_PORTABLE bool is_fine() const { return type == Type::f64; }
+  [[nodiscard]] TRUEVEC_PORTABLE int digits() const {
+    return visit_real(type, [](auto result) { return Format<decltype(result)>::digits; });
+  }
   [[nodiscard]] TRUEVEC_PORTABLE bool takes_root() const {
     return finish == Finish::root || finish == Finish::deviation;
   }

@@ -24,7 +24,7 @@ struct Factor {
 
 /// Lets tests reach the paths of a product that its sizes, or the GPU at hand, would not.
 struct Probe {
-  enum class Tiles { where_they_pay, small, large, thin, residues, portable_residues };
+  enum class Tiles { where_they_pay, small, large, residues, portable_residues };
   Tiles tiles = Tiles::where_they_pay;
   /// Below 1, the error bounds are too small.
   double bound_scale = 1;

@@ -123,7 +123,7 @@ TEST_P(Products, Smoke) {
       Multiplication product{Op::dot, type, type, 40, kind == 0 ? 32 : 256, 36, entries, entries};
       expect_right(product, kind);
       product.m = 1;
-      product.probe.tiles = Tiles::thin;
+      product.probe.tiles = Tiles::small;
       for (const unsigned turned : {0, 2}) {
         product.turned = turned;
         EXPECT_EQ(wrong_outputs(context(), product), 0U);
@@ -215,12 +215,13 @@ TEST_P(Products, VectorsIntegersAndNothing) {
 TEST_P(Products, AFewVectors) {
   Bits seed = 0;
   for (const std::int64_t few : {1, 2, 5, 17}) {
-    for (const auto& [lines, k] : {std::array<std::int64_t, 2>{36, 4}, {19, 132}, {132, 20}}) {
+    for (const auto& [lines, k] :
+         {std::array<std::int64_t, 2>{36, 4}, {19, 132}, {132, 20}, {40, 72}}) {
       for (int turn = 0; turn < (GetParam() == "cuda" ? 24 : 2); ++turn) {
         Multiplication product =
             turn % 2 == 0 ? drawn(++seed, few, k, lines) : drawn(++seed, lines, k, few);
         product.op = Op::dot;
-        product.probe.tiles = Tiles::thin;
+        product.probe.tiles = turn % 3 == 0 ? Tiles::where_they_pay : Tiles::small;
         ASSERT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
       }
     }

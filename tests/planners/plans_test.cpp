@@ -95,10 +95,6 @@ TEST(Plans, OfSumsByKey) {
 }
 
 TEST(Plans, OfProducts) {
-  EXPECT_EQ(describe(plan_gemv(hopper, product(16384, 1, 16384)).value()),
-            "gemv in 8 parts, 8192 x 128");
-  EXPECT_TRUE(plan_gemv(hopper, product(1, 16384, 16384)));
-  EXPECT_FALSE(plan_gemv(hopper, product(4096, 4096, 4096)));
   const auto plan = [](const Gpu& gpu, std::int64_t m, std::int64_t n, std::int64_t k) {
     return describe(plan_matmul(gpu, product(m, n, k)));
   };
@@ -107,7 +103,7 @@ TEST(Plans, OfProducts) {
   EXPECT_EQ(plan(turing, 8192, 8192, 8192),
             "mma residues on panels of 1 x 4096 x 4096, 4096 terms at a time");
   EXPECT_EQ(plan(hopper, 8, 4096, 4096),
-            "thin tiles on panels of 1 x 8 x 4096 in 4 x 4 parts, 512 x 128");
+            "thin tiles on panels of 1 x 8 x 4096 in 4 x 3 parts, 384 x 128");
   EXPECT_EQ(plan(hopper, 512, 512, 512),
             "square tiles on panels of 1 x 512 x 512 in 4 x 1 parts, 256 x 128");
   EXPECT_EQ(plan(hopper, 3, 3, 1 << 20), "reductions on panels of 1 x 3 x 3");
@@ -150,12 +146,8 @@ TEST(Plans, FitTheGpuForAnyShape) {
     const MatmulPlan whole = plan_matmul(gpu, job);
     if (const std::optional<DirectPlan>& direct = whole.direct) {
       check(direct->grid);
-      EXPECT_GE(direct->parts * direct->part_terms, job.terms);
+      EXPECT_GE(direct->parts * direct->share * direct->warp_terms, job.terms);
       EXPECT_TRUE(direct->parts == 1 || direct->tiles(whole.panel) <= TeamPlan::most_split_tiles);
-    }
-    if (const std::optional<GemvPlan> thin = plan_gemv(gpu, job)) {
-      check(thin->grid());
-      EXPECT_GE(thin->parts * thin->part_terms, job.terms);
     }
     const TeamFacts facts{16, 1024 * gpu.multiprocessors, true, true, true, false};
     for (const ReduceJob& sums : {reduction(Op::sum, {{a, {b, 0, 1}}}, {b, {1, 0, 0}}),

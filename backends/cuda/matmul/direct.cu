@@ -1,9 +1,9 @@
 // Direct tiles: a GEMM that reads its factors in place, and keeps bounds on each output as a
 // reduction does. It is the whole of a narrow or small product. After residues, it takes the tiles
-// that have outputs in doubt.
+// that have many outputs in doubt.
 
 #include "backends/cuda/matmul/retry.cuh"
-#include "backends/cuda/matmul/warp_sums.cuh"
+#include "backends/cuda/matmul/warp_loop.cuh"
 #include "core/ops/visit.hpp"
 
 namespace truevec::detail::cuda {
@@ -15,16 +15,13 @@ constexpr int threads = DirectPlan::threads;
 struct Open {
   /// A word for each narrow line.
   unsigned marks[threads];
-  std::uint16_t list[threads * 32];
   int count;
 
-  __device__ void push(int output) {
-    list[atomicAdd(&count, 1)] = static_cast<std::uint16_t>(output);
-  }
+  __device__ unsigned has(unsigned output) const { return marks[output / 32] >> output % 32 & 1; }
 };
-static_assert(sizeof(Open) <= DirectPlan::list_bytes);
+static_assert(sizeof(Open) <= DirectPlan::marks_bytes);
 
-/// The Open, and then the sums.
+/// The Open, the sums, and then the warps' stages.
 extern __shared__ double2 shared[];
 
 /// A block's sums, warp after warp. Warps that share outputs have them a whole tile apart.
@@ -32,83 +29,118 @@ template <class Sums>
 struct BlockSums {
   static constexpr int warp_lines = DirectPlan::warp_lines(Sums::kind);
 
+  __device__ static typename Sums::Sum* data() {
+    return reinterpret_cast<typename Sums::Sum*>(shared +
+                                                 DirectPlan::marks_bytes / sizeof(double2));
+  }
+
+  /// Once the stages are spent, the outputs in doubt are listed there.
+  __device__ static std::uint16_t* list() {
+    return reinterpret_cast<std::uint16_t*>(data() + threads * warp_lines);
+  }
+
   /// The lanes of a warp write four narrow lines at once, so those get different banks.
-  __device__ typename Sums::Sum& operator[](int output) const {
-    return reinterpret_cast<typename Sums::Sum*>(
-        shared + DirectPlan::list_bytes / sizeof(double2))[output ^ output / (8 * warp_lines) % 4];
+  __device__ typename Sums::Sum& operator[](unsigned output) const {
+    return data()[output ^ output / (8 * warp_lines) % 4];
   }
 };
 
 template <class Sums>
 __device__ void sum_part(const MatmulJob& product, const DirectPlan& plan, const DirectTile& tile,
                          int part) {
-  using T = typename Sums::Element;
   constexpr int warp_lines = DirectPlan::warp_lines(Sums::kind);
-  constexpr int step = DirectPlan::step_terms(Sums::kind);
-  const int warp = threadIdx.x / warp_size;
-  const int lane = threadIdx.x % warp_size;
-  const int side_by_side = DirectPlan::warps / plan.share;
+  // The same in every lane, in a way that the compiler can see.
+  const int warp = __shfl_sync(all_lanes, threadIdx.x / warp_size, 0);
+  const int side_by_side = plan.lines / warp_lines;
   const unsigned first_narrow = tile.first_narrow + warp % side_by_side * warp_lines;
   if (first_narrow >= product.factor[1 - plan.wide].lines) return;
-  const Neighbours<T, 4> wide(product, tile.batch, plan.wide, tile.first_wide + lane / 4 * 4);
-  const Neighbours<T, Sums::lines> narrow(product, tile.batch, 1 - plan.wide,
-                                          first_narrow + Sums::first_line());
-  const std::int64_t end = ::min((part + 1) * plan.part_terms, product.terms);
-  Sums sums;
-#pragma unroll 1
-  for (std::int64_t first = part * plan.part_terms + warp / side_by_side * step; first < end;
-       first += plan.share * step) {
-    Compute<T> x[4][Sums::terms];
-    Compute<T> y[Sums::lines][Sums::terms];
-    narrow.read(first + lane % 4 * 4, end, y);
-    wide.read(first + lane % 4 * 4, end, x);
-    sums.add(x, y);
+  const int first = (part * plan.share + warp / side_by_side) * plan.warp_terms;
+  WarpLoop<Sums> loop(product, tile.batch, plan.wide, tile.first_wide, first_narrow, first,
+                      ::min(first + plan.warp_terms, static_cast<int>(product.terms)),
+                      BlockSums<Sums>::list());
+  const auto keep = [&](int i, int j, typename Sums::Sum sum, bool onto) {
+    auto& kept = BlockSums<Sums>{}[(warp * warp_lines + i) * 32 + j];
+    if (onto) sum.merge(kept);
+    kept = sum;
+  };
+  if constexpr (HasQuickSums<Sums>) {
+    if (plan.quick) loop.sum_quickly(product.job.epilogue.digits(), keep);
   }
-  sums.for_each([&](int i, int j, const typename Sums::Sum& sum) {
-    BlockSums<Sums>{}[(warp * warp_lines + i) * 32 + j] = sum;
-  });
+  loop.sum_carefully(keep);
 }
 
-__device__ Estimate as_estimate(const Interval& sum) { return {0, sum}; }
+/// A thread's outputs, which are evenly spaced. Neighbouring threads have neighbours in memory.
+struct Share {
+  __device__ explicit Share(const DirectPlan& plan)
+      : first(plan.wide == 1 ? threadIdx.x
+                             : threadIdx.x % plan.lines * 32 + threadIdx.x / plan.lines),
+        step(plan.wide == 1 ? threads : threads / plan.lines),
+        count(plan.lines * 32 / threads) {}
+
+  __device__ int operator[](int i) const { return first + i * step; }
+
+  int first;
+  int step;
+  int count;
+};
+
+__device__ Estimate as_estimate(const Interval& sum) { return {-0.0, sum}; }
 __device__ Estimate as_estimate(const Estimate& sum) { return sum; }
-
-/// Calls `visit(output)` on this thread's share of those that are marked. Neighbouring threads have
-/// neighbours in memory.
-template <int Unroll, class Visit>
-__device__ void for_each_marked(const DirectPlan& plan, const Open& open, const Visit& visit) {
-  const int shift = 31 - __clz(plan.lines);
-#pragma unroll Unroll
-  for (int i = threadIdx.x; i < 32 * plan.lines; i += threads) {
-    const int output = plan.wide == 1 ? i : (i & (plan.lines - 1)) * 32 + (i >> shift);
-    if ((open.marks[output / 32] >> output % 32 & 1) != 0) visit(output);
-  }
-}
 
 template <class Sums, class Result>
 __device__ void settle(const MatmulJob& product, const DirectPlan& plan, const DirectTile& tile,
                        Open& open) {
+  constexpr int batch = Sums::kind == DirectPlan::Sums::square ? 8 : 2;
   const Epilogue& epilogue = product.job.epilogue;
-  const Axis* axes = product.job.outer.axis;
   const BlockSums<Sums> sums;
-  Result* const first = static_cast<Result*>(product.job.out) + product.origin(tile.batch).out;
-  const auto out = [&](int output) -> Result& {
-    return first[tile.line(0, output) * axes[1].stride.out +
-                 tile.line(1, output) * axes[0].stride.out];
+  const Share share(plan);
+  const auto offset = [&](int output) {
+    const Axis* axes = product.job.outer.axis;
+    return tile.line(0, output) * axes[1].stride.out + tile.line(1, output) * axes[0].stride.out;
   };
-  if (epilogue.onto)
-    for_each_marked<8>(plan, open, [&](int output) { sums[output].add(widen(out(output))); });
+  const std::int64_t own = offset(share.first);
+  Cursor<Result> out(static_cast<Result*>(product.job.out) + product.origin(tile.batch).out + own,
+                     offset(share[1]) - own);
   const bool root = !Sums::Terms::can_cancel && epilogue.takes_root();
-  for_each_marked<2>(plan, open, [&](int output) {
-    const Estimate sum = as_estimate(sums[output]);
-    if (Result result; sum.round(root, result)) {
-      out(output) = result;
-    } else if (std::is_same_v<typename Sums::Sum, Interval> && !is_finite(sum.tail.lower)) {
-      // These terms are too small to overflow, so one of them is not finite.
-      epilogue.store(&out(output), 0, epilogue.non_finite(sum.tail.lower));
-    } else {
-      open.push(output);
+#pragma unroll 1
+  for (int first = 0; first < share.count; first += batch) {
+    unsigned marked = 0;
+    typename Sums::Sum sum[batch]{};
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      if (first + i >= share.count) break;
+      marked |= open.has(share[first + i]) << i;
+      sum[i] = sums[share[first + i]];
     }
-  });
+    if (epilogue.onto) {
+      Result old[batch]{};
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        if ((marked >> i & 1) != 0) old[i] = out[i];
+      }
+#pragma unroll
+      for (int i = 0; i < batch; ++i) sum[i].add(widen(old[i]));
+    }
+    unsigned left = 0;
+#pragma unroll
+    for (int i = 0; i < batch; ++i, out.advance()) {
+      Result result;
+      bool settled = as_estimate(sum[i]).round(root, result);
+      if constexpr (std::is_same_v<typename Sums::Sum, Interval>) {
+        // These terms are too small to overflow, so one of them is not finite.
+        const double lower = sum[i].lower;
+        if (!is_finite(lower)) {
+          settled = true;
+          result = bit_cast<Result>(non_finite_bits<Result>(lower));
+        }
+      }
+      if (settled && (marked >> i & 1) != 0) out[0] = result;
+      left |= unsigned{!settled} << i;
+    }
+    for (left &= marked; left != 0; left &= left - 1)
+      sums.list()[atomicAdd(&open.count, 1)] =
+          static_cast<std::uint16_t>(share[first + __ffs(left) - 1]);
+  }
 }
 
 /// False unless this block is the last of its tile's, which then has all the sums.
@@ -120,16 +152,22 @@ __device__ bool merge_parts(const DirectJob& job, const Open& open, unsigned til
   const int outputs = 32 * plan.lines;
   Sum* const parts = static_cast<Sum*>(job.parts) + std::int64_t{tile} * plan.parts * outputs;
   if (plan.share * plan.parts == 1) return true;
-  for_each_marked<2>(plan, open, [&](int output) {
+  const auto for_each_marked = [&, share = Share(plan)](const auto& visit) {
+#pragma unroll 2
+    for (int i = 0; i < share.count; ++i) {
+      if (open.has(share[i]) != 0) visit(share[i]);
+    }
+  };
+  for_each_marked([&](int output) {
     Sum sum = sums[output];
     for (int other = 1; other < plan.share; ++other) sum.merge(sums[output + other * outputs]);
     (plan.parts > 1 ? parts[part * outputs + output] : sums[output]) = sum;
   });
   if (plan.parts == 1) return true;
   if (!arrives_last(job.arrived + tile, plan.parts)) return false;
-  for_each_marked<2>(plan, open, [&](int output) {
+  for_each_marked([&](int output) {
     Sum sum{};
-#pragma unroll 4
+#pragma unroll 8
     for (int other = 0; other < plan.parts; ++other) sum.merge(parts[other * outputs + output]);
     sums[output] = sum;
   });
@@ -145,43 +183,36 @@ __global__ void __launch_bounds__(threads, DirectPlan::resident(Sums::kind))
   const Doubts& doubts = job.doubts;
   pdl_wait();
   const bool listed = doubts.moduli != nullptr && *doubts.moduli > 0;
-  const unsigned tasks = (listed ? *doubts.listed : plan.tiles(product)) * plan.parts;
-  for (unsigned task = blockIdx.x; task < tasks; task += gridDim.x) {
+  const unsigned tiles = !listed                 ? plan.tiles(product)
+                         : doubts.listed[1] != 0 ? doubts.listed[0]
+                                                 : 0;
+  for (unsigned task = blockIdx.x; task < tiles * plan.parts; task += gridDim.x) {
     const unsigned number = listed ? doubts.tiles[task / plan.parts] : task / plan.parts;
+    if (listed && doubts.counts[number] <= doubts.most_retries) continue;
     const int part = task % plan.parts;
     const DirectTile tile(product, plan, number);
-    const bool whole = !listed || doubts.counts[number] > doubts.most_retries;
-    if (!whole && part > 0) continue;
-
     unsigned marks = 0;
     if (threadIdx.x < plan.lines && tile.has(product, 32 * threadIdx.x)) {
-      const std::int64_t row =
-          tile.batch * product.factor[0].lines + tile.first_narrow + threadIdx.x;
       const std::int64_t left = product.factor[plan.wide].lines - tile.first_wide;
-      marks = listed
-                  ? doubts.marks[row * ResiduePlan::strips(product, 1) * 4 + tile.first_wide / 32]
+      marks = listed      ? doubts.word(product, tile.batch, tile.first_narrow + threadIdx.x,
+                                        tile.first_wide)
               : left < 32 ? (1U << left) - 1
                           : ~0U;
     }
     __syncthreads();
     open.marks[threadIdx.x] = marks;
     if (threadIdx.x == 0) open.count = 0;
-    if (whole) sum_part<Sums>(product, plan, tile, part);
+    sum_part<Sums>(product, plan, tile, part);
     __syncthreads();
-    if (whole) {
-      if (!merge_parts<Sums>(job, open, number, part)) continue;
-      visit_real(product.job.epilogue.type, [&](auto result) {
-        constexpr bool too_fine =
-            sizeof result == 8 && std::is_same_v<typename Sums::Sum, Interval>;
-        if constexpr (!too_fine) settle<Sums, decltype(result)>(product, plan, tile, open);
-      });
-    } else {
-      for (; marks != 0; marks &= marks - 1) open.push(32 * threadIdx.x + __ffs(marks) - 1);
-    }
+    if (!merge_parts<Sums>(job, open, number, part)) continue;
+    visit_real(product.job.epilogue.type, [&](auto result) {
+      constexpr bool too_fine = sizeof result == 8 && std::is_same_v<typename Sums::Sum, Interval>;
+      if constexpr (!too_fine) settle<Sums, decltype(result)>(product, plan, tile, open);
+    });
     __syncthreads();
     if (open.count > 0)
-      retry<typename Sums::Element, typename Sums::Terms>(product, tile, open.list, open.count,
-                                                          job.left);
+      retry<typename Sums::Element, typename Sums::Terms>(product, tile, BlockSums<Sums>::list(),
+                                                          open.count, job.left);
   }
 }
 

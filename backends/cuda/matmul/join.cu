@@ -11,8 +11,7 @@ namespace {
 
 constexpr int threads = 128;
 constexpr int columns = Brick::side / warp_size;
-constexpr int warp_rows = 8;
-constexpr int block_rows = threads / warp_size * warp_rows;
+constexpr int warps = threads / warp_size;
 __constant__ const Bases bases = make_bases();
 
 /// Writes an output that a term or a bias which is not finite decides, if that is quickly told.
@@ -34,19 +33,23 @@ __device__ __noinline__ bool settle_special(const MatmulJob& product, const Line
   return true;
 }
 
-/// `Result` is void for distances, which take their type from the epilogue.
-template <class Result, int Limbs>
+/// `Result` is void for distances, which take their type from the epilogue. The count of moduli
+/// is from `Least` to `Most`.
+template <class Result, int Least, int Most>
 __device__ void join_rows(const MatmulJob& product, const ResidueJob& job, int count) {
+  if (Least == Most) count = Most;
   const Epilogue& epilogue = product.job.epilogue;
   const Basis& basis = bases.of[count];
   const auto m = static_cast<unsigned>(product.factor[0].lines);
   const auto n = static_cast<unsigned>(product.factor[1].lines);
   const auto strips = static_cast<unsigned>(ResiduePlan::strips(product, 1));
+  const unsigned warp_rows = job.plan.join_rows;
+  const unsigned block_rows = warps * warp_rows;
   const unsigned bands = (m + block_rows - 1) / block_rows;
   const unsigned strip = blockIdx.x % strips;
   const unsigned batch = blockIdx.x / strips / bands;
-  const unsigned first_row =
-      blockIdx.x / strips % bands * block_rows + threadIdx.x / warp_size * warp_rows;
+  const unsigned first_row = blockIdx.x / strips % bands * block_rows +
+                             __shfl_sync(all_lanes, threadIdx.x / warp_size, 0) * warp_rows;
   const unsigned lane = threadIdx.x % warp_size;
   const unsigned first_column = strip * Brick::side + lane;
   const std::int64_t rows_at = product.first_line(batch, 0);
@@ -55,21 +58,28 @@ __device__ void join_rows(const MatmulJob& product, const ResidueJob& job, int c
   const Axis* axes = product.job.outer.axis;
   const std::int64_t first_out = product.origin(batch).out + first_column * axes[0].stride.out;
 
+  const unsigned end = ::min(first_row + warp_rows, m);
+  const auto* sums = reinterpret_cast<const unsigned*>(job.sums);
+  if (const unsigned row = first_row + lane % 8; row < end) {
+#pragma unroll 1
+    for (int i = lane / 8; i < count; i += 4) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(
+          sums + i * plane_words + ((batch * m + row) * strips + strip) * warp_size));
+    }
+  }
   ScaledLine b[columns];
 #pragma unroll
   for (int j = 0; j < columns; ++j)
     b[j] = job.scaled[columns_at + ::min(first_column + 32 * j, n - 1)];
 
 #pragma unroll 1
-  for (unsigned row = first_row; row < ::min(first_row + warp_rows, m); ++row) {
+  for (unsigned row = first_row; row < end; ++row) {
     const unsigned place = (batch * m + row) * strips + strip;
-    constexpr int most = 5 * Limbs < most_moduli ? 5 * Limbs : most_moduli;
-    const auto is_used = [&](int i) { return (Limbs > 2 && i <= 5 * (Limbs - 1)) || i < count; };
-    Cursor<const unsigned> cursor(
-        reinterpret_cast<const unsigned*>(job.sums) + place * warp_size + lane, plane_words);
-    unsigned residues[most]{};
+    const auto is_used = [&](int i) { return i < Least || i < count; };
+    Cursor<const unsigned> cursor(sums + place * warp_size + lane, plane_words);
+    unsigned residues[Most]{};
 #pragma unroll
-    for (int i = 0; i < most; ++i) cursor.take(residues[i], is_used(i));
+    for (int i = 0; i < Most; ++i) cursor.take(residues[i], is_used(i));
     const ScaledLine a = job.scaled[rows_at + row];
     const auto out_at = [&](int j) {
       return first_out + row * axes[1].stride.out + 32 * j * axes[0].stride.out;
@@ -85,9 +95,9 @@ __device__ void join_rows(const MatmulJob& product, const ResidueJob& job, int c
       }
     }
 
-    Rebuilt<Limbs> whole[columns];
+    Rebuilt<(Most + 4) / 5> whole[columns];
 #pragma unroll
-    for (int i = 0; i < most; ++i) {
+    for (int i = 0; i < Most; ++i) {
       if (!is_used(i)) break;
 #pragma unroll
       for (int j = 0; j < columns; ++j)
@@ -132,35 +142,39 @@ __device__ void join_rows(const MatmulJob& product, const ResidueJob& job, int c
           (batch * job.direct.tiles_along(product, true) + strip * columns + lane) *
               job.direct.tiles_along(product, false) +
           row / job.direct.lines;
-      if (atomicAdd(job.doubts.counts + tile, __popc(marks)) == 0)
-        job.doubts.tiles[atomicAdd(job.doubts.listed, 1)] = tile;
+      const unsigned before = atomicAdd(job.doubts.counts + tile, __popc(marks));
+      if (before == 0) job.doubts.tiles[atomicAdd(job.doubts.listed, 1)] = tile;
+      if (before + __popc(marks) > job.doubts.most_retries) job.doubts.listed[1] = 1;
     }
   }
 }
 
-template <class Result>
-__global__ void __launch_bounds__(
-    threads, sizeof(std::conditional_t<std::is_void_v<Result>, double, Result>) < 8 ? 5 : 4)
+/// The usual counts have code of their own, in which the weights are constants.
+template <class Result, int... Usual>
+__global__ void __launch_bounds__(threads,
+                                  std::is_same_v<Result, double> || sizeof...(Usual) == 0 ? 4 : 6)
     join(const __grid_constant__ MatmulJob product, const __grid_constant__ ResidueJob job) {
   pdl_wait();
   const int count = *job.doubts.moduli;
-  if (count > 20) return join_rows<Result, 5>(product, job, count);
-  if (count > 15) return join_rows<Result, 4>(product, job, count);
-  if (count > 10) return join_rows<Result, 3>(product, job, count);
-  if (count > 0) return join_rows<Result, 2>(product, job, count);
+  if (((count == Usual && (join_rows<Result, Usual, Usual>(product, job, count), true)) || ...))
+    return;
+  if (count > 15) return join_rows<Result, 16, most_moduli>(product, job, count);
+  if (count > 0) return join_rows<Result, least_moduli, 15>(product, job, count);
 }
 
 }  // namespace
 
 void launch_join(const Launch& launch, const MatmulJob& product, const ResidueJob& job) {
   const Epilogue& epilogue = product.job.epilogue;
-  const Grid grid{product.batches * divide_up(product.factor[0].lines, block_rows) *
+  const Grid grid{product.batches * divide_up(product.factor[0].lines, warps * job.plan.join_rows) *
                       ResiduePlan::strips(product, 1),
                   threads};
-  if (epilogue.fold != Fold::products) return launch_pdl(launch, join<void>, grid, product, job);
-  visit_type(epilogue.type, [&]<class Result>(Result) {
-    if constexpr (Real<Result>) launch_pdl(launch, join<Result>, grid, product, job);
-  });
+  const auto kernel = epilogue.fold != Fold::products ? join<void>
+                      : epilogue.type == Type::f64    ? join<double, 17, 18, 19>
+                      : epilogue.type == Type::f32    ? join<float, 8, 9, 10, 11, 12>
+                      : epilogue.type == Type::f16    ? join<float16, 6, 7, 8>
+                                                      : join<bfloat16, 6, 7, 8>;
+  launch_pdl(launch, kernel, grid, product, job);
 }
 
 }  // namespace truevec::detail::cuda

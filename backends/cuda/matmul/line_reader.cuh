@@ -12,15 +12,17 @@ struct LineReader {
   static constexpr int threads = ResiduePlan::block_lines * sharers;
   static constexpr int terms = Brick::side / sharers;
 
-  /// Blocks are numbered batch by batch: those of x, and then those of y.
-  __device__ LineReader(const MatmulJob& product, unsigned block) {
+  /// Blocks are numbered batch by batch: those of x, and then those of y. Where lines are
+  /// neighbours in memory, a warp takes `abreast` of them.
+  __device__ LineReader(const MatmulJob& product, unsigned block, unsigned abreast) {
     const auto down = static_cast<unsigned>(ResiduePlan::line_blocks(product, 0));
     const unsigned each = down + static_cast<unsigned>(ResiduePlan::line_blocks(product, 1));
     batch = block / each;
     side = block % each < down ? 0 : 1;
     const bool along = product.factor[side].runs_along();
-    slot = along ? threadIdx.x / sharers : threadIdx.x % 8 + threadIdx.x / 64 * 8;
-    member = along ? threadIdx.x % sharers : threadIdx.x / 8 % sharers;
+    slot = along ? threadIdx.x / sharers
+                 : threadIdx.x % abreast + threadIdx.x / (abreast * sharers) * abreast;
+    member = along ? threadIdx.x % sharers : threadIdx.x / abreast % sharers;
     line = (block % each - side * down) * ResiduePlan::block_lines + slot;
     exists = line < product.factor[side].lines;
   }

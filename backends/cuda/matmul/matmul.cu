@@ -21,7 +21,7 @@ ResidueJob prepare_residues(Arena& arena, const MatmulJob& panel, const ResidueP
   job.plan = plan;
   job.direct = direct;
   job.doubts = {arena.take<int>(1),          arena.take<unsigned>(plane / 32),
-                arena.take<unsigned>(tiles), arena.take<unsigned>(1),
+                arena.take<unsigned>(tiles), arena.take<unsigned>(2),
                 arena.take<unsigned>(tiles), plan.most_retries};
   job.lines = arena.take<Line>(lines);
   job.scaled = arena.take<ScaledLine>(lines);
@@ -49,9 +49,6 @@ void launch_residues(const Launch& launch, const MatmulJob& panel, ResidueJob jo
 
 void launch_matmul(const Launch& launch, const MatmulJob& product) {
   if (product.is_sparse()) return launch_reduce(launch, product.as_reduction());
-  if (const std::optional<GemvPlan> thin = plan_gemv(launch, product))
-    return launch_thin_product(launch, *thin);
-
   const MatmulPlan plan = plan_matmul(launch, product);
   MatmulJob panel = plan.panel;
   const auto for_each_panel = [&](const auto& work) {
@@ -75,7 +72,8 @@ void launch_matmul(const Launch& launch, const MatmulJob& product) {
   for_each_panel([&] {
     if (residues) launch_residues(launch, panel, *residues);
     launch_direct(launch, panel, job);
-    redo.launch({});
+    if (residues) launch_retries(launch, panel, job);
+    redo.launch({}, launch.multiprocessors + panel.job.outputs() * panel.terms / (1 << 22));
   });
 }
 

@@ -5,22 +5,25 @@
 
 namespace truevec::detail::cuda {
 
-/// Writes the outputs that its bounds can settle, and files the others in `left`.
-void launch_gemv(const Launch& launch, Arena& arena, const GemvPlan& thin, const Worklist& left);
-/// That, and then the passes of a reduction's long groups for what it leaves.
-void launch_thin_product(const Launch& launch, const GemvPlan& product);
-
 /// The outputs that residues leave to the direct tiles.
 struct Doubts {
   /// The count that was chosen. With 0, every output is left.
   int* moduli;
   /// A bit for each output, in rows of whole words.
   unsigned* marks;
-  /// For each tile how many it has, and the list of the tiles that have any.
+  /// For each tile how many it has, and the list of the tiles that have any. `listed` is its
+  /// length, and then whether any tile has more than `most_retries`.
   unsigned* counts;
   unsigned* listed;
   unsigned* tiles;
   unsigned most_retries;
+
+  /// Of 32 columns of a row.
+  __device__ unsigned& word(const MatmulJob& product, unsigned batch, unsigned row,
+                            unsigned column) const {
+    return marks[(batch * product.factor[0].lines + row) * ResiduePlan::strips(product, 1) * 4 +
+                 column / 32];
+  }
 };
 
 struct DirectJob {
@@ -34,6 +37,8 @@ struct DirectJob {
   Worklist left;
 };
 
+/// After residues, the first takes the tiles with many doubts, and the second those with few.
 void launch_direct(const Launch& launch, const MatmulJob& product, const DirectJob& job);
+void launch_retries(const Launch& launch, const MatmulJob& product, const DirectJob& job);
 
 }  // namespace truevec::detail::cuda

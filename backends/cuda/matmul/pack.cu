@@ -6,19 +6,22 @@
 #include "backends/cuda/matmul/residue_job.cuh"
 #include "core/ops/visit.hpp"
 
+#ifndef X_PACK
+#define X_PACK 3
+#endif
 namespace truevec::detail::cuda {
 namespace {
 
 __constant__ const Moduli moduli = make_moduli();
 
-/// Returns what was dropped. `pitch` is from one modulus to the next.
-template <bool Long, class Value>
-__device__ double write_residues(const Value (&x)[LineReader::terms], const Scaler& scaler,
-                                 int count, std::uint8_t* target, std::int64_t pitch) {
-  Whole<Long> whole[LineReader::terms];
+/// Of `Terms` elements. Returns what was dropped. `pitch` is from one modulus to the next.
+template <bool Long, int Terms, class Value>
+__device__ double write_residues(const Value* x, const Scaler& scaler, int count,
+                                 std::uint8_t* target, unsigned pitch) {
+  Whole<Long> whole[Terms];
   double dropped = 0;
 #pragma unroll
-  for (int i = 0; i < LineReader::terms; ++i) {
+  for (int i = 0; i < Terms; ++i) {
     double own = 0;
     whole[i] = Whole<Long>(scaler(x[i]), own);
     dropped += own;
@@ -26,21 +29,25 @@ __device__ double write_residues(const Value (&x)[LineReader::terms], const Scal
 #pragma unroll 1
   for (int number = 0; number < count; ++number, target += pitch) {
     const Modulus& by = moduli.modulus[number];
-    const auto word = [&](int first) {
-      return four_bytes(whole[first].residue(by), whole[first + 1].residue(by),
-                        whole[first + 2].residue(by), whole[first + 3].residue(by));
-    };
-    *reinterpret_cast<uint4*>(target) = {word(0), word(4), word(8), word(12)};
+    struct alignas(Terms) Bytes {
+      unsigned word[Terms / 4];
+    } bytes;
+#pragma unroll
+    for (int i = 0; i < Terms; i += 4) {
+      bytes.word[i / 4] = four_bytes(whole[i].residue(by), whole[i + 1].residue(by),
+                                     whole[i + 2].residue(by), whole[i + 3].residue(by));
+    }
+    *reinterpret_cast<Bytes*>(target) = bytes;
   }
   return dropped;
 }
 
 template <class T>
-__global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? 3 : 2)
+__global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? X_PACK : 2)
     pack(const __grid_constant__ MatmulJob product, const __grid_constant__ ResidueJob job) {
   pdl_wait();
   const int count = *job.doubts.moduli;
-  const LineReader reader(product, blockIdx.x / job.steps);
+  const LineReader reader(product, blockIdx.x / job.steps, 8);
   const int step = blockIdx.x % job.steps;
   if (!reader.exists) return;
   const Line line = job.lines[reader.number(product)];
@@ -55,18 +62,25 @@ __global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? 3 : 2)
       job.first_brick(product, reader.side, reader.batch, reader.line / Brick::side) + step;
   std::uint8_t* target =
       brick->bytes + brick_offset(reader.side == 0 ? row : row_of_column(row), reader.member);
-  const std::int64_t pitch =
+  const unsigned pitch =
       product.batches * ResiduePlan::strips(product, reader.side) * job.steps * sizeof(Brick);
-  const double dropped = count > most_short_moduli
-                             ? write_residues<true>(x, scaler, count, target, pitch)
-                             : write_residues<false>(x, scaler, count, target, pitch);
-
   ScaledLine& scaled = job.scaled[reader.number(product)];
-  if (dropped > 0) atomicAdd(&scaled.dropped, dropped);
   if (step == 0 && reader.member == 0) {
     scaled.greatest = scaler.greatest(line) * product.probe.bound_scale;
     scaled.exponent = scaler.exponent();
   }
+
+  double dropped = 0;
+  if (count <= most_short_moduli) {
+    dropped = write_residues<false, LineReader::terms>(x, scaler, count, target, pitch);
+  } else {
+    // Narrow types seldom come here, and their usual path is quicker with fewer registers.
+    constexpr int terms = sizeof(T) == 8 ? LineReader::terms : LineReader::terms / 2;
+#pragma unroll
+    for (int i = 0; i < LineReader::terms; i += terms)
+      dropped += write_residues<true, terms>(x + i, scaler, count, target + i, pitch);
+  }
+  if (dropped > 0) atomicAdd(&scaled.dropped, dropped);
 }
 
 }  // namespace

@@ -4,52 +4,6 @@
 
 namespace truevec::detail::cuda {
 
-std::optional<GemvPlan> plan_gemv(const Gpu& gpu, const MatmulJob& product) {
-  const Probe::Tiles asked = product.probe.tiles;
-  const Type type = product.job.type;
-  if (product.is_sparse() || product.batches > 1 || !suits_product_sum(product.job) ||
-      (asked != Probe::Tiles::where_they_pay && asked != Probe::Tiles::thin)) {
-    return std::nullopt;
-  }
-  const bool of_x = product.factor[0].lines > product.factor[1].lines;
-  GemvPlan thin{product.job, product.factor[of_x ? 0 : 1], product.factor[of_x ? 1 : 0],
-                product.terms};
-  Walk& outer = thin.job.outer;
-  if (of_x) std::swap(outer.axis[0], outer.axis[1]);
-  outer.rank = thin.vectors.lines > 1 ? 2 : 1;
-
-  const Factor& matrix = thin.matrix;
-  const auto size = static_cast<std::int64_t>(16 / size_of(type));
-  const bool along = matrix.term_stride == 1;
-  const bool in_packs =
-      along ? matrix.line_stride % size == 0
-            : matrix.line_stride == 1 && matrix.lines % size == 0 && matrix.term_stride % size == 0;
-  // With more vectors, tiles are quicker.
-  const std::int64_t most_vectors = type == Type::f32 ? 1 : 3;
-  if (!in_packs || reinterpret_cast<std::uintptr_t>(matrix.data) % 16 != 0 ||
-      thin.terms % GemvPlan::packs != 0 || thin.vectors.lines > most_vectors ||
-      outer.size > 1 << 24 || thin.terms > 1 << 30) {
-    return std::nullopt;
-  }
-
-  // Parts fill the GPU, while a thread has enough steps to repay its merging. The blocks for each
-  // multiprocessor are the best of 2 to 64 on an H200.
-  const std::int64_t wanted = std::int64_t{gpu.multiprocessors} * (along ? 64 : 16);
-  const int team = GemvPlan::team_size(along);
-  const std::int64_t step_terms = team * (along ? size : GemvPlan::packs);
-  const std::int64_t least_terms = step_terms * (asked == Probe::Tiles::thin ? 1 : 8);
-  thin.blocks_across = static_cast<unsigned>(
-      divide_up(matrix.lines, GemvPlan::threads / team * (along ? GemvPlan::packs : size)));
-  const std::int64_t blocks = thin.blocks_across * thin.vectors.lines;
-  const std::int64_t parts =
-      std::min({wanted / blocks, thin.terms / least_terms, std::int64_t{64}});
-  thin.part_terms =
-      divide_up(thin.terms, std::max<std::int64_t>(parts, 1) * step_terms) * step_terms;
-  thin.parts = static_cast<int>(divide_up(thin.terms, thin.part_terms));
-  const bool pays = thin.terms >= least_terms && blocks * thin.parts >= gpu.multiprocessors;
-  return pays || asked == Probe::Tiles::thin ? std::optional(thin) : std::nullopt;
-}
-
 namespace {
 
 using Sums = DirectPlan::Sums;
@@ -68,10 +22,11 @@ bool is_fine(const MatmulJob& product) {
   return product.job.type == Type::f64 || product.job.epilogue.is_fine();
 }
 
-/// Of one term of one output.
-double direct_term_time(const MatmulJob& product) {
-  if (is_fine(product)) return is_distance(product) ? 1.8 : 1;
-  return is_distance(product) ? 0.5 : 0.08;
+/// Of one term of one output, in careful sums or in quick ones.
+double direct_term_time(const MatmulJob& product, bool quick = false) {
+  if (is_distance(product)) return is_fine(product) ? 1.8 : 0.5;
+  if (is_fine(product)) return quick && product.job.type == Type::f64 ? 0.5 : 1.05;
+  return quick ? 0.062 : 0.082;
 }
 
 /// The same for an output alone. An operand that is not contiguous costs a 32-byte sector.
@@ -79,14 +34,15 @@ double retry_term_time(const MatmulJob& product) {
   double bytes = 0;
   for (const Factor& factor : product.factor)
     bytes += factor.term_stride == 1 ? static_cast<double>(size_of(product.job.type)) : 32;
-  return std::max(0.3 * bytes, 2.5);
+  return std::max(0.35 * bytes, 2.5);
 }
 
 int most_moduli_of(const MatmulJob& product) {
-  return product.job.type == Type::f64 ? most_moduli : 18;
+  if (product.job.type == Type::f64) return most_moduli;
+  return product.job.epilogue.size == 2 && !is_distance(product) ? 12 : 18;
 }
 
-ProductCosts costs_of(const MatmulJob& product) {
+ProductCosts costs_of(const MatmulJob& product, bool quick) {
   const auto m = static_cast<double>(product.factor[0].lines);
   const auto n = static_cast<double>(product.factor[1].lines);
   const auto k = static_cast<double>(product.terms);
@@ -99,17 +55,17 @@ ProductCosts costs_of(const MatmulJob& product) {
   const double least = 6.0 * 256 * 256 / static_cast<double>(product.batches);
   const double tiles =
       std::max(padded(m, 256) * padded(n, 256), least) * (terms + 128) * int8_term_time;
-  const double direct =
-      padded(std::max(m, n), 32) * padded(std::min(m, n), 4) * (k * direct_term_time(product) + 4);
+  const double direct = padded(std::max(m, n), 32) * padded(std::min(m, n), 4) *
+                        (k * direct_term_time(product, quick) + 4);
   return {(std::max(tiles, bytes * byte_time) + bytes * byte_time) / (m * n), direct / (m * n),
-          k * retry_term_time(product) + 10'000};
+          k * retry_term_time(product) + 20'000};
 }
 
 bool suits_residues(const MatmulJob& product) {
   const Tiles asked = product.probe.tiles;
   if (product.terms > most_scaled_terms) return false;
   if (asked != Tiles::where_they_pay) return asked >= Tiles::residues;
-  const ProductCosts costs = costs_of(product);
+  const ProductCosts costs = costs_of(product, true);
   const auto size = static_cast<double>(size_of(product.job.type));
   const int usual_moduli = size == 8 ? 18 : product.job.epilogue.size == 2 ? 7 : 11;
   const auto outputs = static_cast<double>(product.job.outputs());
@@ -121,11 +77,13 @@ bool suits_residues(const MatmulJob& product) {
 
 bool suits_direct(const MatmulJob& product) {
   const auto [fewer, more] = std::minmax(product.factor[0].lines, product.factor[1].lines);
+  if (product.terms > 1 << 29) return false;
   if (product.probe.tiles != Tiles::where_they_pay) return true;
-  // Most of a tile would be padding, or most of its lanes idle.
-  if (is_fine(product) || is_distance(product))
-    return fewer >= 2 && more >= 16 && product.terms >= 16;
-  return more >= 8 && (fewer >= 2 || (size_of(product.job.type) == 2 && product.terms >= 128));
+  // Otherwise most of a tile would be padding, or most of its lanes idle.
+  if (fewer == 1)
+    return more >= 32 && product.terms >= 128 && product.job.outputs() * product.terms >= 1 << 20 &&
+           !is_distance(product);
+  return is_fine(product) || is_distance(product) ? more >= 16 && product.terms >= 16 : more >= 8;
 }
 
 DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_residues) {
@@ -141,7 +99,11 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
   };
   const std::size_t sum_bytes = is_fine(product) ? sizeof(Estimate) : sizeof(Interval);
   const auto shared_bytes = [&](Sums sums) {
-    return DirectPlan::list_bytes + sum_bytes * DirectPlan::threads * DirectPlan::warp_lines(sums);
+    const auto size = static_cast<int>(size_of(product.job.type));
+    const std::size_t stages = gpu.compute_major >= 8 ? DirectPlan::stages(sums, size) : 1;
+    return DirectPlan::marks_bytes +
+           sum_bytes * DirectPlan::threads * DirectPlan::warp_lines(sums) +
+           stages * DirectPlan::warps * DirectPlan::stage_bytes(sums, size);
   };
   // Square tiles convert and load less for each term, if there are enough to fill the GPU.
   const bool fills =
@@ -156,13 +118,16 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
                                                        : Sums::thin;
 
   const std::int64_t resident = std::int64_t{gpu.multiprocessors} * DirectPlan::resident(plan.sums);
-  const std::int64_t step = DirectPlan::step_terms(plan.sums);
   const std::int64_t alone = warp_tiles(plan.sums);
   // Warps share outputs rather than stand idle, or leave the GPU with only a few long waves.
   plan.share = 1;
+  const auto wants_more = [&](std::int64_t waves, std::int64_t least_terms) {
+    return alone * plan.share < waves * resident * DirectPlan::warps &&
+           k >= 2 * plan.share * least_terms;
+  };
   while (plan.share < DirectPlan::warps &&
-         (plan.lines * DirectPlan::warps / plan.share / 2 >= narrow ||
-          (alone * plan.share < 4 * resident * DirectPlan::warps && k >= 4 * plan.share * step))) {
+         (plan.lines * DirectPlan::warps / plan.share / 2 >= narrow || wants_more(1, 16) ||
+          wants_more(4, 256))) {
     plan.share *= 2;
   }
   plan.lines *= DirectPlan::warps / plan.share;
@@ -170,8 +135,15 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
   const std::int64_t tiles = plan.tiles(product);
   const auto most_parts = static_cast<std::int64_t>(std::sqrt(static_cast<double>(k) / 128));
   const std::int64_t parts = std::max<std::int64_t>(std::min(resident / tiles, most_parts), 1);
-  plan.part_terms = divide_up(k, parts * plan.share * step) * plan.share * step;
-  plan.parts = static_cast<int>(divide_up(k, plan.part_terms));
+  plan.warp_terms = static_cast<int>(divide_up(k, parts * plan.share * 16) * 16);
+  plan.parts = static_cast<int>(divide_up(k, std::int64_t{plan.share} * plan.warp_terms));
+  // What residues leave is no data for quick sums. Those leave a few `float` results to retry,
+  // which is too long a wait for a small product, or for one that goes at the speed of memory
+  // anyway.
+  const bool retries = plan.sums != Sums::plain && product.job.epilogue.type == Type::f32;
+  const bool pays =
+      tiles * 32 * plan.lines * k > 400'000'000 && (narrow > 8 || product.job.type != Type::f32);
+  plan.quick = !after_residues && (!retries || pays || asked != Tiles::where_they_pay);
   plan.part_bytes = sum_bytes * 32 * plan.lines;
   plan.grid = {std::min(tiles * plan.parts, resident * (after_residues ? 1 : 1024)),
                DirectPlan::threads, shared_bytes(plan.sums)};
@@ -196,7 +168,7 @@ MatmulJob first_panel(const MatmulJob& product, bool residues) {
   const AxisList whole = axes_of(product.job.outer);
   AxisList shape = whole;
   const std::size_t rank = shape.size();
-  const std::int64_t most_outputs = product.probe.scratch_bytes / (residues ? 64 : 16);
+  const std::int64_t most_outputs = product.probe.scratch_bytes / 40;
   const std::int64_t least_steps =
       std::min<std::int64_t>(divide_up(product.terms, Brick::side), 16);
   for (MatmulJob panel = product;; panel = product.block(shape, {})) {
@@ -220,13 +192,16 @@ ResiduePlan plan_residues(const Gpu& gpu, const MatmulJob& panel, const DirectPl
   const std::int64_t blocks =
       panel.batches * (ResiduePlan::line_blocks(panel, 0) + ResiduePlan::line_blocks(panel, 1));
   // A part that is too short to repay merging it has under two bricks.
-  const std::int64_t parts = std::min(4 * std::int64_t{gpu.multiprocessors} / blocks, steps / 2);
+  const std::int64_t parts = std::min(12 * std::int64_t{gpu.multiprocessors} / blocks, steps / 2);
+  const std::int64_t rows =
+      ResiduePlan::plane_bytes(panel) / Brick::side / (40 * gpu.multiprocessors);
   return {
       gpu.compute_major == 9 && panel.probe.tiles != Tiles::portable_residues,
       most_moduli_of(panel),
       static_cast<int>(divide_up(steps, divide_up(steps, longest))),
       static_cast<int>(std::max<std::int64_t>(parts, 1)),
-      costs_of(panel),
+      static_cast<int>(std::clamp<std::int64_t>(rows, 1, 8)),
+      costs_of(panel, false),
       static_cast<unsigned>(32 * direct.lines * direct_term_time(panel) / retry_term_time(panel))};
 }
 
@@ -239,10 +214,6 @@ MatmulPlan plan_matmul(const Gpu& gpu, const MatmulJob& product) {
   const DirectPlan& direct = plan.direct.emplace(plan_direct(gpu, plan.panel, residues));
   if (residues) plan.residues = plan_residues(gpu, plan.panel, direct);
   return plan;
-}
-
-std::string describe(const GemvPlan& plan) {
-  return "gemv in " + std::to_string(plan.parts) + " parts, " + describe(plan.grid());
 }
 
 std::string describe(const MatmulPlan& plan) {

@@ -10,45 +10,13 @@
 
 namespace truevec::detail::cuda {
 
-/// Whether a ProductSum can keep a job's sums. Those of `float`s cannot settle a `double` result.
-inline bool suits_product_sum(const ReduceJob& job) {
-  const Epilogue& epilogue = job.epilogue;
-  return (job.type == Type::f64 || (job.type == Type::f32 && !epilogue.is_fine())) &&
-         epilogue.fold == Fold::products && !epilogue.skip_nan && epilogue.form == Form::rounded;
-}
-
-/// A matrix times a few vectors. The first axis of the job's `outer` runs over the matrix's lines.
-struct GemvPlan {
-  static constexpr int threads = 128;
-  /// A thread loads this many packs in a step: of as many lines if the terms are neighbours, and of
-  /// as many terms if the lines are.
-  static constexpr int packs = 4;
-
-  /// The lanes of a warp that share their lines. Each load of the warp takes whole cache lines.
-  TRUEVEC_PORTABLE static constexpr int team_size(bool along) { return along ? 32 : 4; }
-
-  ReduceJob job;
-  Factor matrix{};
-  Factor vectors{};
-  std::int64_t terms = 0;
-  /// Each sum is cut into parts, and the matrix's lines are dealt to so many blocks.
-  int parts = 0;
-  std::int64_t part_terms = 0;
-  unsigned blocks_across = 0;
-
-  [[nodiscard]] Grid grid() const { return {vectors.lines * blocks_across * parts, threads}; }
-};
-
-/// Nothing unless the product is one, of some size, whose matrix can be read in packs.
-std::optional<GemvPlan> plan_gemv(const Gpu& gpu, const MatmulJob& product);
-
 /// Tiles that read the factors in place. Each has 32 lines of the `wide` factor, and `lines` of the
 /// other.
 struct DirectPlan {
   static constexpr int warps = 4;
   static constexpr int threads = 32 * warps;
-  /// Of shared memory, for the outputs in doubt.
-  static constexpr std::size_t list_bytes = 9 << 10;
+  /// Of shared memory, to mark the outputs that are not yet written.
+  static constexpr std::size_t marks_bytes = 640;
 
   /// Intervals on the FP64 tensor cores, for 8 or 32 lines a warp, or plain arithmetic for 4.
   enum class Sums { thin, square, plain };
@@ -56,18 +24,27 @@ struct DirectPlan {
   TRUEVEC_PORTABLE static constexpr int warp_lines(Sums of) {
     return of == Sums::thin ? 8 : of == Sums::square ? 32 : 4;
   }
-  TRUEVEC_PORTABLE static constexpr int step_terms(Sums of) { return of == Sums::thin ? 32 : 16; }
-  /// The blocks that fit a multiprocessor's registers.
-  TRUEVEC_PORTABLE static constexpr int resident(Sums of) { return of == Sums::thin ? 4 : 2; }
+  /// A warp's operands for 16 terms, and how many such it has on their way where copies do not
+  /// wait.
+  TRUEVEC_PORTABLE static constexpr int stage_bytes(Sums of, int element_bytes) {
+    return (of == Sums::square ? 64 : 40) * 16 * element_bytes;
+  }
+  TRUEVEC_PORTABLE static constexpr int stages(Sums of, int element_bytes) {
+    return of == Sums::plain ? 3 : (of == Sums::thin ? 16 : 8) / element_bytes;
+  }
+  /// The blocks that fit a multiprocessor.
+  TRUEVEC_PORTABLE static constexpr int resident(Sums of) { return of == Sums::thin ? 3 : 2; }
 
   Sums sums;
+  /// Whether they begin with quick sums.
+  bool quick;
   int wide;
-  /// So many warps have the same outputs, and take the steps of terms in turn.
+  /// So many warps have the same outputs, each for its own terms.
   int share;
   int lines;
   /// The blocks that share a tile (split-K).
   int parts;
-  std::int64_t part_terms;
+  int warp_terms;
   /// Of the sums of one part.
   std::size_t part_bytes;
   Grid grid;
@@ -98,6 +75,8 @@ struct ResiduePlan {
   /// The bricks of a line that are packed and multiplied at a time.
   int chunk_steps;
   int survey_parts;
+  /// That each warp of the join takes.
+  int join_rows;
   ProductCosts costs;
   /// With more outputs in doubt, a whole direct tile is quicker than each of them alone.
   unsigned most_retries;
@@ -126,7 +105,6 @@ struct MatmulPlan {
 
 MatmulPlan plan_matmul(const Gpu& gpu, const MatmulJob& product);
 
-std::string describe(const GemvPlan& plan);
 std::string describe(const MatmulPlan& plan);
 
 }  // namespace truevec::detail::cuda

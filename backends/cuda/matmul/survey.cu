@@ -28,9 +28,10 @@ __device__ void survey_lines(const MatmulJob& product, const ResidueJob& job, Co
                              unsigned task, void* memory) {
   using Stats = LineStats<Compute<T>>;
   const int parts = job.plan.survey_parts;
-  const LineReader reader(product, task / parts);
+  const unsigned blocks = LineReader::blocks(product);
+  const LineReader reader(product, task % blocks, warp_size);
   Stats stats = Stats::empty();
-  for (int step = task % parts; step * Brick::side < product.terms; step += parts) {
+  for (int step = task / blocks; step * Brick::side < product.terms; step += parts) {
     Compute<T> x[LineReader::terms];
     reader.read<T>(product, step, x);
 #pragma unroll
@@ -48,8 +49,8 @@ __device__ void survey_lines(const MatmulJob& product, const ResidueJob& job, Co
   const bool leads = reader.exists && reader.member == 0;
   if (parts > 1) {
     Stats* own = static_cast<Stats*>(job.stats) + reader.number(product) * parts;
-    if (leads) own[task % parts] = stats;
-    if (!arrives_last(counters->arrived + task / parts, parts)) return;
+    if (leads) own[task / blocks] = stats;
+    if (!arrives_last(counters->arrived + task % blocks, parts)) return;
     stats = Stats::empty();
     for (int part = reader.member; reader.exists && part < parts; part += LineReader::sharers)
       stats.merge(own[part]);
@@ -71,12 +72,18 @@ class SampleReader {
         every_(static_cast<int>(divide_up(product.terms, 1 << 16))),
         count_(static_cast<int>(product.terms) / every_) {
     // Three sequences that each fill their range evenly, and miss the diagonal.
-    const auto pick = [&](unsigned step, std::int64_t range) {
-      return __umulhi((sample + 1) * step, static_cast<unsigned>(range));
+    const auto pick = [](unsigned number, unsigned step, std::int64_t range) {
+      return __umulhi((number + 1) * step, static_cast<unsigned>(range));
     };
-    const unsigned which = pick(0xd1b54a32, product.batches);
-    const unsigned row = pick(0xabc98388, product.factor[0].lines);
-    const unsigned column = pick(0x8cb92ba7, product.factor[1].lines);
+    // Where lines are neighbours in memory, eight samples share their sectors.
+    const auto line = [&](const Factor& factor, unsigned step) -> unsigned {
+      if (factor.runs_along()) return pick(sample, step, factor.lines);
+      return (pick(sample / 8, step, factor.lines) / 8 * 8 + sample % 8) %
+             static_cast<unsigned>(factor.lines);
+    };
+    const unsigned which = pick(sample / 8, 0xd1b54a32, product.batches);
+    const unsigned row = line(product.factor[0], 0xabc98388);
+    const unsigned column = line(product.factor[1], 0x8cb92ba7);
     x_ = product.line<T>(which, 0, row);
     y_ = product.line<T>(which, 1, column);
     out = product.job.outer
@@ -164,14 +171,12 @@ __device__ void try_output(const MatmulJob& product, const ResidueJob& job, Coun
   const bool intervals = job.direct.sums != DirectPlan::Sums::plain;
   const double direct =
       intervals ? 0x1p-54 * sums.magnitudes * sqrt(static_cast<double>(product.terms)) : 0;
-  const int digits =
-      visit_real(epilogue.type, [](auto result) { return Format<decltype(result)>::digits; });
   const double value = sums.value + output.in_units(old) * shrink;
   // A sum of exactly zero is mostly one that an interval holds without rounding.
   const double chance = chance_of_doubt(count > 0    ? slack / shrink
                                         : value != 0 ? direct
                                                      : 0,
-                                        value, digits);
+                                        value, epilogue.digits());
   if (chance > 0 && is_finite(value))
     atomicAdd(counters->chances + count, static_cast<unsigned>(chance / chance_unit));
 }
@@ -195,10 +200,10 @@ __global__ void __launch_bounds__(threads, 3)
         atomicExch(counters->chances + threadIdx.x, 0) * (chance_unit / ResiduePlan::samples);
   __syncthreads();
   if (threadIdx.x != 0) return;
-  *job.doubts.listed = 0;
+  job.doubts.listed[0] = job.doubts.listed[1] = 0;
   *job.doubts.moduli =
       product.probe.moduli > 0
-          ? product.probe.moduli
+          ? ::min(product.probe.moduli, job.plan.most_moduli)
           : job.plan.costs.cheapest(job.plan.most_moduli, [&](int count) { return doubt[count]; });
 }
 

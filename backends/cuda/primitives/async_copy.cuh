@@ -8,11 +8,18 @@ __device__ inline unsigned shared_address(const void* shared) {
   return static_cast<unsigned>(__cvta_generic_to_shared(shared));
 }
 
+/// Whether what is copied will be read again, or what follows it soon will be.
+enum class Source { once, reused, streamed };
+
 /// Starts to copy 4, 8 or 16 bytes, aligned to their size. Only 16 can bypass the L1 cache.
-template <class T>
+template <Source From = Source::once, class T>
 __device__ void start_copy(T* shared, const T* global) {
 #if __CUDA_ARCH__ >= 800
-  if constexpr (sizeof(T) == 16) {
+  if constexpr (sizeof(T) == 16 && From == Source::streamed) {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(shared)),
+                 "l"(global)
+                 : "memory");
+  } else if constexpr (sizeof(T) == 16 && From == Source::once) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(shared)),
                  "l"(global)
                  : "memory");

@@ -113,12 +113,13 @@ Redo::Redo(const Launch& launch, Arena& arena, const ReduceJob& job) : launch_(l
   });
 }
 
-void Redo::launch(const Members& members) const {
+void Redo::launch(const Members& members, std::int64_t most_blocks) const {
   const std::int64_t tasks =
       divide_up(job_.outer.size * job_.inner.size + job_.outputs(), 4 * small_terms);
   visit_range(job_.type, job_.epilogue, [&]<class Range>(Range) {
-    launch_pdl(launch_, redo<Range>, exact_grid<Range>(launch_, job_.epilogue.fold, tasks), doubts_,
-               members, states_, job_);
+    launch_pdl(launch_, redo<Range>,
+               exact_grid<Range>(launch_, job_.epilogue.fold, std::min(tasks, most_blocks)),
+               doubts_, members, states_, job_);
   });
 }
 

@@ -12,8 +12,8 @@ class Redo {
 
   [[nodiscard]] const Worklist& doubts() const { return doubts_; }
 
-  /// It ends at once if there are none.
-  void launch(const Members& members) const;
+  /// It ends at once if there are none, and sooner with fewer blocks.
+  void launch(const Members& members, std::int64_t most_blocks = INT64_MAX) const;
 
  private:
   const Launch& launch_;

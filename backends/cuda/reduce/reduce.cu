@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "backends/cuda/kernels.hpp"
-#include "backends/cuda/matmul/matmul.cuh"
 #include "backends/cuda/reduce/counters.cuh"
 #include "backends/cuda/reduce/keys.cuh"
 #include "backends/cuda/reduce/redo.cuh"
@@ -58,23 +57,6 @@ void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob&
 }
 
 }  // namespace
-
-void launch_thin_product(const Launch& launch, const GemvPlan& product) {
-  const TeamKernel kernel = team_kernel_of(launch, product.job);
-  Arena arena(*launch.workspace, launch.stream);
-  const Redo redo(launch, arena, product.job);
-  TeamJob tiled{};
-  tiled.job = product.job;
-  tiled.teams.along = true;
-  tiled.teams.loads = Loads::strided;
-  tiled.teams.longest_kept = product.terms;
-  tiled.outputs = product.job.outputs();
-  tiled.doubts = redo.doubts();
-  const TeamJob second = plan_long_groups(launch, arena, kernel, tiled);
-  launch_gemv(launch, arena, product, tiled.long_groups);
-  launch_teams(launch, kernel, second);
-  redo.launch({});
-}
 
 void launch_reduce(const Launch& launch, const ReduceJob& job) {
   if (const std::optional<VectorReduce> vector = as_vector(job))

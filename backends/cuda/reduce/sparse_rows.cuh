@@ -3,10 +3,9 @@
 // A sparse matrix times a matrix. A thread takes a pack of neighbouring outputs, so an entry is
 // read once for all of them.
 
-#include "backends/cuda/matmul/plan.hpp"
-#include "backends/cuda/matmul/product_sum.cuh"
 #include "backends/cuda/primitives/cursor.cuh"
 #include "backends/cuda/primitives/packs.cuh"
+#include "backends/cuda/reduce/product_sum.cuh"
 #include "backends/cuda/reduce/team_job.cuh"
 
 namespace truevec::detail::cuda {

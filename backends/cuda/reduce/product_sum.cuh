@@ -5,6 +5,13 @@
 
 namespace truevec::detail::cuda {
 
+/// Whether a ProductSum can keep a job's sums. Those of `float`s cannot settle a `double` result.
+inline bool suits_product_sum(const ReduceJob& job) {
+  const Epilogue& epilogue = job.epilogue;
+  return (job.type == Type::f64 || (job.type == Type::f32 && !epilogue.is_fine())) &&
+         epilogue.fold == Fold::products && !epilogue.skip_nan && epilogue.form == Form::rounded;
+}
+
 /// Bounds on a sum of products, for kernels that keep many in each thread. Those of `float`s take
 /// two instructions a term, and are too wide to settle a `double` result.
 template <class T>
