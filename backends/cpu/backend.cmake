@@ -2,7 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 target_sources(truevec PRIVATE
   cpu/backend.cpp cpu/openmp_threads.cpp cpu/operands.cpp
   cpu/map/map.cpp
-  cpu/matmul/gemm.cpp cpu/matmul/panels.cpp cpu/matmul/sparse.cpp
+  cpu/matmul/gemm.cpp cpu/matmul/panels.cpp cpu/matmul/sparse.cpp cpu/matmul/tile.cpp
   cpu/reduce/band_sums.cpp cpu/reduce/bounded_reduce.cpp cpu/reduce/bounded_sums.cpp
   cpu/reduce/extremes.cpp cpu/reduce/feed.cpp cpu/reduce/integer_sums.cpp cpu/reduce/line_sums.cpp
   cpu/reduce/output_tiles.cpp cpu/reduce/own_terms.cpp cpu/reduce/reduce.cpp cpu/reduce/vector.cpp
@@ -13,6 +13,6 @@ target_link_libraries(truevec PRIVATE OpenMP::OpenMP_CXX)
 # These pass wide vectors by value, but only to functions that are compiled with them.
 set_source_files_properties(cpu/reduce/band_sums.cpp cpu/reduce/line_sums.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-psabi)
-# Its error bounds hold whether or not a product is fused with its addition.
+# The bounds of its plain sums hold whether or not a product is fused with its addition.
 set_source_files_properties(cpu/matmul/panels.cpp PROPERTIES
   COMPILE_OPTIONS "-Wno-psabi;-ffp-contract=fast")

@@ -3,17 +3,6 @@
 namespace truevec::detail {
 namespace {
 
-/// Runs `step(i)` for each slot, on vectors. The step holds copies of what it needs, so that the
-/// compiler knows that no store changes them.
-void for_slots(int count, Simd simd, const auto& step) {
-  with_vectors(simd, [&](auto /*width*/) {
-    const auto copy = step;
-    const int end = count;
-#pragma omp simd
-    for (int i = 0; i < end; ++i) copy(i);
-  });
-}
-
 void merge_numbers(TwoWordsArray* into, const TwoWordsArray* other, int count, Simd simd) {
   for_slots(count, simd, [=](int i) { into->add(i, other->get(i)); });
 }

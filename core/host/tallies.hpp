@@ -16,6 +16,17 @@ inline constexpr int tile_size = 1024;
 /// Arrays of this length do not lie a whole number of pages apart, which would crowd the cache.
 inline constexpr int padded_tile = tile_size + 16;
 
+/// Runs `step(i)` for each slot, on vectors. The step holds copies of what it needs, so that the
+/// compiler knows that no store changes them.
+void for_slots(int count, Simd simd, const auto& step) {
+  with_vectors(simd, [&](auto /*width*/) {
+    const auto copy = step;
+    const int end = count;
+#pragma omp simd
+    for (int i = 0; i < end; ++i) copy(i);
+  });
+}
+
 /// Laid out for vectors.
 struct TwoWordsArray {
   alignas(64) double high[padded_tile];

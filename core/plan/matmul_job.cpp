@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/exact/matmul_bounds.hpp"
-
 namespace truevec::detail {
 
 ReduceJob MatmulJob::as_reduction() const {
   ReduceJob plain = job;
   plain.outer = make_walk(axes_of(job.outer), Pace::inputs);
   return plain;
-}
-
-bool MatmulJob::suits_tiles(std::int64_t least_outputs) const {
-  if (is_sparse() || terms > most_tiled_terms) return false;
-  constexpr std::int64_t thinnest = 8;
-  const std::int64_t fewer = std::min(factor[0].lines, factor[1].lines);
-  if (probe.tiles != Probe::Tiles::where_they_pay) return fewer > 1;
-  return fewer >= thinnest && job.outputs() >= least_outputs;
 }
 
 MatmulJob MatmulJob::block(const AxisList& axes, Offsets start) const {

@@ -48,8 +48,6 @@ struct MatmulJob {
   [[nodiscard]] bool is_sparse() const { return job.lookup.is_used(); }
   /// The same outputs, for kernels that share no operands.
   [[nodiscard]] ReduceJob as_reduction() const;
-  /// Whether a dense product is large enough each way to gain by tiles.
-  [[nodiscard]] bool suits_tiles(std::int64_t least_outputs) const;
   /// A block of a dense product's outputs. `axes` are those of `outer`, with the block's extents.
   [[nodiscard]] MatmulJob block(const AxisList& axes, Offsets start) const;
 

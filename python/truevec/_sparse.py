@@ -29,10 +29,14 @@ def is_sparse(matrix: Any) -> bool:
     return _library(matrix) is not None
 
 
-def _from_triples(library: Any, values: Any, rows: Any, columns: Any, shape: Any) -> Csr:
-    """The libraries' own conversions would add repeated entries, and round."""
+def _check_rows(rows: Any, shape: Any) -> None:
     if len(rows) > 0 and not 0 <= int(rows.min()) <= int(rows.max()) < shape[0]:
         raise IndexError(f"a has a row index that is out of range for {shape[0]} rows")
+
+
+def _from_triples(library: Any, values: Any, rows: Any, columns: Any, shape: Any) -> Csr:
+    """The libraries' own conversions would add repeated entries, and round."""
+    _check_rows(rows, shape)
     order = library.argsort(rows)
     device = {"device": rows.device} if library.__name__ == "torch" else {}
     offsets = library.searchsorted(rows[order], library.arange(shape[0] + 1, **device))
@@ -45,6 +49,12 @@ def to_csr(matrix: Any) -> Csr:
     if len(shape) != 2 or (is_tensor and matrix.dense_dim() > 0):
         raise ValueError(f"a has shape {shape}, but a sparse matrix must have two sparse axes")
     if not is_tensor:
+        if matrix.format == "csc" and library is np:
+            # This one only moves the entries, but trusts their indices.
+            _check_rows(matrix.indices[: matrix.nnz], shape)
+            if (np.diff(matrix.indptr) < 0).any():
+                raise IndexError("a has column offsets that fall")
+            matrix = matrix.tocsr()
         if matrix.format == "csr":
             used = slice(matrix.nnz)  # SciPy may keep spare room after the entries.
             return Csr(matrix.data[used], matrix.indptr, matrix.indices[used], shape[1])

@@ -6,7 +6,7 @@
 
 namespace truevec::detail {
 
-/// It throws `std::bad_alloc` before it writes anything, or not at all.
-void multiply_on_host(const MatmulJob& product, const Threads& threads, Simd simd);
+/// False if tiles do not suit the product, and then nothing was done.
+bool multiply_on_host(const MatmulJob& product, const Threads& threads, Simd simd);
 
 }  // namespace truevec::detail

@@ -117,12 +117,9 @@ void reduce_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
 }
 
 void matmul_on_host(const MatmulJob& product, const Threads& threads, Simd simd) {
-  // Fewer outputs would not repay the survey of the lines.
-  constexpr std::int64_t least_tiled_outputs = 1024;
   run_whole([&] {
-    if (product.suits_tiles(least_tiled_outputs)) {
-      multiply_on_host(product, threads, simd);
-    } else if (!multiply_sparse_on_host(product, threads, simd)) {
+    if (!multiply_on_host(product, threads, simd) &&
+        !multiply_sparse_on_host(product, threads, simd)) {
       reduce_on_host(product.as_reduction(), threads, simd);
     }
   });

@@ -6,9 +6,11 @@
 
 namespace truevec::detail::cuda {
 
-/// How a lane fetches four terms of one or four neighbouring lines. Where the layout allows, each
-/// copy takes four elements, whichever way those run. Past the edge of a factor, any line will do.
-template <class T, int Lines, bool Reused>
+/// How a warp fetches some neighbouring lines. Lane 4 g + t gets the four terms from 4 t on, of one
+/// or four lines from `Lines` g on. Where the layout allows, each copy takes four elements,
+/// whichever way those run, and neighbouring lanes copy neighbours. Past the edge of a factor, any
+/// line will do.
+template <class T, int Lines, int WarpLines, bool Reused>
 class Neighbours {
   /// Two lanes then swap halves of their copies, since only those of 16 bytes bypass the L1 cache.
   static constexpr bool in_pairs = sizeof(T) == 2 && !Reused;
@@ -36,15 +38,19 @@ class Neighbours {
     packed_ = across_ || (aligned && factor.term_stride == 1 && factor.line_stride % unit == 0);
     term_stride_ = factor.term_stride;
     pitch_ = across_ ? factor.term_stride : factor.line_stride;
+    const int lane = threadIdx.x % warp_size;
+    const int g = across_ ? lane % 8 : lane / 4;
+    own_term_ = 4 * (across_ ? lane / 8 : lane % 4);
+    own_slot_ = slot(4 * g + own_term_ / 4);
+    first += g * Lines % WarpLines;
     first = ::min(first, across_ ? factor.lines - unit + first % unit : factor.lines - 1);
     last_ = static_cast<int>(::min(factor.lines - first, std::int64_t{Lines})) - 1;
-    data_ = start + first * factor.line_stride + threadIdx.x % 4 * 4 * term_stride_;
+    data_ = start + first * factor.line_stride + own_term_ * term_stride_;
   }
 
-  /// Lane 4 g + t starts to copy the terms from `first` + 4 t on. Zeros stand for those from `end`
-  /// on.
+  /// Starts to copy 16 terms from `first` on. Zeros stand for those from `end` on.
   __device__ void fetch(int first, int end, Stage& stage) const {
-    const int lane = slot(threadIdx.x % warp_size);
+    const int lane = own_slot_;
     const T* from = data_ + first * term_stride_;
     if (packed_ && first + 16 <= end) {
       if constexpr (in_pairs) {
@@ -66,7 +72,7 @@ class Neighbours {
       }
       return;
     }
-    const int left = end - first - static_cast<int>(threadIdx.x % 4 * 4);
+    const int left = end - first - own_term_;
     const std::int64_t step = across_ ? 1 : term_stride_;
     // The others do not wait for their copies.
 #pragma unroll sizeof(T) == 2 ? Lines : 1
@@ -85,7 +91,7 @@ class Neighbours {
     }
   }
 
-  /// What a lane has fetched, by line and then by term, each through `convert(element, line)`.
+  /// What a lane gets, by line and then by term, each through `convert(element, line)`.
   template <class Convert>
   __device__ void unpack(const Stage& stage, int lane, double (*to)[4],
                          const Convert& convert) const {
@@ -108,14 +114,16 @@ class Neighbours {
   }
 
  private:
-  /// Lanes whose elements are neighbours get neighbouring slots.
+  /// Eight lanes have different banks, both as they copy and as they unpack.
   __device__ int slot(int lane) const {
-    return in_pairs && across_ ? lane % 4 * 8 + lane / 4 : lane;
+    return across_ ? lane % 4 * 8 + (lane / 4 ^ lane % 4 * 2) : lane;
   }
 
   const T* data_;
   std::int64_t term_stride_;
   std::int64_t pitch_;
+  int own_term_;
+  int own_slot_;
   int last_;
   bool across_;
   bool packed_;

@@ -6,9 +6,6 @@
 #include "backends/cuda/matmul/residue_job.cuh"
 #include "core/ops/visit.hpp"
 
-#ifndef X_PACK
-#define X_PACK 3
-#endif
 namespace truevec::detail::cuda {
 namespace {
 
@@ -43,7 +40,7 @@ __device__ double write_residues(const Value* x, const Scaler& scaler, int count
 }
 
 template <class T>
-__global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? X_PACK : 2)
+__global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? 3 : 2)
     pack(const __grid_constant__ MatmulJob product, const __grid_constant__ ResidueJob job) {
   pdl_wait();
   const int count = *job.doubts.moduli;

@@ -10,7 +10,7 @@ using Sums = DirectPlan::Sums;
 using Tiles = Probe::Tiles;
 
 // Times are in picoseconds, on an H100.
-constexpr double byte_time = 0.38;
+constexpr double byte_time = 0.45;
 constexpr double int8_term_time = 0.0014;
 /// Of the four launches more that residues take, and of their tails.
 constexpr double residue_start_time = 24e6;
@@ -80,9 +80,16 @@ bool suits_direct(const MatmulJob& product) {
   if (product.terms > 1 << 29) return false;
   if (product.probe.tiles != Tiles::where_they_pay) return true;
   // Otherwise most of a tile would be padding, or most of its lanes idle.
-  if (fewer == 1)
-    return more >= 32 && product.terms >= 128 && product.job.outputs() * product.terms >= 1 << 20 &&
-           !is_distance(product);
+  if (fewer == 1) {
+    // A reduction has quicker loads for wide elements that are not aligned.
+    const Factor& matrix = product.factor[product.factor[0].lines == 1 ? 1 : 0];
+    const bool aligned =
+        reinterpret_cast<std::uintptr_t>(matrix.data) % 16 == 0 &&
+        (matrix.term_stride == 1 ? matrix.line_stride : matrix.term_stride | more) % 4 == 0;
+    return more >= 32 && product.terms >= 128 && !is_distance(product) &&
+           product.job.outputs() * product.terms >= 1 << 20 &&
+           (aligned || size_of(product.job.type) == 2);
+  }
   return is_fine(product) || is_distance(product) ? more >= 16 && product.terms >= 16 : more >= 8;
 }
 
@@ -134,7 +141,9 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
   // One block merges all the parts of a tile, so they pay only up to about the root of the terms.
   const std::int64_t tiles = plan.tiles(product);
   const auto most_parts = static_cast<std::int64_t>(std::sqrt(static_cast<double>(k) / 128));
-  const std::int64_t parts = std::max<std::int64_t>(std::min(resident / tiles, most_parts), 1);
+  std::int64_t parts = std::max<std::int64_t>(std::min(resident / tiles, most_parts), 1);
+  // Long tiles would leave most of the GPU idle in their last wave.
+  if (tiles > resident) parts = std::max<std::int64_t>(std::min(8 * resident / tiles, k / 2048), 1);
   plan.warp_terms = static_cast<int>(divide_up(k, parts * plan.share * 16) * 16);
   plan.parts = static_cast<int>(divide_up(k, std::int64_t{plan.share} * plan.warp_terms));
   // What residues leave is no data for quick sums. Those leave a few `float` results to retry,
@@ -193,14 +202,16 @@ ResiduePlan plan_residues(const Gpu& gpu, const MatmulJob& panel, const DirectPl
       panel.batches * (ResiduePlan::line_blocks(panel, 0) + ResiduePlan::line_blocks(panel, 1));
   // A part that is too short to repay merging it has under two bricks.
   const std::int64_t parts = std::min(12 * std::int64_t{gpu.multiprocessors} / blocks, steps / 2);
+  // The join is one full wave, or else many.
   const std::int64_t rows =
-      ResiduePlan::plane_bytes(panel) / Brick::side / (40 * gpu.multiprocessors);
+      divide_up(ResiduePlan::plane_bytes(panel) / Brick::side,
+                gpu.multiprocessors * (is_fine(panel) || is_distance(panel) ? 15 : 23));
   return {
       gpu.compute_major == 9 && panel.probe.tiles != Tiles::portable_residues,
       most_moduli_of(panel),
       static_cast<int>(divide_up(steps, divide_up(steps, longest))),
       static_cast<int>(std::max<std::int64_t>(parts, 1)),
-      static_cast<int>(std::clamp<std::int64_t>(rows, 1, 8)),
+      static_cast<int>(rows <= 16 ? rows : 12),
       costs_of(panel, false),
       static_cast<unsigned>(32 * direct.lines * direct_term_time(panel) / retry_term_time(panel))};
 }

@@ -91,7 +91,7 @@ class SampleReader {
               .out;
   }
 
-  /// Calls `visit(x, y)` on batches of this thread's share.
+  /// Calls `visit(x, y, number)` on each batch of this thread's share.
   template <class Visit>
   __device__ void for_each(const Visit& visit) const {
     for (int first = threadIdx.x; first < count_; first += batch * threads) {
@@ -103,9 +103,11 @@ class SampleReader {
         x[i] = widen(term < count_ ? x_[term * every_ * product_.factor[0].term_stride] : T{});
         y[i] = widen(term < count_ ? y_[term * every_ * product_.factor[1].term_stride] : T{});
       }
-      visit(x, y);
+      visit(x, y, first / (batch * threads));
     }
   }
+
+  __device__ int batches() const { return static_cast<int>(divide_up(count_, batch * threads)); }
 
   /// The norms of the whole lines are about the root of this times those of the samples.
   __device__ int every() const { return every_; }
@@ -135,7 +137,7 @@ __device__ void try_output(const MatmulJob& product, const ResidueJob& job, Coun
     Stats a, b;
     __device__ void merge(const Both& other) { a.merge(other.a), b.merge(other.b); }
   } stats{Stats::empty(), Stats::empty()};
-  reader.for_each([&](const auto& x, const auto& y) {
+  reader.for_each([&](const auto& x, const auto& y, int /*number*/) {
 #pragma unroll
     for (int i = 0; i < reader.batch; ++i) stats.a.add(x[i]), stats.b.add(y[i]);
   });
@@ -146,16 +148,18 @@ __device__ void try_output(const MatmulJob& product, const ResidueJob& job, Coun
   const double shrink = rsqrt(static_cast<double>(reader.every()));
   SampledOutput::Sums sums{};
   for (int count = 0; count <= most; ++count) slacks[count][threadIdx.x] = 0;
-  reader.for_each([&](const auto& x, const auto& y) {
+  reader.for_each([&](const auto& x, const auto& y, int number) {
 #pragma unroll
     for (int i = 0; i < reader.batch; ++i)
       output.add(sums, x[i], y[i], epilogue.fold != Fold::products);
+    // One batch stands for all.
+    if (number != blockIdx.x % reader.batches()) return;
 #pragma unroll 1
     for (int count = least_moduli; count <= most; ++count) {
       const double slack = output.slack(moduli.root[count] * shrink, x, y);
       // More moduli then drop nothing either.
       if (!(slack > 0)) break;
-      slacks[count][threadIdx.x] += __double2float_ru(slack);
+      slacks[count][threadIdx.x] = __double2float_ru(slack * reader.batches());
     }
   });
   merge_team<threads>(sums);

@@ -12,8 +12,8 @@ template <class Sums>
 class WarpLoop {
   using T = typename Sums::Element;
   static constexpr bool square = Sums::kind == DirectPlan::Sums::square;
-  using Wide = Neighbours<T, 4, Sums::kind != DirectPlan::Sums::thin>;
-  using Narrow = Neighbours<T, square ? 4 : 1, true>;
+  using Wide = Neighbours<T, 4, 32, Sums::kind != DirectPlan::Sums::thin>;
+  using Narrow = Neighbours<T, square ? 4 : 1, DirectPlan::warp_lines(Sums::kind), true>;
 
   struct Stage {
     typename Wide::Stage wide;
@@ -32,9 +32,8 @@ class WarpLoop {
   __device__ WarpLoop(const MatmulJob& product, std::int64_t batch, int wide_side,
                       std::int64_t wide_line, std::int64_t narrow_line, int first, int end,
                       void* memory)
-      : wide_(product, batch, wide_side, wide_line + lane() / 4 * 4),
-        narrow_(product, batch, 1 - wide_side,
-                narrow_line + lane() / 4 * (square ? 4 : 1) % DirectPlan::warp_lines(Sums::kind)),
+      : wide_(product, batch, wide_side, wide_line),
+        narrow_(product, batch, 1 - wide_side, narrow_line),
         ring_(static_cast<Stage*>(memory) + threadIdx.x / warp_size * stages),
         first_(first),
         end_(end) {}
