@@ -37,14 +37,17 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-template <class T>
-View<T> view_of(T* data, std::int64_t n, std::int64_t stride, truevec_memory memory) {
-  if (n < 0) refuse("n is " + std::to_string(n) + ", which is negative");
+inline Memory memory_of(truevec_memory memory) {
   if (memory != TRUEVEC_HOST && memory != TRUEVEC_DEVICE) {
     refuse("memory is " + std::to_string(memory) + ", not TRUEVEC_HOST or TRUEVEC_DEVICE");
   }
-  return {data, static_cast<std::size_t>(n), stride,
-          memory == TRUEVEC_HOST ? Memory::host : Memory::device};
+  return memory == TRUEVEC_HOST ? Memory::host : Memory::device;
+}
+
+template <class T>
+View<T> view_of(T* data, std::int64_t n, std::int64_t stride, truevec_memory memory) {
+  if (n < 0) refuse("n is " + std::to_string(n) + ", which is negative");
+  return {data, static_cast<std::size_t>(n), stride, memory_of(memory)};
 }
 
 /// A truevec_accumulator is the state of an Accumulator<double>.

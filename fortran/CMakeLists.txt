@@ -1,11 +1,13 @@
 # Always static, so that only a program that passes a communicator needs MPI to link.
-add_library(truevec_fortran STATIC truevec.f90 serial.cpp)
+add_library(truevec_fortran STATIC truevec.f90 products.cpp serial.cpp)
 add_library(truevec::fortran ALIAS truevec_fortran)
 truevec_target_defaults(truevec_fortran)
 target_link_libraries(truevec_fortran PUBLIC truevec)
 
 include(generics.cmake)
 truevec_write_fortran_generics(${CMAKE_CURRENT_BINARY_DIR}/generics.inc)
+include(products.cmake)
+truevec_write_fortran_products(${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(truevec_fortran PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 set(modules ${CMAKE_CURRENT_BINARY_DIR}/modules)

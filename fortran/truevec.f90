@@ -1,12 +1,13 @@
 ! Exactly rounded sums for Fortran 2018; docs/c-and-fortran.md describes them. The procedures are in
-! serial.cpp and over_ranks.cpp. Names that start with truevec_f_ are internal.
+! serial.cpp, over_ranks.cpp and products.cpp. Names that start with truevec_f_ are internal.
 
 module truevec
-  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, &
-                                         c_null_ptr, c_ptr, c_size_t
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, c_int32_t, &
+                                         c_int64_t, c_null_ptr, c_ptr, c_size_t
   implicit none
   ! Not private by default, which would hide the OpenMP reduction too.
-  private :: c_char, c_double, c_f_pointer, c_float, c_int, c_int64_t, c_null_ptr, c_ptr, c_size_t
+  private :: c_char, c_double, c_f_pointer, c_float, c_int, c_int32_t, c_int64_t, c_null_ptr, &
+             c_ptr, c_size_t
 
   type, bind(C) :: truevec_context
     type(c_ptr) :: handle = c_null_ptr
@@ -24,6 +25,8 @@ module truevec
 
   ! The reductions, and the accumulator's add, add_product and all_reduce. See generics.cmake.
   include "generics.inc"
+  ! truevec_matmul. See products.cmake.
+  include "products_interface.inc"
 
   interface
     subroutine truevec_context_create(backend, ctx, stat) bind(C, name="truevec_f_create")
@@ -58,6 +61,8 @@ module truevec
   !$omp declare reduction(+ : truevec_accumulator : truevec_accumulator_merge(omp_out, omp_in))
 
 contains
+
+  include "products_functions.inc"
 
   ! The message of this thread's last failure.
   function truevec_last_error() result(message)

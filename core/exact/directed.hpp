@@ -32,7 +32,9 @@ TRUEVEC_PORTABLE double add_to_odd(double a, double b) {
   const Split sum = two_sum(a, b);
   const auto bits = bit_cast<std::uint64_t>(sum.rounded);
   const std::uint64_t too_far = (bits ^ bit_cast<std::uint64_t>(sum.error)) >> 63;
-  return bit_cast<double>(std::fabs(sum.error) > 0 ? (bits - too_far) | 1 : bits);
+  // No branch, so that loops vectorise.
+  const std::uint64_t inexact = std::fabs(sum.error) > 0 ? 1 : 0;
+  return bit_cast<double>((bits - (too_far & inexact)) | inexact);
 }
 
 /// Arithmetic whose result is never below (`Up`) or never above the true one, unless it is not

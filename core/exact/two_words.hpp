@@ -120,7 +120,9 @@ inline TwoWords scaled_deviations(const TwoWords& any_sum, const TwoWords& any_s
 template <bool Fine>
 Interval ends(const TwoWords& number) {
   const auto [high, low, slack] = number;
-  const double reach = slack == 0 ? 0 : 3 * slack + 0x1p-51 * std::fabs(low);
+  const std::uint64_t inexact = -std::uint64_t{slack != 0};
+  const auto reach =
+      bit_cast<double>(bit_cast<std::uint64_t>(3 * slack + 0x1p-51 * std::fabs(low)) & inexact);
   if constexpr (Fine) return {high + (low - reach), high + (low + reach)};
   return {add_to_odd(high, low - reach), add_to_odd(high, low + reach)};
 }
@@ -136,7 +138,8 @@ Verdict round_to(const TwoWords& number) {
   const Interval bounds = ends<std::is_same_v<Result, double>>(number);
   const std::uint64_t lower = bit_cast<Bits<Result>>(static_cast<Result>(bounds.lower));
   const std::uint64_t upper = bit_cast<Bits<Result>>(static_cast<Result>(bounds.upper));
-  return {lower, std::fabs(bounds.upper - bounds.lower) < INFINITY ? lower ^ upper : 1};
+  const std::uint64_t unbounded = std::fabs(bounds.upper - bounds.lower) < INFINITY ? 0 : 1;
+  return {lower, (lower ^ upper) | unbounded};
 }
 
 }  // namespace truevec::detail

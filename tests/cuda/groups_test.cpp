@@ -159,6 +159,59 @@ TEST_P(Groups, ScratchWithAHundredMillionGroups) {
   expect("index_add", 16, 9 * rows + 44 * groups, [&] { tv::index_add(ctx, keys, x, out); });
 }
 
+/// A product is captured once, and each replay chooses its moduli, or none, from its own data.
+TEST_P(Groups, ProductsReplayOnNewData) {
+  constexpr std::int64_t side = 1100;
+  tv::Context fresh(GetParam());
+  tv::Context cpu("cpu");
+  tv::Buffer<float> x(fresh, side * side);
+  tv::Buffer<float> out(fresh, side * side);
+  const auto square = [](tv::Context& on, auto& matrix, auto& result) {
+    const tv::NdView<float> table(tv::View<float>(matrix), {side, side});
+    tv::matmul(on, table, table, tv::NdView<float>(tv::View<float>(result), {side, side}));
+  };
+  const auto graph = capture(stream_of(fresh), [&] { square(fresh, x, out); });
+  std::vector<float> values(side * side);
+  std::vector<float> found(values.size());
+  std::vector<float> expected(values.size());
+  for (const int kind : {0, 1, 2, 0}) {
+    for (std::int64_t i = 0; i < side * side; ++i) {
+      const auto wave = static_cast<float>(std::sin(0.37 * static_cast<double>(i * i % 100'003)));
+      const auto away = static_cast<int>(std::abs(i / side - i % side));
+      values[i] = kind == 0 ? wave : kind == 1 ? std::round(99 * wave) : std::ldexp(wave, -away);
+    }
+    tv::copy(fresh, values, x);
+    check(cudaGraphLaunch(graph.get(), stream_of(fresh)));
+    tv::copy(fresh, out, found);
+    square(cpu, values, expected);
+    EXPECT_TRUE(found == expected) << "kind " << kind;
+  }
+}
+
+/// Its lines are equal, so their products reach that of their norms, with up to 2^24 terms.
+TEST_P(Groups, ScratchOfAnyProductIsAGibibyte) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend bounds it";
+  tv::Context& ctx = context();
+  for (const auto& [batches, m, k, n] : {std::array<std::int64_t, 4>{1, 12'000, 5000, 9000},
+                                         {300, 700, 700, 700},
+                                         {1, 30'000, 16, 20'000},
+                                         {1, 300, 1 << 24, 300}}) {
+    // Lines overlap, so that they take little memory.
+    tv::Buffer<double> x(ctx, k + m + n + batches);
+    tv::Buffer<double> out(ctx, batches * m * n);
+    tv::fill(ctx, 3, x);
+    const auto work = [&, batches = batches, m = m, k = k, n = n] {
+      tv::matmul(ctx, tv::NdView(x.data(), {batches, m, k}, {1, 1, 1}, ctx.memory()),
+                 tv::NdView(x.data(), {k, n}, {1, 1}, ctx.memory()),
+                 tv::NdView(out.view(), {batches, m, n}));
+    };
+    EXPECT_LE(scratch_of(ctx, work), 1 << 30) << m;
+    work();
+    EXPECT_EQ(tv::min(ctx, out), 9 * k);
+    EXPECT_EQ(tv::max(ctx, out), 9 * k);
+  }
+}
+
 /// Takes all the GPU's memory that comes in pieces of a mebibyte or more.
 std::vector<tv::Buffer<float>> take_all_memory(tv::Context& context) {
   std::vector<tv::Buffer<float>> taken;

@@ -1,7 +1,7 @@
 ! With any argument, it makes a bad call without `stat`, which must end the program.
 program serial_test
   use, intrinsic :: ieee_arithmetic, only: ieee_is_nan
-  use, intrinsic :: iso_fortran_env, only: real32, real64
+  use, intrinsic :: iso_fortran_env, only: int64, real32, real64
   use checks
   use truevec
   implicit none
@@ -63,6 +63,21 @@ program serial_test
   call truevec_accumulator_add_product(other, 10.0, 10.0)
   call truevec_accumulator_merge(total, other)
   call expect(truevec_accumulator_root(total) == 20, "an OpenMP reduction")
+
+  associate (a => cube(4:1:-1, 2:4, 0), b => cube(1:3, :, 2), x => cube(1, 1:3, 1))
+    call expect(all(truevec_matmul(a, b) == matmul(a, b)), "a product of sections")
+    call expect(all(truevec_matmul(a, x) == matmul(a, x)), "a matrix by a vector")
+    call expect(all(truevec_matmul(x, b) == matmul(x, b)), "a vector by a matrix")
+    call expect(all(truevec_matmul(a(:, 2:1), b(2:1, :)) == 0), "a product of no terms")
+    call expect(all(truevec_matmul([1, 3, 4], [3, 1, 2], [2d0, 1d0, 5d0], x) &
+                    == [2 * x(3) + x(1), 5 * x(2)]), "a sparse product")
+    call expect(all(truevec_matmul([1_int64, 2_int64], [2_int64], [3d0], b) == 3 * b(2:2, :)), &
+                "a sparse product with long indices")
+    call refused(sum(truevec_matmul(b, a, stat=stat)), "differ in length")
+    call refused(sum(truevec_matmul([1, 2], [0], [1d0], x, stat=stat)), "columns(1) is 0")
+  end associate
+  call expect(all(truevec_matmul(reshape(tie, [1, 3]), [1.0, 1.0, 1.0]) == 16777218.0), &
+              "a product is rounded once")
 
   call truevec_context_create(padded, ctx)
   call expect(truevec_sum(tie, ctx, stat) == 16777218.0, "a context")

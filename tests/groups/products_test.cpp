@@ -19,7 +19,7 @@ double noise(Bits seed, std::int64_t line, std::int64_t term) {
 }
 
 /// Data of every kind that leaves doubt. Both factors take the same kind.
-constexpr int entry_kinds = 9;
+constexpr int entry_kinds = 11;
 Entries entries_of(int kind, Bits seed, Type type) {
   const int reach = format(type).highest - 4;
   return [=](std::int64_t line, std::int64_t term) -> double {
@@ -43,6 +43,12 @@ Entries entries_of(int kind, Bits seed, Type type) {
         return std::ldexp(x, static_cast<int>(noise(seed, line, -1) * (reach + 20)));
       case 8:
         return other > 0.998 ? NAN : other < -0.995 ? x * INFINITY : x;
+      case 9: {  // A band, as in a kernel matrix, so that most outputs are far below their lines.
+        const auto away = static_cast<int>(std::abs(term % 40 - line % 40));
+        return std::ldexp(x, -away * (reach / 30 + 1));
+      }
+      case 10:  // The later terms are far greater than the first.
+        return term < 20 ? x * 0x1p-9 : x;
       default:
         return x;
     }
@@ -164,16 +170,35 @@ TEST_P(Products, EveryKindOfData) {
 TEST_P(Products, WholeTilesInDoubt) {
   if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
   for (Bits seed = 0; seed < 4 * Bits{entry_kinds} && !HasFailure(); ++seed) {
-    expect_right(drawn(seed, on_device() ? 100 : 30, 32, on_device() ? 120 : 30), seed);
+    expect_right(drawn(seed, on_device() ? 70 : 30, 32, on_device() ? 66 : 30), seed);
   }
 }
 
-TEST_P(Products, LongLinesThatBlocksShare) {
-  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend shares a tile";
-  for (Bits seed = 0; seed < 2 * Bits{entry_kinds} && !HasFailure(); ++seed) {
-    expect_right(drawn(seed, 70, 256 + 37 * static_cast<std::int64_t>(seed), 14), seed);
+TEST_P(Products, LongLinesInChunksAndParts) {
+  if (!has_tiles()) GTEST_SKIP() << "this backend has no tiles";
+  for (Bits seed = 0; seed < 4 * Bits{entry_kinds} && !HasFailure(); ++seed) {
+    expect_right(drawn(seed, 34, 256 + 21 * static_cast<std::int64_t>(seed), 9), seed);
   }
   for (const std::int64_t terms : {70'001, 203'000}) expect_right(drawn(0, 3, terms, 2), 0);
+}
+
+/// Enough tiles that each warp has several chunks. Only some of them are fit for quick sums.
+TEST_P(Products, QuickAndCarefulChunks) {
+  if (GetParam() != "cuda") GTEST_SKIP() << "only this backend has quick sums";
+  for (const Type type : real_types) {
+    const auto entries = [](Bits seed) -> Entries {
+      return [=](std::int64_t line, std::int64_t term) {
+        const double x = noise(seed, line, term);
+        return term / 300 == 20 ? std::round(4 * x) : term == 41'000 ? 512 * x : x;
+      };
+    };
+    Multiplication product{Op::dot, type, sum_type(type), 2, 80'000, 8, entries(1), entries(2)};
+    for (const Tiles tiles : {Tiles::small, Tiles::large}) {
+      product.probe.tiles = tiles;
+      product.turned = tiles == Tiles::small ? 2 : 0;
+      EXPECT_EQ(wrong_outputs(context(), product), 0U) << name(type);
+    }
+  }
 }
 
 TEST_P(Products, TileEdges) {
@@ -189,7 +214,7 @@ TEST_P(Products, TileEdges) {
   }
   for (const int threads : {1, 5}) {
     const ThreadCount count(threads);
-    expect_right(drawn(9, 257, 9, 241), 9);
+    expect_right(drawn(entry_kinds, 257, 9, 241), entry_kinds);
   }
 }
 
@@ -264,7 +289,7 @@ TEST_P(Products, MalformedSparse) {
 
 /// The sum is 1 + 2^-24 - 64 u, just below a rounding boundary, and then 125 terms of nearly u
 /// each, which take it above. Added in turn, every one of those is lost.
-TEST_P(Products, TheBoundOfOneLevelIsNeeded) {
+TEST_P(Products, TheBoundOfPlainSumsIsNeeded) {
   if (on_device()) GTEST_SKIP() << "only a processor bounds its tiles in advance";
   const auto line = [](std::array<double, 4> values) {
     return [=](std::int64_t, std::int64_t term) { return values[std::min<std::int64_t>(term, 3)]; };
@@ -280,8 +305,8 @@ TEST_P(Products, TheBoundOfOneLevelIsNeeded) {
   expect_sparse_bound_needed(product, 0.125);
 }
 
-/// A tie, broken by a term that the last of three levels loses.
-TEST_P(Products, TheBoundOfSlicesIsNeeded) {
+/// A tie, broken by a term that two words lose.
+TEST_P(Products, TheBoundOfTwoWordsIsNeeded) {
   if (on_device()) GTEST_SKIP() << "only a processor bounds its tiles in advance";
   const Entries a = [](std::int64_t, std::int64_t term) {
     return std::array{1.0, 0x1p-53, 0x1p-100}[term];
@@ -299,7 +324,7 @@ TEST_P(Products, TheBoundOfSlicesIsNeeded) {
 /// Too few leave most outputs to the later levels, and more than are needed leave none.
 TEST_P(Products, EveryCountOfModuli) {
   if (GetParam() != "cuda") GTEST_SKIP() << "only this backend has residues";
-  for (Bits seed = 0; seed < 180 && !HasFailure(); ++seed) {
+  for (Bits seed = 0; seed < 20 * Bits{entry_kinds} && !HasFailure(); ++seed) {
     Multiplication product = drawn(seed, 9, 40 + static_cast<std::int64_t>(seed), 35);
     product.probe.tiles = seed % 7 == 0 ? Tiles::portable_residues : Tiles::residues;
     product.probe.moduli =

@@ -126,6 +126,46 @@ TEST_P(FromC, BadArgumentsGiveACodeAndAMessage) {
   EXPECT_EQ(none, nullptr);
 }
 
+TEST_P(FromC, MultipliesMatrices) {
+  // By rows, a is (1e30, 1, -1e30) and (1, 2, 3). By columns, b is (1, 5, 1) and (0, 1, 0).
+  const tv::Buffer<float> a = placed<float>({1e30F, 1, -1e30F, 1, 2, 3});
+  const tv::Buffer<float> b = placed<float>({1, 5, 1, 0, 1, 0});
+  const tv::Buffer<std::int32_t> offsets = placed<std::int32_t>({0, 3, 4});
+  const tv::Buffer<std::int32_t> columns = placed<std::int32_t>({0, 1, 2, 1});
+  tv::Buffer<float> out = placed<float>({9, 9, 9, 9});
+  const auto results = [&] {
+    EXPECT_EQ(truevec_context_synchronize(c), TRUEVEC_OK);
+    std::array<float, 4> found{};
+    tv::copy(context(), out, found);
+    return found;
+  };
+  const auto dense = [&](std::int64_t k, const float* left) {
+    return truevec_matmul_f32(c, 2, 2, k, left, 3, 1, b.data(), 1, 3, out.data(), 2, 1, 0,
+                              memory());
+  };
+  EXPECT_EQ(dense(3, a.data()), TRUEVEC_OK);
+  EXPECT_EQ(results(), (std::array<float, 4>{5, 1, 14, 2}));
+  EXPECT_EQ(truevec_csr_matmul_f32(c, 2, 2, 3, 4, offsets.data(), columns.data(), a.data(),
+                                   b.data(), 1, 3, out.data(), 2, 1, 1, memory()),
+            TRUEVEC_OK);
+  EXPECT_EQ(dense(-3, a.data()), TRUEVEC_INVALID_ARGUMENT);
+  EXPECT_EQ(dense(3, nullptr), TRUEVEC_INVALID_ARGUMENT);
+  EXPECT_EQ(results(), (std::array<float, 4>{10, 2, 19, 3}));
+
+  const double values[] = {2, 3};
+  const std::int64_t rows[] = {0, 2};
+  std::int64_t places[] = {1, 0};
+  double product = 0;
+  const auto sparse = [&] {
+    return truevec_csr64_matmul_f64(c, 1, 1, 2, 2, rows, places, values, values, 1, 1, &product, 1,
+                                    1, 0, TRUEVEC_HOST);
+  };
+  EXPECT_EQ(sparse(), TRUEVEC_OK);
+  places[1] = 2;
+  EXPECT_EQ(sparse(), TRUEVEC_INVALID_ARGUMENT);
+  EXPECT_EQ(product, 12);
+}
+
 TRUEVEC_TEST_ON_EXACT_BACKENDS(FromC);
 
 }  // namespace

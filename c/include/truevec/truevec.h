@@ -131,6 +131,44 @@ int truevec_argmax_f32(truevec_context* context, int64_t n, const float* x, int6
 int truevec_argmax_f64(truevec_context* context, int64_t n, const double* x, int64_t x_stride,
                        truevec_memory memory, int64_t* result);
 
+/* c = a b, for a of m by k and b of k by n. If `add` is not 0, what c holds is one more term of
+ * each exact sum. Element (i, j) of a is a[i * a_row_stride + j * a_column_stride], so either order
+ * in memory, or a transpose, is a choice of strides. In device memory the call is only queued. */
+int truevec_matmul_f32(truevec_context* context, int64_t m, int64_t n, int64_t k, const float* a,
+                       int64_t a_row_stride, int64_t a_column_stride, const float* b,
+                       int64_t b_row_stride, int64_t b_column_stride, float* c,
+                       int64_t c_row_stride, int64_t c_column_stride, int add,
+                       truevec_memory memory);
+int truevec_matmul_f64(truevec_context* context, int64_t m, int64_t n, int64_t k, const double* a,
+                       int64_t a_row_stride, int64_t a_column_stride, const double* b,
+                       int64_t b_row_stride, int64_t b_column_stride, double* c,
+                       int64_t c_row_stride, int64_t c_column_stride, int add,
+                       truevec_memory memory);
+
+/* The same for a sparse a in compressed rows, which count from 0. Row i has the entries from
+ * offsets[i] up to offsets[i + 1]; its columns may be unsorted and repeated. A bad index in device
+ * memory is reported by the next call that waits, and c is then not to be used. */
+int truevec_csr_matmul_f32(truevec_context* context, int64_t m, int64_t n, int64_t k,
+                           int64_t entries, const int32_t* offsets, const int32_t* columns,
+                           const float* values, const float* b, int64_t b_row_stride,
+                           int64_t b_column_stride, float* c, int64_t c_row_stride,
+                           int64_t c_column_stride, int add, truevec_memory memory);
+int truevec_csr_matmul_f64(truevec_context* context, int64_t m, int64_t n, int64_t k,
+                           int64_t entries, const int32_t* offsets, const int32_t* columns,
+                           const double* values, const double* b, int64_t b_row_stride,
+                           int64_t b_column_stride, double* c, int64_t c_row_stride,
+                           int64_t c_column_stride, int add, truevec_memory memory);
+int truevec_csr64_matmul_f32(truevec_context* context, int64_t m, int64_t n, int64_t k,
+                             int64_t entries, const int64_t* offsets, const int64_t* columns,
+                             const float* values, const float* b, int64_t b_row_stride,
+                             int64_t b_column_stride, float* c, int64_t c_row_stride,
+                             int64_t c_column_stride, int add, truevec_memory memory);
+int truevec_csr64_matmul_f64(truevec_context* context, int64_t m, int64_t n, int64_t k,
+                             int64_t entries, const int64_t* offsets, const int64_t* columns,
+                             const double* values, const double* b, int64_t b_row_stride,
+                             int64_t b_column_stride, double* c, int64_t c_row_stride,
+                             int64_t c_column_stride, int add, truevec_memory memory);
+
 /* A sum of floats, doubles and their products that is kept without rounding. It starts as
  * TRUEVEC_ACCUMULATOR_ZERO, which is all zero bytes, and may be copied. It can be an OpenMP
  * `reduction(+ : ...)` variable. */
