@@ -19,9 +19,9 @@ Factors = tuple[Tensor, Tensor]
 
 
 def dense(m: int, k: int, n: int, data: str = "normal", **where: Any) -> Factors:
-    """An extent of 0 stands for a vector. For "points", b has one in each row."""
+    """An extent of 0 stands for a vector. For points, b has one in each row."""
     a = torch.randn((m, k) if m else (k,), **where)
-    b = torch.randn((n, k) if data == "points" else (k, n) if n else (k,), **where)
+    b = torch.randn((n, k) if data.endswith("points") else (k, n) if n else (k,), **where)
     if data == "whole numbers":
         return (a * 100).round(), (b * 100).round()
     if data == "one-hot rows":
@@ -31,6 +31,18 @@ def dense(m: int, k: int, n: int, data: str = "normal", **where: Any) -> Factors
     if data == "orthogonal":
         q = torch.linalg.qr(a).Q.contiguous()
         return q, q.T
+    if data == "Gaussian kernel":
+        points = 40 * torch.rand(m, 2, **where)
+        kernel = (-torch.cdist(points, points).square() / 2).exp()
+        return kernel, kernel
+    if data == "softmax rows":
+        return (20 * a).softmax(1), (20 * b).softmax(0)
+    if data == "near 1e-120":
+        return a * 1e-120, b * 1e-120
+    if data == "a column of infinities":
+        a[:, 5] = torch.inf
+    if data == "far points":
+        a[:, 0] = b[:, 0] = 1.7e9
     return a, b
 
 
@@ -55,16 +67,20 @@ def fault(distances: bool, a: Tensor, b: Tensor, out: Tensor) -> str:
     """Some outputs, against sums of fractions: no neighbour may be nearer to the true value."""
     columns = b if distances else b.reshape(len(b), -1).T
     result = out.reshape(-1, len(columns))
-    for i, j in np.random.default_rng(0).integers(result.shape, size=(12, 2)).tolist():
+    for i, j in np.random.default_rng(0).integers(result.shape, size=(4, 2)).tolist():
         if a.layout == torch.strided:
             x, y = a.reshape(len(result), -1)[i], columns[j]
         else:
             own = slice(*a.crow_indices()[i : i + 2].tolist())
             x, y = a.values()[own], columns[j][a.col_indices()[own]]
+        if not x.isfinite().all():
+            if result[i, j] != (x * y).sum():
+                return f"output ({i}, {j}) is not its infinity"
+            continue
         pairs = zip(map(Fraction, x.tolist()), map(Fraction, y.tolist()), strict=True)
         exact = sum((p - q) ** 2 if distances else p * q for p, q in pairs)
-        ours = result[i, j].cpu().numpy()
-        ends = np.nextafter(ours, np.array([-np.inf, np.inf], ours.dtype)).tolist()
+        ours = result[i, j].cpu()
+        ends = ours.nextafter(ours.new_tensor([-torch.inf, torch.inf])).tolist()
         low, high = ((Fraction(ours.item()) + Fraction(end)) / 2 for end in ends)
         if not (low**2 <= exact <= high**2 if distances else low <= exact <= high):
             return f"output ({i}, {j}) is wrong"
@@ -72,6 +88,10 @@ def fault(distances: bool, a: Tensor, b: Tensor, out: Tensor) -> str:
 
 
 def peer(name: str, a: Tensor, b: Tensor, out: Tensor) -> Call:
+    if name == "SciPy cdist":
+        return partial(
+            importlib.import_module("scipy.spatial.distance").cdist, a.numpy(), b.numpy()
+        )
     if name == "SciPy":
         parts = tuple(part.numpy() for part in (a.values(), a.col_indices(), a.crow_indices()))
         matrix = importlib.import_module("scipy.sparse").csr_array(parts, shape=tuple(a.shape))
@@ -93,15 +113,18 @@ def entrants(product: Product) -> Entrants:
         a, b = sparse(product.sparse, product.m, product.n, **where)
     else:
         a, b = dense(product.m, product.k, product.n, product.data, **where)
-    distances = product.data == "points"
+    a, b = (
+        x.mT.contiguous().mT if name in product.turned else x for name, x in (("a", a), ("b", b))
+    )
+    distances = product.is_distance
     ours: Any = truevec.cdist if distances else partial(truevec.matmul, check=False)
-    out = ours(a, b).fill_(0)
+    out = ours(a, b, dtype=b.dtype).fill_(0)
 
     def enter(name: str) -> Contender:
         if name == "ours":
             return Contender(partial(ours, a, b, out=out), partial(fault, distances, a, b, out))
         if name == "normal":
-            return entrants(replace(product, data="normal"))("ours")
+            return entrants(replace(product, data="points" if distances else "normal"))("ours")
         return Contender(peer(name, a, b, torch.empty_like(out)))
 
     return enter

@@ -156,19 +156,55 @@ def cpu_keys(dtype: str) -> Targets:
             yield Work(op, (10**7,), keys="uniform", groups=groups), {"pandas": 1.0}
 
 
+def by_type(dtype: str, limits: tuple[float, float, float]) -> float:
+    """The limit for float32, bfloat16 or float64. float16 may take a sixth longer than bfloat16."""
+    single, short, double = limits
+    return {"float32": single, "bfloat16": short, "float16": short * 7 / 6, "float64": double}[
+        dtype
+    ]
+
+
 def products(dtype: str) -> Targets:
-    single = dtype == "float32"
-    for product in (Product(16384, 16384, 0), Product(0, 16384, 16384)):
-        yield product, {"cuBLAS": 1.05}
-    for shape in ((2048, 2048, 2048), (4096, 4096, 4096), (8192, 768, 8192)):
-        yield Product(*shape), {"cuBLAS": 1.3 if single else 8}
-    if single:
-        yield Product(1024, 1024, 1024), {"cuBLAS": 1.6}
-        yield Product(16, 4096, 4096), {"cuBLAS": 1.5}
-        for kind in ("whole numbers", "one-hot rows", "half zeros", "orthogonal"):
-            yield Product(2048, 2048, 2048, kind), {"normal": 10 if kind == "orthogonal" else 1.5}
+    for shape, limits in (
+        ((8192, 8192, 8192), (0.6, 5.5, 1.25)),
+        ((4096, 4096, 4096), (0.6, 5.5, 1.25)),
+        ((2048, 2048, 2048), (0.75, 6.5, 1.6)),
+        ((1024, 1024, 1024), (1.1, 6, 2.5)),
+        ((8192, 768, 3072), (0.9, 7, 1.8)),
+    ):
+        if dtype != "float16" or shape[0] == 4096:
+            yield Product(*shape), {"cuBLAS": by_type(dtype, limits)}
+    if dtype == "float32":
+        for turned in ("a", "b", "ab"):
+            yield Product(4096, 4096, 4096, turned=turned), {"cuBLAS": 0.6}
+        yield Product(4001, 3999, 4003), {"cuBLAS": 0.6}
         for shape in ((4096, 4096, 4096), (8192, 768, 8192)):
             yield Product(*shape, "points"), {"torch.cdist": 1.3}
+
+
+def small_products(dtype: str) -> Targets:
+    for side in (64, 128, 256, 512):
+        yield Product(side, side, side), {"cuBLAS": by_type(dtype, (2, 3, 4))}
+
+
+def narrow_products(dtype: str) -> Targets:
+    for turned in ("", "b"):
+        yield Product(0, 16384, 16384, turned=turned), {"cuBLAS": by_type(dtype, (1.1, 1.15, 1.1))}
+        for m in (2, 8, 16, 32, 64, 128):
+            limit = by_type(dtype, (1.1, 1.3, 3) if m <= 16 else (1.5, 6, 5))
+            yield Product(m, 4096, 8192, turned=turned), {"cuBLAS": limit}
+
+
+def hard_products(dtype: str, side: int = 2048, far_below: float = 20) -> Targets:
+    single = dtype == "float32"
+    kinds = dict.fromkeys(("Gaussian kernel", "softmax rows"), 3 if single else far_below)
+    if single:
+        kinds |= dict.fromkeys(("whole numbers", "one-hot rows", "half zeros"), 1.5)
+        kinds |= {"orthogonal": 10, "far points": 3}
+    else:
+        kinds |= {"near 1e-120": 1.5, "a column of infinities": 3}
+    for kind, limit in kinds.items():
+        yield Product(side, side, side, kind), {"normal": limit}
 
 
 def sparse(dtype: str) -> Targets:
@@ -181,7 +217,7 @@ def products_between(dtype: str) -> Targets:
     sides = (3, 12, 50, 130, 700, 3001, 70_000)
     for m, k, n in itertools.product(sides, sides[1:-1], sides):
         if m >= n and 2**23 < m * k * n < 2**35 and m * n < 2**28:
-            yield Product(m, k, n), {"cuBLAS": CLIFF if dtype == "float32" else 8 * CLIFF}
+            yield Product(m, k, n), {"cuBLAS": CLIFF if dtype == "float32" else 2 * CLIFF}
     for side in sides[1:4] if dtype == "float32" else ():
         yield Product(side, 20_000, side), {"cuBLAS": CLIFF}
     for kind, n in itertools.product(("stencil", "graph"), (2, 5, 12, 33, 200)):
@@ -191,6 +227,15 @@ def products_between(dtype: str) -> Targets:
 def cpu_products(dtype: str) -> Targets:
     if dtype == "float32":
         yield Product(1024, 1024, 1024), {"OpenBLAS": 3.5}
+        for m, turned in itertools.product((1, 2, 4, 8), ("", "b")):
+            yield Product(m, 4096, 4096, turned=turned), {"OpenBLAS": 4}
+    else:
+        yield Product(1000, 4, 1000), {"OpenBLAS": 10}
+        yield Product(50, 20_000, 50, turned="a"), {"OpenBLAS": 8}
+        yield Product(512, 512, 512), {"OpenBLAS": 6}
+    for centres in (8, 20, 100):
+        yield Product(20_000, 3, centres, "points"), {"SciPy cdist": 2}
+    yield from hard_products(dtype, 512, 6)
     for kind in ("stencil", "graph"):
         yield Product(2**18, 2**18, 0, sparse=kind), {"SciPy": 2}
 
@@ -277,10 +322,13 @@ GROUPS = [
             keys,
             rows,
             cumsum,
-            products,
             sparse,
         )
     ),
+    Group(products, "gpu", ("float32", "bfloat16", "float16", "float64")),
+    Group(small_products, "gpu", ("float32", "bfloat16", "float64")),
+    Group(narrow_products, "gpu", ("float32", "bfloat16", "float64")),
+    Group(hard_products, "gpu"),
     Group(streams, "gpu", ("float32",), by_wall_clock=True),
     Group(calls, "gpu", ("float32", "bfloat16"), by_wall_clock=True),
     Group(between, "cliffs"),

@@ -69,19 +69,23 @@ class Product(Case):
     n: int
     data: str = "normal"
     sparse: str = ""
+    # Which factors are stored by columns: "a", "b" or "ab".
+    turned: str = ""
 
     def __str__(self) -> str:
-        name = (
-            f"sparse {self.sparse}"
-            if self.sparse
-            else "cdist"
-            if self.data == "points"
-            else "matmul"
-        )
-        data = "" if self.data in ("normal", "points") else f" {self.data}"
-        return (
-            f"{name} {self.dtype.replace('float', 'f')} {self.m or 1}x{self.k}x{self.n or 1}{data}"
-        )
+        name = "cdist" if self.is_distance else "matmul"
+        words = [
+            f"sparse {self.sparse}" if self.sparse else name,
+            self.dtype.replace("float", "f"),
+            f"{self.m or 1}x{self.k}x{self.n or 1}",
+            "" if self.data in ("normal", "points") else self.data,
+            self.turned and f"{self.turned} turned",
+        ]
+        return " ".join(filter(None, words))
+
+    @property
+    def is_distance(self) -> bool:
+        return self.data.endswith("points")
 
 
 @dataclass(frozen=True)

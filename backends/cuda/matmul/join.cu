@@ -60,8 +60,7 @@ __device__ void join_rows(const MatmulJob& product, const ResidueJob& job, int c
 
   const unsigned end = ::min(first_row + warp_rows, m);
   const auto* sums = reinterpret_cast<const unsigned*>(job.sums);
-#pragma unroll 1
-  for (unsigned row = first_row + lane % 8; row < end; row += 8) {
+  if (const unsigned row = first_row + lane % 8; row < end) {
 #pragma unroll 1
     for (int i = lane / 8; i < count; i += 4) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(

@@ -46,8 +46,8 @@ __global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? 3 : 2)
   const int count = *job.doubts.moduli;
   const LineReader reader(product, blockIdx.x / job.steps, 8);
   const int step = blockIdx.x % job.steps;
-  if (!reader.exists) return;
-  const Line line = job.lines[reader.number(product)];
+  // Zeros fill the last strip.
+  const Line line = reader.exists ? job.lines[reader.number(product)] : Line{};
   Compute<T> x[LineReader::terms];
   reader.read<T>(product, job.first_step + step, x);
   if (count == 0) return;
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(LineReader::threads, sizeof(T) < 8 ? 3 : 2)
   const unsigned pitch =
       product.batches * ResiduePlan::strips(product, reader.side) * job.steps * sizeof(Brick);
   ScaledLine& scaled = job.scaled[reader.number(product)];
-  if (step == 0 && reader.member == 0) {
+  if (step == 0 && reader.member == 0 && reader.exists) {
     scaled.greatest = scaler.greatest(line) * product.probe.bound_scale;
     scaled.exponent = scaler.exponent();
   }

@@ -22,6 +22,13 @@ bool is_fine(const MatmulJob& product) {
   return product.job.type == Type::f64 || product.job.epilogue.is_fine();
 }
 
+/// Whether a direct tile can copy four of its elements at once.
+bool is_aligned(const Factor& factor) {
+  return reinterpret_cast<std::uintptr_t>(factor.data) % 16 == 0 &&
+         (factor.term_stride == 1 ? factor.line_stride : factor.term_stride | factor.lines) % 4 ==
+             0;
+}
+
 /// Of one term of one output, in careful sums or in quick ones.
 double direct_term_time(const MatmulJob& product, bool quick = false) {
   if (is_distance(product)) return is_fine(product) ? 1.8 : 0.5;
@@ -55,8 +62,9 @@ ProductCosts costs_of(const MatmulJob& product, bool quick) {
   const double least = 6.0 * 256 * 256 / static_cast<double>(product.batches);
   const double tiles =
       std::max(padded(m, 256) * padded(n, 256), least) * (terms + 128) * int8_term_time;
+  const bool aligned = is_aligned(product.factor[m > n ? 0 : 1]);
   const double direct = padded(std::max(m, n), 32) * padded(std::min(m, n), 4) *
-                        (k * direct_term_time(product, quick) + 4);
+                        (k * direct_term_time(product, quick) * (quick && !aligned ? 1.6 : 1) + 4);
   return {(std::max(tiles, bytes * byte_time) + bytes * byte_time) / (m * n), direct / (m * n),
           k * retry_term_time(product) + 20'000};
 }
@@ -82,10 +90,7 @@ bool suits_direct(const MatmulJob& product) {
   // Otherwise most of a tile would be padding, or most of its lanes idle.
   if (fewer == 1) {
     // A reduction has quicker loads for wide elements that are not aligned.
-    const Factor& matrix = product.factor[product.factor[0].lines == 1 ? 1 : 0];
-    const bool aligned =
-        reinterpret_cast<std::uintptr_t>(matrix.data) % 16 == 0 &&
-        (matrix.term_stride == 1 ? matrix.line_stride : matrix.term_stride | more) % 4 == 0;
+    const bool aligned = is_aligned(product.factor[product.factor[0].lines == 1 ? 1 : 0]);
     return more >= 32 && product.terms >= 128 && !is_distance(product) &&
            product.job.outputs() * product.terms >= 1 << 20 &&
            (aligned || size_of(product.job.type) == 2);
@@ -143,7 +148,8 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
   const auto most_parts = static_cast<std::int64_t>(std::sqrt(static_cast<double>(k) / 128));
   std::int64_t parts = std::max<std::int64_t>(std::min(resident / tiles, most_parts), 1);
   // Long tiles would leave most of the GPU idle in their last wave.
-  if (tiles > resident) parts = std::max<std::int64_t>(std::min(8 * resident / tiles, k / 2048), 1);
+  if (tiles > resident && plan.sums == Sums::thin)
+    parts = std::max<std::int64_t>(std::min(8 * resident / tiles, k / 2048), 1);
   plan.warp_terms = static_cast<int>(divide_up(k, parts * plan.share * 16) * 16);
   plan.parts = static_cast<int>(divide_up(k, std::int64_t{plan.share} * plan.warp_terms));
   // What residues leave is no data for quick sums. Those leave a few `float` results to retry,
@@ -202,16 +208,14 @@ ResiduePlan plan_residues(const Gpu& gpu, const MatmulJob& panel, const DirectPl
       panel.batches * (ResiduePlan::line_blocks(panel, 0) + ResiduePlan::line_blocks(panel, 1));
   // A part that is too short to repay merging it has under two bricks.
   const std::int64_t parts = std::min(12 * std::int64_t{gpu.multiprocessors} / blocks, steps / 2);
-  // The join is one full wave, or else many.
   const std::int64_t rows =
-      divide_up(ResiduePlan::plane_bytes(panel) / Brick::side,
-                gpu.multiprocessors * (is_fine(panel) || is_distance(panel) ? 15 : 23));
+      ResiduePlan::plane_bytes(panel) / Brick::side / (std::int64_t{40} * gpu.multiprocessors);
   return {
       gpu.compute_major == 9 && panel.probe.tiles != Tiles::portable_residues,
       most_moduli_of(panel),
       static_cast<int>(divide_up(steps, divide_up(steps, longest))),
       static_cast<int>(std::max<std::int64_t>(parts, 1)),
-      static_cast<int>(rows <= 16 ? rows : 12),
+      static_cast<int>(std::clamp<std::int64_t>(rows, 1, 8)),
       costs_of(panel, false),
       static_cast<unsigned>(32 * direct.lines * direct_term_time(panel) / retry_term_time(panel))};
 }

@@ -75,7 +75,7 @@ struct ResiduePlan {
   /// The bricks of a line that are packed and multiplied at a time.
   int chunk_steps;
   int survey_parts;
-  /// That each warp of the join takes.
+  /// That each warp of the join takes: at most 8.
   int join_rows;
   ProductCosts costs;
   /// With more outputs in doubt, a whole direct tile is quicker than each of them alone.
@@ -85,7 +85,7 @@ struct ResiduePlan {
     return divide_up(product.factor[side].lines, Brick::side);
   }
   TRUEVEC_PORTABLE static std::int64_t line_blocks(const MatmulJob& product, int side) {
-    return divide_up(product.factor[side].lines, block_lines);
+    return strips(product, side) * (Brick::side / block_lines);
   }
   /// Of the outputs' residues for one modulus, whose rows are padded to whole strips.
   TRUEVEC_PORTABLE static std::int64_t plane_bytes(const MatmulJob& product) {
