@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/cpu/map/map.hpp"
+#include "backends/cpu/reduce/reduce.hpp"
 #include "backends/cpu/reduce/vector.hpp"
 #include "core/ops/visit.hpp"
 
@@ -89,6 +90,34 @@ TEST_P(NarrowerVectors, ReduceToTheSameBits) {
         return written;
       };
       EXPECT_EQ(result(GetParam()), result(best_simd())) << row.name;
+    }
+  });
+}
+
+TEST_P(NarrowerVectors, MultiplyToTheSameBits) {
+  for_each_type([](Type type, RawView x, RawView y) {
+    if (!is_real(type)) return;
+    // Lines overlap, so that 29 by 37 of them have several chunks.
+    const Axis outer[] = {{29, {101, 0, 37}}, {37, {0, 1, 1}}};
+    const Axis inner[] = {{300, {1, 15, 0}}};
+    for (const Op op : {Op::dot, Op::distance}) {
+      const auto result = [&](Simd simd) {
+        std::vector<std::uint64_t> out(std::size_t{29} * 37);
+        ReduceJob job{};
+        job.op = op;
+        job.type = type;
+        job.x = x.data;
+        job.y = y.data;
+        job.out = out.data();
+        job.epilogue = {op, facts(type).sum, {}, false, Form::rounded};
+        job.by = By::axes;
+        job.groups = 1;
+        job.outer = make_walk(outer, Pace::inputs);
+        job.inner = make_walk(inner, Pace::inputs);
+        matmul_on_host(as_matmul(job).value(), {}, simd);
+        return out;
+      };
+      EXPECT_EQ(result(GetParam()), result(best_simd())) << name(op);
     }
   });
 }
