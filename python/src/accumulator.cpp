@@ -34,8 +34,8 @@ nb::bytearray new_state(std::string_view dtype) {
   return nb::bytearray(zeros.data(), state_size(type_named(dtype, "the accumulator")));
 }
 
-void accumulate(std::string_view dtype, nb::bytearray state, std::string_view name, nb::handle x,
-                nb::handle y, BackendName backend) {
+void accumulate(std::string_view dtype, const nb::bytearray& state, std::string_view name,
+                nb::handle x, nb::handle y, BackendName backend) {
   const Type type = state_type(dtype, state);
   const detail::Operation& reduction = named(detail::reductions, name);
   Call call = read_inputs(reduction, x, y, type == Type::f64);
@@ -62,7 +62,7 @@ void accumulate(std::string_view dtype, nb::bytearray state, std::string_view na
   detail::merge_accumulations(type, words_of(state), piece.data());
 }
 
-void merge(std::string_view dtype, nb::bytearray state, const nb::bytearray& other) {
+void merge(std::string_view dtype, const nb::bytearray& state, const nb::bytearray& other) {
   state_type(dtype, other);
   detail::merge_accumulations(state_type(dtype, state), words_of(state), words_of(other));
 }

@@ -35,8 +35,9 @@ TEST(Heading, NeverSwallowsABadRow) {
       const std::string row = io::concat(bad, wide ? "," : "", wide ? bad : "", '\n');
       const std::string good = wide ? "1.5,2\n" : "1.5\n";
       const std::string names = wide ? "a,b\n" : "a\n";
-      EXPECT_TRUE(contains(refusal_of("a.csv", row + good), "a.csv: line 1: ")) << row;
-      EXPECT_TRUE(contains(refusal_of("a.csv", names + row + good), "a.csv: line 2: ")) << row;
+      const std::string rows = row + good;
+      EXPECT_TRUE(contains(refusal_of("a.csv", rows), "a.csv: line 1: ")) << row;
+      EXPECT_TRUE(contains(refusal_of("a.csv", names + rows), "a.csv: line 2: ")) << row;
     }
   }
   EXPECT_TRUE(contains(refusal_of("a.csv", "v\nfive\n1"), "line 2: 'five' is not a number"));

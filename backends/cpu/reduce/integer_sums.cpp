@@ -35,7 +35,8 @@ class IntegerSums final : public TileState {
   }
 
   void add(const Band& band) override {
-    if ((short_rows_ += band.rows) > most_short) settle();
+    short_rows_ += band.rows;
+    if (short_rows_ > most_short) settle();
     with_vectors(simd_, [&](auto /*width*/) {
       const int columns = band.columns;
       const int slot = band.slot;
