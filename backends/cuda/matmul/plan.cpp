@@ -45,8 +45,8 @@ double retry_term_time(const MatmulJob& product) {
 }
 
 int most_moduli_of(const MatmulJob& product) {
-  if (product.job.type == Type::f64) return most_moduli;
-  return product.job.epilogue.size == 2 && !is_distance(product) ? 12 : 18;
+  if (product.job.type == Type::f64 || is_distance(product)) return most_moduli;
+  return product.job.epilogue.size == 2 ? 12 : 18;
 }
 
 ProductCosts costs_of(const MatmulJob& product, bool quick) {
@@ -152,13 +152,13 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
     parts = std::max<std::int64_t>(std::min(8 * resident / tiles, k / 2048), 1);
   plan.warp_terms = static_cast<int>(divide_up(k, parts * plan.share * 16) * 16);
   plan.parts = static_cast<int>(divide_up(k, std::int64_t{plan.share} * plan.warp_terms));
-  // What residues leave is no data for quick sums. Those leave a few `float` results to retry,
-  // which is too long a wait for a small product, or for one that goes at the speed of memory
-  // anyway.
-  const bool retries = plan.sums != Sums::plain && product.job.epilogue.type == Type::f32;
+  // What residues leave is no data for quick sums. Those leave a few outputs to retry, which is too
+  // long a wait for a small product, or for one that goes at the speed of memory anyway.
+  const std::int64_t least_work = product.job.epilogue.size == 2 ? 100'000'000 : 400'000'000;
   const bool pays =
-      tiles * 32 * plan.lines * k > 400'000'000 && (narrow > 8 || product.job.type != Type::f32);
-  plan.quick = !after_residues && (!retries || pays || asked != Tiles::where_they_pay);
+      tiles * 32 * plan.lines * k > least_work && (narrow > 8 || product.job.type != Type::f32);
+  plan.quick =
+      !after_residues && (plan.sums == Sums::plain || pays || asked != Tiles::where_they_pay);
   plan.part_bytes = sum_bytes * 32 * plan.lines;
   plan.grid = {std::min(tiles * plan.parts, resident * (after_residues ? 1 : 1024)),
                DirectPlan::threads, shared_bytes(plan.sums)};
