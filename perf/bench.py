@@ -17,7 +17,6 @@ import math
 import re
 import sys
 import time
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -80,7 +79,6 @@ def main() -> int:
     chosen = {group: rows for group in groups if (rows := list(chosen_targets(group, options)))}
     if not chosen:
         parser.error("no row's name matches --only")
-    warnings.filterwarnings("ignore", "Mean of empty slice|Sparse")
     worker = Worker(options.timeout)
     hardware = worker.call(machine)
     if "no GPU" in hardware and any(rows[0][0].device == "cuda" for rows in chosen.values()):

@@ -46,6 +46,9 @@ MODES: dict[str, Callable[[], Any]] = {
 
 
 def entrants(step: Step) -> Entrants:
+    # What earlier rows left in PyTorch's cache would crowd out the scratch memory.
+    torch.cuda.empty_cache()
+    torch.manual_seed(0)
     with torch.device("cuda"):
         model, loss_of = {"GCN": gcn, "GPT-2": gpt2}[step.model]()
 

@@ -159,9 +159,12 @@ def cpu_keys(dtype: str) -> Targets:
 def by_type(dtype: str, limits: tuple[float, float, float]) -> float:
     """The limit for float32, bfloat16 or float64. float16 may take a sixth longer than bfloat16."""
     single, short, double = limits
-    return {"float32": single, "bfloat16": short, "float16": short * 7 / 6, "float64": double}[
-        dtype
-    ]
+    return {
+        "float32": single,
+        "bfloat16": short,
+        "float16": round(short * 7 / 6, 1),
+        "float64": double,
+    }[dtype]
 
 
 def products(dtype: str) -> Targets:

@@ -1,9 +1,10 @@
 """Runs calls in a child process, so that a crash, a hang or a GPU fault costs only its own row.
 
-The child is forked, which saves importing PyTorch again. So the parent must never touch the GPU.
+The child is not forked, since truevec would then keep to one thread.
 """
 
 import multiprocessing
+import warnings
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -29,8 +30,8 @@ def _is_gpu_sound() -> bool:
     return True
 
 
-def _serve(pipe: Connection, parents_end: Connection) -> None:
-    parents_end.close()
+def _serve(pipe: Connection) -> None:
+    warnings.filterwarnings("ignore", "Mean of empty slice|Sparse")
     while True:
         try:
             function, arguments = pipe.recv()
@@ -49,9 +50,9 @@ class Worker:
 
     def call(self, function: Callable[..., Value], *arguments: Any) -> Value:
         if self._child is None:
-            context = multiprocessing.get_context("fork")
+            context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
-            self._child = context.Process(target=_serve, args=(theirs, self._pipe), daemon=True)
+            self._child = context.Process(target=_serve, args=(theirs,), daemon=True)
             self._child.start()
             theirs.close()
         self._pipe.send((function, arguments))

@@ -83,6 +83,8 @@ def test_malformed_scipy_matrix():
     matrix.indices[1] = 3
     with pytest.raises(IndexError, match=r"columns\[1\] is 3"):
         truevec.matmul(matrix, np.ones(3))
+    with pytest.raises(IndexError, match="row index that is out of range"):
+        truevec.matmul(matrix.T, np.ones(3))
 
 
 @pytest.mark.filterwarnings("ignore:Sparse")
