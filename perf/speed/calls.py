@@ -26,7 +26,18 @@ def by_xsum(x: Any) -> Any:
     return xsum.xsum_round(total)
 
 
+def of_complex(call: WholeCall) -> Entrants:
+    parts = np.random.default_rng(0).standard_normal((2, 2 * call.size), np.dtype(call.dtype))
+    x, y = parts.view(np.result_type(parts, 1j))
+    turned = (y * -1j).view(call.dtype)
+    right = complex(truevec.dot(parts[0], parts[1]), truevec.dot(parts[0], turned))
+    ours = judged(partial(truevec.vdot, x, y), right.__eq__)
+    return lambda name: ours if name == "ours" else Contender(partial(np.vdot, x, y))
+
+
 def on_host(call: WholeCall) -> Entrants:
+    if call.op == "vdot":
+        return of_complex(call)
     x = np.random.default_rng(0).uniform(-1, 1, call.size)
 
     def enter(name: str) -> Contender:

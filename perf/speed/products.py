@@ -87,15 +87,26 @@ def fault(distances: bool, a: Tensor, b: Tensor, out: Tensor) -> str:
     return ""
 
 
+def for_scipy(a: Tensor) -> Any:
+    parts = tuple(part.numpy() for part in (a.values(), a.col_indices(), a.crow_indices()))
+    return importlib.import_module("scipy.sparse").csr_array(parts, shape=tuple(a.shape))
+
+
+def by_columns(a: Tensor, b: Tensor) -> Entrants:
+    matrix, x, out = for_scipy(a).tocsc(), b.numpy(), b.new_zeros(len(a))
+    ours = Contender(
+        partial(truevec.matmul, matrix, x, out=out.numpy()), partial(fault, False, a, b, out)
+    )
+    return lambda name: ours if name == "ours" else Contender(partial(matrix.dot, x))
+
+
 def peer(name: str, a: Tensor, b: Tensor, out: Tensor) -> Call:
     if name == "SciPy cdist":
         return partial(
             importlib.import_module("scipy.spatial.distance").cdist, a.numpy(), b.numpy()
         )
     if name == "SciPy":
-        parts = tuple(part.numpy() for part in (a.values(), a.col_indices(), a.crow_indices()))
-        matrix = importlib.import_module("scipy.sparse").csr_array(parts, shape=tuple(a.shape))
-        return partial(matrix.dot, b.numpy())
+        return partial(for_scipy(a).dot, b.numpy())
     if name == "OpenBLAS":
         return partial(np.matmul, a.numpy(), b.numpy(), out=out.numpy())
     return {
@@ -111,6 +122,8 @@ def entrants(product: Product) -> Entrants:
     where = {"device": product.device, "dtype": getattr(torch, product.dtype)}
     if product.sparse:
         a, b = sparse(product.sparse, product.m, product.n, **where)
+        if product.turned:
+            return by_columns(a, b)
     else:
         a, b = dense(product.m, product.k, product.n, product.data, **where)
     a, b = (

@@ -241,6 +241,8 @@ def cpu_products(dtype: str) -> Targets:
     yield from hard_products(dtype, 512, 6)
     for kind in ("stencil", "graph"):
         yield Product(2**18, 2**18, 0, sparse=kind), {"SciPy": 2}
+        yield Product(2**18, 2**18, 0, sparse=kind, turned="a"), {"SciPy": 6}
+    yield WholeCall("vdot", 10**6), {"numpy": 6}
 
 
 def streams(dtype: str) -> Targets:

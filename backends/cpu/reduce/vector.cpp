@@ -5,6 +5,7 @@
 
 #include "backends/cpu/reduce/block_sum.hpp"
 #include "backends/cpu/reduce/bounded_reduce.hpp"
+#include "core/host/tallies.hpp"
 #include "core/ops/reducers.hpp"
 #include "core/ops/strided.hpp"
 
@@ -15,12 +16,16 @@ namespace {
 template <class T>
 class BlockReader {
  public:
-  explicit BlockReader(const RawView& view) : array_(view) {}
+  BlockReader(const RawView& view, Simd simd) : array_(view), simd_(simd) {}
 
   const T* read(std::int64_t first, int count) {
     if (array_.stride == 1 && count % lane_count == 0) return &array_[first];
     if (array_.stride == 1) {
       std::copy_n(&array_[first], count, copy_);
+    } else if (std::is_floating_point_v<T> && array_.stride == 2) {
+      // A part of complex numbers.
+      for_slots(count, simd_,
+                [from = &array_[first], to = copy_](std::int64_t i) { to[i] = from[2 * i]; });
     } else {
       for (int i = 0; i < count; ++i) copy_[i] = array_[first + i];
     }
@@ -32,6 +37,7 @@ class BlockReader {
 
  private:
   Strided<const T> array_;
+  Simd simd_;
   alignas(64) T copy_[block_size];
 };
 
@@ -158,8 +164,8 @@ template <Reducer R>
 auto reduce_slice(const RawView& x_view, const RawView& y_view, Slice slice, Simd simd) {
   using T = typename R::Element;
   BlockTaker<R> taker(simd);
-  BlockReader<T> xs(x_view);
-  BlockReader<T> ys(y_view);
+  BlockReader<T> xs(x_view, simd);
+  BlockReader<T> ys(y_view, simd);
   for_each_part(slice, std::int64_t{1} << 24, [&](Slice part) {
     for (std::int64_t first = part.first, end = first + part.count; first < end;
          first += block_size) {
