@@ -67,7 +67,7 @@ def fault(distances: bool, a: Tensor, b: Tensor, out: Tensor) -> str:
     """Some outputs, against sums of fractions: no neighbour may be nearer to the true value."""
     columns = b if distances else b.reshape(len(b), -1).T
     result = out.reshape(-1, len(columns))
-    for i, j in np.random.default_rng(0).integers(result.shape, size=(4, 2)).tolist():
+    for i, j in np.random.default_rng(0).integers(result.shape, size=(12, 2)).tolist():
         if a.layout == torch.strided:
             x, y = a.reshape(len(result), -1)[i], columns[j]
         else:
