@@ -19,6 +19,9 @@ struct ExchangeTable {
 // Set together, when the first tensor comes, and held until the process ends.
 const ExchangeTable* table = nullptr;
 nb::handle tensor_type;
+nb::handle parameter_type;
+nb::handle is_excluded;
+nb::handle autograd_key;
 nb::handle requires_grad;
 nb::handle is_neg;
 nb::handle increment_version;
@@ -30,10 +33,12 @@ nb::handle untyped_storage;
 nb::handle storage_address;
 nb::handle storage_size;
 
-void recognise(nb::handle type) {
-  if (std::string_view(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_name) != "Tensor") return;
+void recognise(nb::handle given) {
+  const std::string_view name = reinterpret_cast<PyTypeObject*>(given.ptr())->tp_name;
+  if (name != "Tensor" && name != "Parameter") return;
   const nb::object torch = nb::borrow(PyDict_GetItemString(PyImport_GetModuleDict(), "torch"));
-  if (!torch.is_valid() || !type.is(nb::getattr(torch, "Tensor", nb::none()))) return;
+  if (!torch.is_valid()) return;
+  const nb::object type = nb::getattr(torch, "Tensor", nb::none());
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") == 0) return;
   const auto* offered =
@@ -51,15 +56,21 @@ void recognise(nb::handle type) {
   untyped_storage = nb::getattr(type, "untyped_storage").release();
   storage_address = nb::getattr(torch.attr("UntypedStorage"), "data_ptr").release();
   storage_size = nb::getattr(torch.attr("UntypedStorage"), "nbytes").release();
+  is_excluded = nb::getattr(torch.attr("_C"), "_dispatch_tls_is_dispatch_key_excluded").release();
+  autograd_key =
+      nb::getattr(torch.attr("_C").attr("DispatchKey"), "AutogradFunctionality").release();
+  parameter_type = nb::getattr(torch.attr("nn"), "Parameter").release();
   tensor_type = type.inc_ref();
   table = offered;
 }
 
-/// Whether PyTorch may be recording or differentiating what is done with the tensor.
+/// Whether PyTorch may be recording or differentiating what is done with the tensor. Inside a
+/// kernel of its dispatcher, autograd has already done its part.
 bool is_watched(nb::handle tensor) {
-  return invoke(has_torch_function, tensor).is(Py_True) ||
-         nb::getattr(tensor, requires_grad).is(Py_True) || invoke(is_tracing).is(Py_True) ||
-         nb::cast<int>(nb::getattr(forward_ad, current_level)) >= 0;
+  if (invoke(has_torch_function, tensor).is(Py_True) || invoke(is_tracing).is(Py_True)) return true;
+  return (nb::getattr(tensor, requires_grad).is(Py_True) ||
+          nb::cast<int>(nb::getattr(forward_ad, current_level)) >= 0) &&
+         !invoke(is_excluded, autograd_key).is(Py_True);
 }
 
 /// The address after the last element. PyTorch has no negative strides.
@@ -85,7 +96,8 @@ std::optional<nb::dlpack::dltensor> describe_stored(nb::handle array) {
 
 std::optional<nb::dlpack::dltensor> describe(nb::handle array) {
   if (table == nullptr) recognise(array.type());
-  if (!array.type().is(tensor_type) || is_watched(array) || invoke(is_neg, array).is(Py_True)) {
+  const bool is_plain = array.type().is(tensor_type) || array.type().is(parameter_type);
+  if (!is_plain || is_watched(array) || invoke(is_neg, array).is(Py_True)) {
     return std::nullopt;
   }
   try {

@@ -29,7 +29,11 @@ def check_tensor(x: Any, name: str) -> None:
     torch = sys.modules["torch"]
     if is_traced(torch):
         raise TypeError(f"{name} is being traced, and the trace would not record truevec's work")
-    if x.requires_grad and torch.is_grad_enabled():
+    # Inside a kernel of PyTorch's dispatcher, the gradients have been seen to.
+    below = torch._C._dispatch_tls_is_dispatch_key_excluded(
+        torch._C.DispatchKey.AutogradFunctionality
+    )
+    if x.requires_grad and torch.is_grad_enabled() and not below:
         raise ValueError(
             f"{name} requires gradients, which truevec does not compute; pass {name}.detach()"
         )
@@ -39,5 +43,5 @@ def check_tensor(x: Any, name: str) -> None:
         raise TypeError(f"{name} has layout {x.layout}; truevec takes dense tensors")
     if not is_stored(x):
         raise TypeError(f"{name} is a {type(x).__name__} with no storage for its elements")
-    if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+    if not below and torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
         raise TypeError(f"{name} is a dual tensor, and truevec would drop its tangent")

@@ -225,17 +225,10 @@ def test_optimisers_give_one_result_in_both_forms(name, device):
 @pytest.mark.parametrize(
     ("call", "name", "reason"),
     [
-        (torch.sin, "aten.sin.default", "does not replace"),
-        (lambda x: x.double().exp(), "aten.exp.default", "float64"),
-        (lambda x: x**0.3, "aten.pow.Tensor_Scalar", "exponents"),
-        (lambda x: x.long().cos(), "aten.cos.default", "does not replace"),
-        (
-            lambda x: F.conv1d(x[None], x[None, None]),
-            "aten.convolution.default",
-            "does not replace",
-        ),
-        (lambda x: torch.randperm(3), "aten.randperm.default", "random numbers"),
-        (lambda x: torch._foreach_sin_([x]), "aten.sin_.default", "does not replace"),
+        (torch.special.airy_ai, "aten.special_airy_ai.default", "does not replace"),
+        (lambda x: x.cfloat().exp(), "aten.exp.default", "complex"),
+        (lambda x: x.long().i0(), "aten.i0.default", "does not replace"),
+        (lambda x: torch._foreach_lgamma_([x]), "aten.lgamma_.default", "does not replace"),
     ],
 )
 def test_what_is_not_covered_is_named(call, name, reason):
@@ -282,7 +275,7 @@ def test_leaving_restores_pytorch():
     with tt.exact(), tt.exact():
         assert (torch.arange(5) // 2).sum() + torch.ones(2).mean() == 5
     assert torch.backends.cuda.flash_sdp_enabled()
-    assert torch.zeros(()).sin() == 0
+    assert torch.zeros(()).i0() > 0
 
 
 @pytest.mark.parametrize("name", ["var", "std", "var_mean"])

@@ -1,8 +1,8 @@
 """Exact sums for PyTorch.
 
-`exact()` makes an unchanged model give the same bits on any CPU or GPU. The functions here are the
-same sums one at a time: they take PyTorch's argument names, keep the input's dtype, and work with
-autograd, `torch.compile`, `vmap` and CUDA graphs. Their gradients are exact sums too.
+`enable()` or `exact()` makes an unchanged model give the same bits on any CPU or GPU. The functions
+here are the same sums one at a time: they take PyTorch's argument names, keep the input's dtype,
+and work with autograd, `torch.compile`, `vmap` and CUDA graphs. Their gradients are exact sums too.
 """
 
 from truevec.torch._distributed import all_reduce, all_reduce_hook
@@ -25,7 +25,8 @@ from truevec.torch._functions import (
     sum,
     var,
 )
-from truevec.torch._mode import NotExactError, exact
+from truevec.torch._mode import disable, enable, exact
+from truevec.torch._mode.state import NotExactError
 
 __all__ = [
     "NotExactError",
@@ -37,8 +38,10 @@ __all__ = [
     "argmin",
     "cdist",
     "cumsum",
+    "disable",
     "distance",
     "dot",
+    "enable",
     "exact",
     "global_norm",
     "index_add",

@@ -10,7 +10,7 @@ from torch import Tensor
 import truevec
 from truevec.torch import _kernels
 from truevec.torch._mode.pointwise import divide, scaled
-from truevec.torch._mode.table import real, replaces, require, wide
+from truevec.torch._mode.table import native, real, replaces, require, wide
 
 aten = torch.ops.aten
 
@@ -29,7 +29,9 @@ def add_at(x: Tensor, places: Tensor, values: Tensor) -> Tensor:
 def last_writes(size: int, places: Tensor) -> Tensor:
     """For each write, the number of the last one to the same place."""
     turns = torch.arange(places.numel(), device=places.device)
-    return turns.new_zeros(size).scatter_reduce(0, places.reshape(-1), turns, "amax")[places]
+    return native(turns.new_zeros(size).scatter_reduce_, 0, places.reshape(-1), turns, "amax")[
+        places
+    ]
 
 
 def used_part(source: Tensor, index: Tensor) -> Tensor:
@@ -65,7 +67,10 @@ def scatter_reduce(
 ) -> Tensor:
     if reduce in ("amin", "amax"):
         # Only the sign of a zero could depend on the order, and adding zero settles it.
-        return real(x).scatter_reduce(dim, index, source, reduce, include_self=include_self) + 0
+        return (
+            native(real(x).scatter_reduce, dim, index, source, reduce, include_self=include_self)
+            + 0
+        )
     require(reduce in ("sum", "mean"), f"truevec does not replace reduce={reduce!r}")
     start = x if include_self else x.scatter(dim, index, 0)
     totals = scatter_add(real(start), dim, index, source)
@@ -90,13 +95,15 @@ def scatter(
             x, dim, index, source if isinstance(source, Tensor) else x.new_full(index.shape, source)
         )
     last = last_writes(x.numel(), places_in(x).gather(dim, index))
-    return x.scatter(dim, index, used_part(source, index).take(last))
+    return native(x.scatter, dim, index, used_part(source, index).take(last))
 
 
 @replaces("index_copy")
 def index_copy(x: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     require(x.dim() > 0 and source.dim() > 0 and index.shape == (source.shape[dim],))
-    return x.index_copy(dim, index, source.index_select(dim, last_writes(x.shape[dim], index)))
+    return native(
+        x.index_copy, dim, index, source.index_select(dim, last_writes(x.shape[dim], index))
+    )
 
 
 def puts_each_once(
@@ -121,7 +128,7 @@ def index_put(
     values = broadcast(values.to(x.device), places.shape)
     if accumulate:
         return add_at(x, places, values)
-    return aten.index_put(x, indices, values.take(last_writes(x.numel(), places)))
+    return native(aten.index_put, x, indices, values.take(last_writes(x.numel(), places)))
 
 
 def broadcast(values: Tensor, shape: Any) -> Tensor:

@@ -1,7 +1,9 @@
-"""The operations that need no replacement. Their in-place forms count too, and so do all views."""
+"""The operations that need no row of their own. Views need none either."""
+
+from truevec.torch._mode.table import decomposes, keeps
 
 # These move, choose or compare values, or make them without arithmetic.
-SAME_EVERYWHERE = frozenset(
+keeps(
     """
     _local_scalar_dense _to_copy _unsafe_view _unsafe_index cat clone constant_pad_nd copy
     diag_embed diagonal_backward diagonal_scatter embedding flip gather index index_fill
@@ -12,7 +14,7 @@ SAME_EVERYWHERE = frozenset(
 
     empty empty_like empty_permuted empty_strided eye fill full full_like new_empty
     new_empty_strided new_full new_ones new_zeros ones ones_like scalar_tensor zero zeros zeros_like
-    _efficientzerotensor
+    _efficientzerotensor arange
 
     _assert_async _assert_tensor_metadata _is_all_true _is_any_true all any bucketize count_nonzero
     eq equal ge gt is_pinned is_same_size isin isinf isnan isneginf isposinf le logical_and
@@ -23,14 +25,19 @@ SAME_EVERYWHERE = frozenset(
     _coalesced _nnz _sparse_coo_tensor_with_dims_and_tensors dense_dim is_coalesced sparse_dim
     sparse_compressed_tensor
 
+    truevec:: prims:: profiler:: _indices _values _dimI _dimV is_set_to _has_same_storage_numel
+    _new_zeros_with_same_feature_meta _lazy_clone _pin_memory _reshape_copy _assert_scalar
+    _linalg_check_errors _foreach_copy _foreach_zero from_file sparse_coo_tensor
+    _sparse_coo_tensor_with_dims _validate_compressed_sparse_indices resize_as _resize_output
+
     c10d::_allgather_base c10d::allgather c10d::alltoall c10d::alltoall_base c10d::barrier
     c10d::broadcast c10d::gather c10d::recv c10d::scatter c10d::send
-    """.split()  # noqa: SIM905
+    """
 )
 
 # PyTorch's own decompositions of these do the same on every device, and end in operations that are
 # replaced or listed above.
-DECOMPOSED = frozenset(
+decomposes(
     """
     elu elu_backward gelu gelu_backward glu glu_backward hardsigmoid hardsigmoid_backward hardswish
     hardswish_backward hardtanh hardtanh_backward leaky_relu leaky_relu_backward
@@ -42,5 +49,5 @@ DECOMPOSED = frozenset(
     nll_loss_forward smooth_l1_loss smooth_l1_loss_backward xlogy
 
     logsumexp trace
-    """.split()  # noqa: SIM905
+    """
 )

@@ -1,17 +1,17 @@
 """Softmax and the norms. Their own decompositions would take more passes over memory."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import truevec
-from truevec.torch import _functions, _kernels
-from truevec.torch._mode.pointwise import divide, exp, log, log1p, maximum, rsqrt
+from truevec.torch import _kernels
+from truevec.torch._mode.pointwise import divide, exp, log, rsqrt
 from truevec.torch._mode.reductions import dot_along, reduce
-from truevec.torch._mode.table import COMPOSITES, replaces, require, wide
+from truevec.torch._mode.table import composes, replaces, while_on, wide
 
 
 def greatest(x: Tensor, dim: int) -> Tensor:
@@ -110,18 +110,7 @@ def layer_norm_backward(
     return tuple(results)
 
 
-@replaces("binary_cross_entropy")
-def binary_cross_entropy(
-    x: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = 1
-) -> Tensor:
-    """Its decomposition would let a probability outside [0, 1] pass."""
-    p, t = wide(x), wide(target)
-    require(x.shape == target.shape and ((p >= 0) & (p <= 1) & (t >= 0) & (t <= 1)).all())
-    loss = (t - 1) * maximum(log1p(-p), -100) - t * maximum(log(p), -100)
-    loss = loss if weight is None else loss * wide(weight)
-    return (reduce("mean" if reduction == 1 else "sum", loss) if reduction else loss).to(x.dtype)
-
-
+@composes("rms_norm")
 def rms_norm(
     input: Tensor,
     normalized_shape: Sequence[int],
@@ -134,10 +123,7 @@ def rms_norm(
     return (y if weight is None else y * weight).to(input.dtype)
 
 
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, *args: Any, **kwargs: Any) -> Tensor:
-    return _functions.cdist(x1, x2) if p == 2 else torch.ops.aten._cdist_forward(x1, x2, p, None)
-
-
-COMPOSITES.update(
-    {torch.rms_norm: rms_norm, torch.nn.functional.rms_norm: rms_norm, torch.cdist: cdist}
-)
+@while_on
+def attention_by_its_parts() -> Iterator[None]:
+    with sdpa_kernel(SDPBackend.MATH):
+        yield

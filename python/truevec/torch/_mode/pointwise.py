@@ -12,7 +12,7 @@ from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND as Promotion
 from torch._prims_common import elementwise_dtypes
 
 import truevec
-from truevec.torch._mode.table import Function, Uncovered, never, real, replaces, require
+from truevec.torch._mode.table import Function, Uncovered, native, real, replaces, require
 
 
 def is_float32(x: Any) -> bool:
@@ -22,7 +22,7 @@ def is_float32(x: Any) -> bool:
 
 
 def pointwise(
-    *names: str, to_real: bool = False, unless: Callable[..., bool] = never
+    *names: str, to_real: bool = False, unless: Callable[..., bool] | None = None
 ) -> Callable[[Function], Function]:
     """The replacement gets its tensors as one dtype, float32 or float64. With `to_real`, integers
     give reals."""
@@ -37,7 +37,7 @@ def pointwise(
                 *(real(x, dtype) if isinstance(x, Tensor) else x for x in args), **kwargs
             ).to(result)
 
-        replaces(*names, unless=unless)(promoted)
+        replaces(*names, unless=unless, casts=True)(promoted)
         return function
 
     return register
@@ -185,15 +185,13 @@ def clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
     return x if max is None else minimum(x, max)
 
 
-@replaces("arange")
-def arange(*bounds: Any, **options: Any) -> Tensor:
-    result = torch.arange(*bounds, **options)
-    start, _, step = (*bounds, 1)[:3] if len(bounds) > 1 else (0, 0, 1)
-    if not result.is_floating_point():
-        return result
-    return (torch.arange(len(result), device=result.device).double() * step + start).to(
-        result.dtype
-    )
+@replaces("arange.start_out")
+def arange(start: Any, end: Any, step: Any = 1, *, out: Tensor) -> Tensor:
+    native(torch.arange, start, end, step, out=out)
+    if out.is_floating_point():
+        turns = torch.arange(out.numel(), device=out.device).view(out.shape)
+        out.copy_(turns.double() * step + start)
+    return out
 
 
 @replaces("abs", "sgn", unless=lambda x: not x.is_complex())

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 import truevec
-from truevec.torch import _kernels
+from truevec.torch import _functions, _kernels
 from truevec.torch._mode.pointwise import scaled
 from truevec.torch._mode.reductions import dot_along
-from truevec.torch._mode.table import REALS, real, replaces, require, wide
+from truevec.torch._mode.table import REALS, composes, native, real, replaces, require, wide
 
 
 def product(ranks: tuple[int, int], a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -22,7 +22,11 @@ def product(ranks: tuple[int, int], a: Tensor, b: Tensor, bias: Tensor | None = 
     if ranks == (1, 1):
         require(a.shape == b.shape)
         return dot_along(real(a), real(b), 0, False)
-    return _kernels.matmul(a, real(b), None if bias is None else real(bias))
+    return _kernels.matmul(
+        a if a.layout is torch.strided else a.detach(),
+        real(b),
+        None if bias is None else real(bias),
+    )
 
 
 def added_product(
@@ -81,16 +85,28 @@ def coalesce(x: Tensor) -> Tensor:
     )
 
 
-def has_no_repeats(x: Tensor, *args: Any, **kwargs: Any) -> bool:
-    return not x.is_sparse or bool(x.is_coalesced())
-
-
 def after_coalescing(op: Any, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """These operations only move values, once the repeated entries have been added."""
-    return op(coalesce(x), *args, **kwargs)
+    has_repeats = x.is_sparse and x.is_floating_point() and not x.is_coalesced()
+    return native(op, coalesce(x) if has_repeats else x, *args, **kwargs)
 
 
 for name in "_to_dense", "_to_sparse", "_to_sparse_csr", "_to_sparse_csc", "sparse_mask":
-    replaces(name, unless=has_no_repeats)(
-        functools.partial(after_coalescing, getattr(torch.ops.aten, name))
-    )
+    replaces(name)(functools.partial(after_coalescing, getattr(torch.ops.aten, name)))
+
+
+@composes("linear")
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    """PyTorch adds the bias within the product or after it, by the input's layout."""
+    if bias is None or x.dim() == 0 or weight.dim() != 2 or x.layout is not torch.strided:
+        return NotImplemented
+    if x.dim() == 2:
+        return torch.addmm(bias, x, weight.t())
+    rows = x.reshape(x.shape[:-1].numel(), x.shape[-1])
+    return torch.addmm(bias, rows, weight.t()).view(*x.shape[:-1], weight.shape[0])
+
+
+@composes("cdist")
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: int | None = None) -> Any:
+    require(p == 2)
+    return _functions.cdist(x1, x2)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from truevec.torch import _kernels
 from truevec.torch._kernels import Dims, axes_of
-from truevec.torch._mode.table import real, replaces, require
+from truevec.torch._mode.table import native, real, replaces, require
 
 
 def reduce(
@@ -78,8 +78,12 @@ def sort(
     x: Tensor, dim: int = -1, descending: bool = False, *, stable: Any = None
 ) -> tuple[Tensor, Tensor]:
     """Equal values keep their order. Adding zero gives every zero one sign for the comparison."""
-    order = torch.sort(
-        x + 0 if x.is_floating_point() else x, dim=dim, descending=descending, stable=True
+    order = native(
+        torch.sort,
+        x + 0 if x.is_floating_point() else x,
+        dim=dim,
+        descending=descending,
+        stable=True,
     ).indices
     return x.gather(dim, order), order
 

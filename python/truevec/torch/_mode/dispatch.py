@@ -1,0 +1,328 @@
+"""Puts the table's rows, and refusals of everything else, into PyTorch's dispatcher.
+
+They go at the key BackendSelect. Every call of every thread has that key, and it comes after
+autograd, autocast and tensor subclasses, just before the kernel of any device or layout. Most
+operations have nothing there, so ours displace nothing.
+
+Registering takes about 20 ms, so the kernels stay when the mode turns off, and pass their calls on.
+They remove themselves after GRACE such calls, which have then cost a few milliseconds.
+"""
+
+import atexit
+import functools
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch._C import DispatchKey, DispatchKeySet, _is_any_autocast_enabled
+from torch._C._dynamo import eval_frame
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from truevec.torch._mode import forms
+from truevec.torch._mode.state import entered, plain, refuse, thread
+from truevec.torch._mode.table import ROWS, UNCHANGED, Row, Uncovered
+
+Kernel = Callable[..., Any]
+Arguments = tuple[Any, ...]
+Options = dict[str, Any]
+
+GRACE = 1000
+BELOW = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
+ON_CPU = DispatchKeySet(DispatchKey.CPU)
+NUMBERS = frozenset((bool, int, float, complex))
+AUTOGRAD = (DispatchKey.AutogradCPU, DispatchKey.AutogradCUDA)
+IMPLICIT = DispatchKey.CompositeImplicitAutograd
+has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+get_kernel = torch._C._dispatch_get_computed_kernel_for_dispatch_key
+
+EXTRAS: list[Callable[[], Iterator[tuple[str, DispatchKey, Kernel]]]] = []
+"""Sources of kernels for other keys, which take the key set first and check `is_on` themselves."""
+
+
+class Route(NamedTuple):
+    """Where a call goes after our key."""
+
+    keys: DispatchKeySet
+    first: DispatchKey
+    name: str
+    is_meta: bool
+
+
+class Routes(dict[int, Route]):
+    def __missing__(self, bits: int) -> Route:
+        keys = DispatchKeySet.from_raw_repr(bits) & BELOW
+        first = keys.highestPriorityTypeId()
+        self[bits] = Route(keys, first, first.name, first.name.endswith("Meta"))
+        return self[bits]
+
+
+routes = Routes()
+
+
+def is_on() -> bool:
+    if not entered:
+        registry.count_idle_call()
+    return bool(entered) and not thread.is_plain
+
+
+def find(name: str) -> Any:
+    namespace, _, rest = name.partition("::")
+    base, _, overload = rest.partition(".")
+    return getattr(getattr(getattr(torch.ops, namespace), base), overload or "default")
+
+
+def not_compiled(kernel: Kernel) -> Kernel:
+    """Dynamo would otherwise trace a kernel that runs between a compiled function's graphs."""
+    skip = eval_frame._FrameAction.SKIP
+    eval_frame.set_code_exec_strategy(kernel.__code__, eval_frame._FrameExecStrategy(skip, skip))
+    return kernel
+
+
+def as_tensor(number: Any, args: Arguments) -> Tensor:
+    """A tensor that promotes as the number does."""
+    other = next((x for x in args if isinstance(x, Tensor)), torch.tensor(False))
+    dtype = torch.result_type(other, number)
+    keeps_digits = other.dim() > 0 and other.is_floating_point() and dtype.is_floating_point
+    return torch.scalar_tensor(number, dtype=torch.float64 if keeps_digits else dtype)
+
+
+def original(op: Any, factory: Any) -> Kernel:
+    """PyTorch's kernel. It takes the route, the arguments and the options."""
+    if factory is not None:
+        return lambda route, args, kwargs: factory.call_boxed(route.keys, *args, **kwargs)
+    if has_kernel(op.name(), IMPLICIT) and not has_kernel(op.name(), "CPU"):
+        return lambda route, args, kwargs: op._op_dk(IMPLICIT, *args, **kwargs)
+    redispatch, call = op._handle.redispatch_boxed, op._op_dk
+    # A number that C++ has wrapped as a tensor reaches us as a number. Arithmetic takes it back.
+    is_arithmetic = op.namespace == "aten" and torch._C._should_allow_numbers_as_tensors(op._opname)
+    direct = {key for key in ("CPU", "CUDA") if is_arithmetic and has_kernel(op.name(), key)}
+    places = [i for i, each in enumerate(op._schema.arguments) if str(each.type) == "Tensor"]
+
+    def run(route: Route, args: Arguments, kwargs: Options) -> Any:
+        if route.name in direct:
+            return call(route.first, *args, **kwargs)
+        for i in places:
+            if i < len(args) and type(args[i]) in NUMBERS:
+                args = (*args[:i], as_tensor(args[i], args), *args[i + 1 :])
+        return redispatch(route.keys, *args, **kwargs)
+
+    return run
+
+
+def has_reals(values: Any) -> bool:
+    return any(
+        isinstance(x, Tensor) and (x.is_floating_point() or x.is_complex() or x.is_quantized)
+        for x in tree_leaves(values)
+    )
+
+
+def uncovered(
+    op: Any, own: Kernel, route: Route, args: Arguments, kwargs: Options, why: str
+) -> Any:
+    """Integers are the same everywhere, unless they are random. The operation is tried first, on
+    copies if it writes, so that a mistake in its arguments gets its ordinary error."""
+    is_random = torch.Tag.nondeterministic_seeded in op.tags
+    with plain():
+        if op._schema.is_mutable or op.namespace != "aten":
+            if is_random or has_reals((args, kwargs)):
+                try:
+                    refuse(str(op), why)
+                except RuntimeError:
+                    if op.namespace == "aten":
+                        own(route, *tree_map_only(Tensor, torch.clone, (args, kwargs)))
+                    raise
+            return own(route, args, kwargs)
+        result = own(route, args, kwargs)
+    if is_random or has_reals((args, kwargs, result)):
+        refuse(str(op), why)
+    return result
+
+
+def is_meta(kwargs: Options) -> bool:
+    return (device := kwargs.get("device")) is not None and device.type == "meta"
+
+
+def replacing(op: Any, row: Row, function: Kernel, factory: Any) -> Kernel:
+    own, unless = original(op, factory), row.unless
+    outs = {argument.name for argument in op._schema.arguments if argument.is_out}
+    if unless is not None and outs:
+        test = unless
+
+        def unless(*args: Any, **kwargs: Any) -> bool:
+            return test(*args, **{key: kwargs[key] for key in kwargs if key not in outs})
+
+    @not_compiled
+    def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
+        route = routes[keys.raw_repr()]
+        if not entered:
+            registry.count_idle_call()
+        elif not (
+            (unless is not None and unless(*args, **kwargs))
+            or thread.is_plain
+            or route.is_meta
+            or (factory is not None and is_meta(kwargs))
+        ):
+            try:
+                if _is_any_autocast_enabled() and not row.above_autograd:
+                    with torch._C._DisableAutocast():
+                        result = function(*args, **kwargs)
+                else:
+                    result = function(*args, **kwargs)
+                if result is not NotImplemented:
+                    return result
+                why = None
+            except (Uncovered, TypeError, ValueError) as gap:
+                why = str(gap)
+            if why is not None:
+                return uncovered(op, own, route, args, kwargs, why)
+        return own(route, args, kwargs)
+
+    return kernel
+
+
+def one_by_one(op: Any) -> Kernel:
+    """The CPU's kernel of a `_foreach_` operation calls the single one on each tensor."""
+
+    @not_compiled
+    def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
+        below = ON_CPU if is_on() else routes[keys.raw_repr()].keys
+        return op._handle.redispatch_boxed(below, *args, **kwargs)
+
+    return kernel
+
+
+def refusing(name: str, factory: Any) -> Kernel:
+    """Another library's operation is not judged until it is called, when it has all its kernels.
+    If none is for a particular device, it is made of other operations."""
+    own = functools.cache(lambda: original(find(name), factory))
+
+    @not_compiled
+    def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
+        route = routes[keys.raw_repr()]
+        if (
+            not is_on()
+            or route.is_meta
+            or is_meta(kwargs)
+            or not (name.startswith("aten::") or any(has_kernel(name, key) for key in DEVICES))
+        ):
+            return own()(route, args, kwargs)
+        return uncovered(find(name), own(), route, args, kwargs, "truevec does not replace it")
+
+    return kernel
+
+
+DEVICES = ("CPU", "CUDA", "QuantizedCPU", "QuantizedCUDA", "MkldnnCPU", "SparseCPU", "SparseCUDA")
+
+
+def kernels_for(name: str) -> list[tuple[DispatchKey, Kernel]]:
+    short = name.removeprefix("aten::")
+    base = short.partition(".")[0]
+    bare = base if base.endswith("__") else base.removesuffix("_")
+    literal = ROWS.get(short) if short != base else None
+    literal = literal or (ROWS.get(base) if base != bare else None)
+    row = literal or ROWS.get(bare)
+    is_implicit = has_kernel(name, IMPLICIT) and not has_kernel(name, "CPU")
+    if row is None and (bare in UNCHANGED or name.partition("::")[0] + "::" in UNCHANGED):
+        return []
+    if is_implicit and not (row and row.above_autograd):
+        return []
+    factory = get_kernel(name, DispatchKey.BackendSelect) if is_factory(name) else None
+    if row is None and short == name:
+        return [(DispatchKey.BackendSelect, refusing(name, factory))]
+    op = find(name)
+    if literal is None and (torch.Tag.generated in op.tags or op.is_view):
+        return []  # A generated form calls the one that was written by hand.
+    if row is None and (torch.Tag.view_copy in op.tags or torch.Tag.inplace_view in op.tags):
+        return []
+    function = row and forms.form(op, row, literal is not None)
+    if row is None or function is None:
+        is_foreach = short.startswith("_foreach_")
+        return [
+            (DispatchKey.BackendSelect, one_by_one(op) if is_foreach else refusing(name, factory))
+        ]
+    kernel = replacing(op, row, function, factory)
+    return [(key, kernel) for key in (DispatchKey.BackendSelect, *AUTOGRAD[: 2 * is_implicit])]
+
+
+def is_factory(name: str) -> bool:
+    return bool(has_kernel(name, DispatchKey.BackendSelect))
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.libraries: dict[str, Any] = {}
+        self.covered: set[str] = set()
+        self.idle_calls = 0
+        self.of_aten = functools.cache(kernels_for)
+        # A thread may be waiting for the GIL inside a kernel when it is removed, so each is held
+        # until its successor is removed.
+        self.held: list[Any] = []
+        self.retired: list[Any] = []
+
+    def register(self, name: str, key: DispatchKey, kernel: Kernel) -> None:
+        namespace, _, rest = name.partition("::")
+        if namespace not in self.libraries:
+            self.libraries[namespace] = torch._C._dispatch_library("IMPL", namespace, "")
+        self.libraries[namespace].impl(rest, key, kernel, True)
+        self.held.append(get_kernel(name, key))
+
+    def cover(self, names: list[str]) -> None:
+        with self.lock, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+            for name in names:
+                if name not in self.covered:
+                    self.covered.add(name)
+                    source = self.of_aten if name.startswith("aten::") else kernels_for
+                    for key, kernel in source(name):
+                        self.register(name, key, kernel)
+            if "aten::add.Tensor" in names:
+                for extra in EXTRAS:
+                    for entry in extra():
+                        self.register(*entry)
+
+    def install(self) -> None:
+        with self.lock:
+            self.idle_calls = 0
+            if not self.covered:
+                self.cover(torch._C._dispatch_get_all_op_names())
+                torch._ops._get_packet = get_packet
+
+    def remove(self) -> None:
+        with self.lock:
+            if self.covered:
+                torch._ops._get_packet = pytorch_get_packet
+                for library in self.libraries.values():
+                    library.reset()
+                self.retired, self.held, self.libraries, self.covered = self.held, [], {}, set()
+
+    def count_idle_call(self) -> None:
+        self.idle_calls += 1
+        if self.idle_calls > GRACE:
+            with self.lock:
+                if not entered:
+                    self.remove()
+
+
+def get_packet(name: str, module: str) -> Any:
+    """Python's first use of an operation, which a library may have defined since `install`."""
+    packet, overloads = pytorch_get_packet(name, module)
+    if packet is not None and not name.startswith("aten::"):
+        names = [f"{name}.{overload}" if overload else name for overload in overloads]
+        registry.cover(list(filter(torch._C._dispatch_has_kernel, names)))
+    return packet, overloads
+
+
+pytorch_get_packet = torch._ops._get_packet
+registry = Registry()
+# Threads of PyTorch's own must not call Python once it has begun to shut down.
+atexit.register(registry.remove)
+os.register_at_fork(
+    before=registry.lock.acquire,
+    after_in_parent=registry.lock.release,
+    after_in_child=registry.lock._at_fork_reinit,  # type: ignore[attr-defined]
+)
