@@ -1,7 +1,6 @@
-// Accumulators, and their sums over ranks.
+// Accumulators.
 
 #include "c/boundary.hpp"
-#include "truevec/detail/ranks.hpp"
 
 namespace truevec::c {
 namespace {
@@ -71,24 +70,3 @@ int truevec_accumulator_merge(truevec_accumulator* sum, const truevec_accumulato
 
 FOR_TYPE(f32, float)
 FOR_TYPE(f64, double)
-
-int truevec_detail_all_reduce(truevec_accumulator* sums, int64_t count, int rank, int size,
-                              int (*combine)(int64_t* words, int count, int greatest, void* comm),
-                              void* comm) {
-  namespace detail = truevec::detail;
-  return c::guarded([&] {
-    const detail::Ranks ranks{rank, size, [&](std::span<std::int64_t> words, detail::Combine how) {
-                                if (combine(words.data(), static_cast<int>(words.size()),
-                                            how == detail::Combine::max ? 1 : 0, comm) != 0) {
-                                  throw truevec::Error(truevec::ErrorCode::backend_failure,
-                                                       "MPI_Allreduce failed");
-                                }
-                              }};
-    detail::agree(ranks, [&] {
-      if (count < 0) c::refuse("count is " + std::to_string(count) + ", which is negative");
-      if (count > 0) c::required(sums, "sums");
-      return std::vector{count};
-    });
-    if (count > 0) detail::all_reduce(ranks, detail::Type::f64, sums->state, count);
-  });
-}

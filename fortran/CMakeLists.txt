@@ -1,11 +1,13 @@
 # Always static, so that only a program that passes a communicator needs MPI to link.
-add_library(truevec_fortran STATIC truevec.f90 products.cpp serial.cpp)
+add_library(truevec_fortran STATIC truevec.f90 masked.cpp products.cpp serial.cpp)
 add_library(truevec::fortran ALIAS truevec_fortran)
 truevec_target_defaults(truevec_fortran)
 target_link_libraries(truevec_fortran PUBLIC truevec)
 
 include(generics.cmake)
 truevec_write_fortran_generics(${CMAKE_CURRENT_BINARY_DIR}/generics.inc)
+include(masked.cmake)
+truevec_write_fortran_masked(${CMAKE_CURRENT_BINARY_DIR})
 include(products.cmake)
 truevec_write_fortran_products(${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(truevec_fortran PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -15,9 +17,10 @@ file(MAKE_DIRECTORY ${modules})
 set_target_properties(truevec_fortran PROPERTIES
   EXPORT_NAME fortran Fortran_MODULE_DIRECTORY ${modules} UNITY_BUILD OFF)
 target_include_directories(truevec_fortran INTERFACE $<BUILD_INTERFACE:${modules}>)
-# The second flag puts the OpenMP reduction in the module, and needs no library.
+# The second flag puts the OpenMP reduction in the module, and needs no library. The module's
+# hundreds of functions only pass their arguments on, so optimising them would only slow the build.
 target_compile_options(truevec_fortran PRIVATE
-  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-fopenmp-simd;-Wall>")
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-fopenmp-simd;-Wall;-O0>")
 
 # The layout of descriptors is the Fortran compiler's. Its folder has other headers, which a
 # different C++ compiler must not see.

@@ -58,6 +58,20 @@ NdView<const T> view_of(const T& scalar) {
   return {&scalar, detail::PerAxis{}, detail::PerAxis{}};
 }
 
+/// The same for an argument that is written.
+template <class T>
+NdView<T> output_of(const auto& argument) {
+  const NdView<const T> view = view_of<T>(argument);
+  return {const_cast<T*>(view.data()), detail::PerAxis(view.extents()),
+          detail::PerAxis(view.strides())};
+}
+
+/// What an array of results holds after a failure. For indices it is 0.
+template <class T>
+void fill_with_nan(const NdView<T>& results) {
+  c::guarded([&] { fill(context_of(nullptr), std::numeric_limits<T>::quiet_NaN(), results); });
+}
+
 template <class T>
 struct Inputs {
   NdView<const T> x;

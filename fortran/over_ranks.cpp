@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "fortran/entries.hpp"
+#include "fortran/masked.hpp"
 #include "truevec/mpi.hpp"
 #include "truevec/truevec_mpi.h"
 
@@ -20,17 +20,39 @@ MPI_Comm converted(int comm) {
 
 template <class T, class Result>
 Result reduce_over(Op op, const auto* x, const auto* y, const int* comm, const int* correction,
-                   truevec_context* const* ctx, int* stat) {
+                   const CFI_cdesc_t* mask, truevec_context* const* ctx, int* stat) {
   return result_of<Result>(stat, [&] {
     const detail::Ranks ranks = detail::ranks_of(converted(*comm));
     std::optional<Reduction<T, Result>> reduction;
+    std::optional<Masked<T>> masked;
     detail::agree(ranks, [&] {
       reduction.emplace(Reduction<T, Result>{context_of(ctx), {x, y}});
-      return std::vector<std::int64_t>{};
+      if (mask != nullptr) masked.emplace(reduction->in, nullptr, mask);
+      return std::vector<std::int64_t>{mask != nullptr};
     });
-    detail::run(ranks, reduction.value().context, reduction.value().call(op, correction));
+    const auto run = [&](const detail::ReduceCall& call) {
+      detail::run(ranks, reduction.value().context, call);
+    };
+    const detail::ReduceCall call = reduction.value().call(op, correction);
+    if (masked) return masked->template reduce<Result>(op, call.options.correction, run).front();
+    run(call);
     return reduction.value().result;
   });
+}
+
+template <class T>
+void all_reduce(const auto* values, const int* comm, truevec_context* const* ctx, int* stat) {
+  report(c::guarded([&] {
+           MPI_Comm ranks = converted(*comm);
+           detail::agree(detail::ranks_of(ranks), [&] {
+             context_of(ctx);
+             output_of<T>(*values);
+             return std::vector<std::int64_t>{};
+           });
+           const NdView<T> sums = output_of<T>(*values);
+           mpi::all_reduce(context_of(ctx), sums, sums, ranks);
+         }),
+         stat);
 }
 
 }  // namespace
@@ -40,18 +62,29 @@ Result reduce_over(Op op, const auto* x, const auto* y, const int* comm, const i
 // NOLINTBEGIN(bugprone-macro-parentheses): types take none
 #define ENTRY(symbol, op, T, Result, y, correction, first, last)                             \
   Result truevec_f_##symbol##_over(LIST first, const int* comm, truevec_context* const* ctx, \
-                                   int* stat LIST last) {                                    \
-    return f::reduce_over<T, Result>(f::Op::op, x, y, comm, correction, ctx, stat);          \
+                                   int* stat LIST last, const CFI_cdesc_t* mask) {           \
+    return f::reduce_over<T, Result>(f::Op::op, x, y, comm, correction, mask, ctx, stat);    \
   }                                                                                          \
   Result truevec_f_##symbol##_over_integer(LIST first, truevec_context* const* ctx,          \
-                                           int* stat LIST last, const int* comm) {           \
-    return f::reduce_over<T, Result>(f::Op::op, x, y, comm, correction, ctx, stat);          \
+                                           int* stat LIST last, const CFI_cdesc_t* mask,     \
+                                           const int* comm) {                                \
+    return f::reduce_over<T, Result>(f::Op::op, x, y, comm, correction, mask, ctx, stat);    \
+  }
+
+#define ALL_REDUCE(S, T)                                                                          \
+  void truevec_f_all_reduce_##S(const f::S* values, const int* comm, truevec_context* const* ctx, \
+                                int* stat) {                                                      \
+    f::all_reduce<T>(values, comm, ctx, stat);                                                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 
 EVERY_ENTRY
+ALL_REDUCE(f32_array, float)
+ALL_REDUCE(f64_array, double)
+ALL_REDUCE(f32_scalar, float)
+ALL_REDUCE(f64_scalar, double)
 
 void truevec_f_all_reduce_scalar(truevec_accumulator* sum, const int* comm, int* stat) {
   f::report(truevec_accumulator_all_reduce(sum, 1, f::converted(*comm)), stat);

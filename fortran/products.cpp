@@ -41,10 +41,7 @@ std::vector<Index> from_zero(const CFI_cdesc_t& array, const char* name, std::in
 template <class T>
 void multiply(const CFI_cdesc_t& result, int* stat, const auto& work) {
   const int status = c::guarded([&] { work(matrix_of<T>(result)); });
-  if (status != TRUEVEC_OK)
-    c::guarded([&] {
-      fill(context_of(nullptr), std::numeric_limits<T>::quiet_NaN(), matrix_of<T>(result));
-    });
+  if (status != TRUEVEC_OK) fill_with_nan(output_of<T>(result));
   report(status, stat);
 }
 

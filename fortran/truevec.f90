@@ -1,13 +1,14 @@
 ! Exactly rounded sums for Fortran 2018; docs/c-and-fortran.md describes them. The procedures are in
-! serial.cpp, over_ranks.cpp and products.cpp. Names that start with truevec_f_ are internal.
+! serial.cpp, over_ranks.cpp, masked.cpp and products.cpp. Names that start with truevec_f_ are
+! internal.
 
 module truevec
   use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_int, c_int32_t, &
-                                         c_int64_t, c_null_ptr, c_ptr, c_size_t
+                                         c_int64_t, c_null_char, c_null_ptr, c_ptr, c_size_t
   implicit none
   ! Not private by default, which would hide the OpenMP reduction too.
-  private :: c_char, c_double, c_f_pointer, c_float, c_int, c_int32_t, c_int64_t, c_null_ptr, &
-             c_ptr, c_size_t
+  private :: c_char, c_double, c_f_pointer, c_float, c_int, c_int32_t, c_int64_t, c_null_char, &
+             c_null_ptr, c_ptr, c_size_t
 
   type, bind(C) :: truevec_context
     type(c_ptr) :: handle = c_null_ptr
@@ -23,12 +24,25 @@ module truevec
     integer(c_int) :: MPI_VAL
   end type
 
-  ! The reductions, and the accumulator's add, add_product and all_reduce. See generics.cmake.
+  ! The reductions, all_reduce, and the accumulator's procedures on arrays. See generics.cmake.
   include "generics.inc"
+  ! The reductions with dim or mask. See masked.cmake.
+  include "masked_interface.inc"
   ! truevec_matmul. See products.cmake.
   include "products_interface.inc"
 
   interface
+    subroutine truevec_f_masked(name, x, y, r, dim, mask, correction, ctx, stat) bind(C)
+      import
+      character(kind=c_char), intent(in) :: name(*)
+      type(*), intent(in) :: x(..), y(..)
+      type(*), intent(inout) :: r(..)
+      integer(c_int), intent(in), optional :: dim, correction
+      type(*), intent(in), optional :: mask(..)
+      type(truevec_context), intent(in), optional :: ctx
+      integer(c_int), intent(out), optional :: stat
+    end subroutine
+
     subroutine truevec_context_create(backend, ctx, stat) bind(C, name="truevec_f_create")
       import
       character(kind=c_char, len=*), intent(in) :: backend
@@ -62,6 +76,7 @@ module truevec
 
 contains
 
+  include "masked_functions.inc"
   include "products_functions.inc"
 
   ! The message of this thread's last failure.

@@ -10,6 +10,10 @@ add_test(NAME fortran COMMAND fortran_serial_test)
 add_test(NAME fortran_without_stat COMMAND fortran_serial_test fail)
 set_tests_properties(fortran_without_stat PROPERTIES PASS_REGULAR_EXPRESSION "^truevec: .*empty")
 
+add_executable(fortran_masked_test masked_test.f90)
+target_link_libraries(fortran_masked_test PRIVATE fortran_checks)
+add_test(NAME fortran_masked COMMAND fortran_masked_test)
+
 # Calls that the module could only get wrong must not compile.
 foreach(refusal "integer_by_position;no specific function" "assumed_size;no specific function|upper bound")
   list(POP_FRONT refusal name)

@@ -5,7 +5,7 @@ program ranks_test
   use truevec
   implicit none
 
-  real(real64) :: whole(3, 20), ignored
+  real(real64) :: whole(3, 20), shares(3, 2), ignored
   type(truevec_accumulator) :: sums(2)
   type(MPI_Comm) :: comm
   integer :: i, rank, ranks, first, last, stat
@@ -32,6 +32,12 @@ program ranks_test
     call expect(truevec_var(mine, 1, comm=comm%MPI_VAL) == truevec_var(whole, 1), "two integers")
     call expect(truevec_var(mine, comm=comm%MPI_VAL, correction=1) == truevec_var(whole, 1), &
                 "two integers, by name")
+    call expect(truevec_mean(mine, comm, mask=mine > 0) == truevec_mean(whole, whole > 0), "a mask")
+    call expect(truevec_argmin(mine, mask=mine > 0, comm=comm%MPI_VAL) &
+                == truevec_argmin(whole, whole > 0), "an index under a mask")
+    call expect(truevec_min(mine, comm, mask=.false.) == huge(1d0), "the least of nothing")
+    ignored = truevec_sum(mine, comm, stat=stat, mask=int(mine))
+    call expect(stat /= 0 .and. index(truevec_last_error(), "logical") > 0, "a mask of integers")
     call truevec_accumulator_add(sums(1), mine)
     call truevec_accumulator_add_product(sums(2), mine, mine)
   end associate
@@ -44,6 +50,16 @@ program ranks_test
   call truevec_accumulator_add(sums(1), 2.0)
   call truevec_accumulator_all_reduce(sums(1), comm%MPI_VAL)
   call expect(truevec_accumulator_value(sums(1)) == 2 * ranks, "one accumulator")
+
+  shares = 7
+  shares(3:1:-2, 2) = whole(1:2, rank + 1)
+  call truevec_all_reduce(shares(3:1:-2, 2), comm)
+  call expect(all(shares(3:1:-2, 2) == truevec_sum(whole(1:2, :ranks), 2)), "an array's sum")
+  call expect(count(shares == 7) == 4, "the elements round it")
+  call truevec_all_reduce(shares(1, 1), comm%MPI_VAL)
+  call expect(shares(1, 1) == 7 * ranks, "a scalar's sum")
+  call truevec_all_reduce(shares(:merge(1, 2, rank == 1), :), comm, stat=stat)
+  call expect(stat /= 0, "shapes that differ")
 
   ignored = truevec_dot(whole(:, 1), whole(:merge(2, 3, rank == 1), 2), comm, stat=stat)
   call expect(stat /= 0 .and. index(truevec_last_error(), "rank 1") > 0, "one rank's error")

@@ -4,7 +4,7 @@ if(NOT TARGET truevec::mpi)
   return()
 endif()
 
-add_executable(mpi_test errors_test.cpp main.cpp many_test.cpp results_test.cpp)
+add_executable(mpi_test c_test.cpp errors_test.cpp main.cpp many_test.cpp results_test.cpp)
 add_executable(conjugate_gradient
   ${truevec_SOURCE_DIR}/examples/conjugate_gradient/conjugate_gradient.cpp)
 foreach(program mpi_test conjugate_gradient)

@@ -208,10 +208,21 @@ int truevec_accumulator_value_f64(const truevec_accumulator* sum, double* result
 int truevec_accumulator_root_f32(const truevec_accumulator* sum, float* result);
 int truevec_accumulator_root_f64(const truevec_accumulator* sum, double* result);
 
-/* For truevec_mpi.h alone. `combine` replaces words by their sum or maximum over the ranks. */
-int truevec_detail_all_reduce(truevec_accumulator* sums, int64_t count, int rank, int size,
-                              int (*combine)(int64_t* words, int count, int greatest, void* comm),
-                              void* comm);
+/* For truevec_mpi.h alone. `combine` replaces words by their sum or maximum over the ranks, and
+ * `exchange` is MPI_Alltoallv of bytes, with the counts and starts to send and then to receive. */
+typedef struct truevec_detail_ranks {
+  int rank;
+  int size;
+  int (*combine)(int64_t* words, int count, int greatest, void* comm);
+  int (*exchange)(const void* from, void* to, const int* counts, int size, void* comm);
+  void* comm;
+} truevec_detail_ranks;
+
+int truevec_detail_all_reduce_sums(truevec_accumulator* sums, int64_t count,
+                                   const truevec_detail_ranks* ranks);
+int truevec_detail_all_reduce_array(truevec_context* context, int64_t n, int is_double,
+                                    const void* x, int64_t x_stride, void* out, int64_t out_stride,
+                                    truevec_memory memory, const truevec_detail_ranks* ranks);
 int truevec_detail_refuse(const char* message);
 
 #ifdef __cplusplus
