@@ -65,7 +65,7 @@ has_package_lists() { compgen -G '/var/lib/apt/lists/*_Packages*' >/dev/null; }
 build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034
 test_packages=(gfortran pkg-config libgtest-dev libboost-dev libopenmpi-dev openmpi-bin 'libtrilinos-kokkos-dev?'
-  python3-dev python3-venv git dpkg-dev file iproute2)
+  libmpfr-dev python3-dev python3-venv git dpkg-dev file iproute2)
 # Unlike older versions, clang-tidy 22 skips system headers, which makes it three times as fast.
 # shellcheck disable=SC2034
 lint_packages=(git clang-format clang-tidy-22 shellcheck python3-venv)

@@ -16,12 +16,11 @@ std::size_t scratch_bytes(int multiprocessors) { return 1024 + multiprocessors *
 void forget_earlier_error() { static_cast<void>(cudaGetLastError()); }
 
 void map(const cuda::Launch& launch, const MapJob& job) {
-  const std::optional<VectorMap> vector = as_vector(job);
-  if (!vector)
+  if (!as_vector(job))
     throw Error(ErrorCode::invalid_argument,
                 "the cub backend has no elementwise operation on several axes");
   forget_earlier_error();
-  yardstick::launch_map(launch, *vector);
+  yardstick::launch_map(launch, job);
 }
 
 [[noreturn]] void refuse_kind(std::string_view operation, const char* what_there_is) {

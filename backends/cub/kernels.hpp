@@ -7,7 +7,7 @@
 
 namespace truevec::detail::yardstick {
 
-void launch_map(const cuda::Launch& launch, const VectorMap& call);
+void launch_map(const cuda::Launch& launch, const MapJob& job);
 
 // CUB is slow to compile, so the reductions are two files. Each ignores the other's calls.
 void launch_real_sum(const cuda::Launch& launch, const VectorReduce& call);

@@ -3,7 +3,9 @@
 #include <cuda/functional>
 
 #include "backends/cub/kernels.hpp"
+#include "core/ops/functions.hpp"
 #include "core/ops/map.hpp"
+#include "core/ops/random.hpp"
 #include "core/ops/strided.hpp"
 
 namespace truevec::detail::yardstick {
@@ -18,7 +20,18 @@ auto input_pointers(const Inputs<Functor>& in) {
 
 }  // namespace
 
-void launch_map(const cuda::Launch& launch, const VectorMap& call) {
+void launch_map(const cuda::Launch& launch, const MapJob& job) {
+  const auto for_each = [&](std::int64_t items, const auto& work) {
+    cuda::check(cub::DeviceFor::Bulk(items, work, launch.stream), "launch a CUB kernel");
+  };
+  if (facts(job.op).is_function()) return for_each(job.walk.size, FunctionAt{job});
+  if (facts(job.op).is_random()) {
+    return visit_draw(job, [&](auto draw, std::uint64_t start) {
+      const DrawItems work(draw, start, job);
+      for_each(work.items, work);
+    });
+  }
+  const VectorMap call = as_vector(job).value();
   const auto size = call.out.size;
   visit_map(call, [&](auto functor) {
     const MapAt at(functor, call);

@@ -48,7 +48,7 @@ class DeviceBackend final : public Backend {
   void map(Queue queue, const MapJob& job) override {
     const std::optional<VectorMap> vector = as_vector(job);
     enqueue(queue, [&](const Space& space) {
-      vector ? queue_map(space, *vector) : queue_map_nd(space, job);
+      vector&& job.op < arithmetic_end ? queue_map(space, *vector) : queue_map_nd(space, job);
     });
   }
 

@@ -1,9 +1,11 @@
 #pragma once
 
-// Elementwise operations on several axes, with one work item for each element.
+// Arithmetic on several axes, and every function and random job.
 
 #include "backends/kokkos/launch.hpp"
+#include "core/ops/functions.hpp"
 #include "core/ops/map.hpp"
+#include "core/ops/random.hpp"
 #include "core/plan/jobs.hpp"
 
 namespace truevec::detail::kokkos {
@@ -11,7 +13,7 @@ namespace truevec::detail::kokkos {
 /// Choosing the operation costs little beside finding the element, so one kernel has them all.
 template <class T>
 struct MapNdKernel {
-  static constexpr int maps = static_cast<int>(reductions.front().op);
+  static constexpr int maps = static_cast<int>(arithmetic_end);
 
   MapJob job;
   int inputs;
@@ -39,6 +41,14 @@ struct MapNdKernel {
 
 template <class Space>
 void queue_map_nd(const Space& space, const MapJob& job) {
+  if (facts(job.op).is_function())
+    return launch(space, "truevec::function", job.walk.size, FunctionAt{job});
+  if (facts(job.op).is_random()) {
+    return visit_draw(job, [&](auto draw, std::uint64_t start) {
+      const DrawItems work(draw, start, job);
+      launch(space, "truevec::random", work.items, work);
+    });
+  }
   visit_type(job.type, [&]<class T>(T) {
     launch(space, "truevec::map_nd", job.walk.size,
            MapNdKernel<T>{job, facts(job.op).inputs, job.alpha.as<T>(), job.beta.as<T>()});

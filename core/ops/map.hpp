@@ -1,9 +1,9 @@
 #pragma once
 
-// The elementwise operations. Backends see only the functor `Map` and `visit_map`.
+// The elementwise operations of arithmetic. Backends see only the functor `Map` and `visit_map`.
+// The others are in functions.hpp and random.hpp.
 
 #include "core/ops/arithmetic.hpp"
-#include "core/ops/functions.hpp"
 #include "core/ops/visit.hpp"
 #include "core/plan/vectors.hpp"
 
@@ -79,25 +79,8 @@ struct MapFormula<Op::sqrt> : Arithmetic {
   TRUEVEC_PORTABLE static auto apply(auto in) { return std::sqrt(in.x); }
 };
 
-template <>
-struct MapFormula<Op::exp> : Arithmetic {
-  TRUEVEC_PORTABLE static double apply(auto in) { return functions::exp(in.x); }
-};
-
-template <>
-struct MapFormula<Op::log> : Arithmetic {
-  TRUEVEC_PORTABLE static double apply(auto in) { return functions::log(in.x); }
-};
-
-template <>
-struct MapFormula<Op::tanh> : Arithmetic {
-  TRUEVEC_PORTABLE static double apply(auto in) { return functions::tanh(in.x); }
-};
-
-template <>
-struct MapFormula<Op::erf> : Arithmetic {
-  TRUEVEC_PORTABLE static double apply(auto in) { return functions::erf(in.x); }
-};
+/// The operations before this one have a MapFormula.
+inline constexpr Op arithmetic_end = Op::exp;
 
 template <Op Which, class T>
 inline constexpr bool has_map = facts(Which).takes(type_of<T>);
@@ -115,13 +98,8 @@ struct Map {
   /// Arguments past `inputs` are ignored.
   TRUEVEC_PORTABLE T operator()(T x = T{}, T y = T{}) const {
     if constexpr (Formula::arithmetic) {
-      const auto result =
-          Formula::apply(Operands<Compute<T>>{widen(x), widen(y), widen(alpha), widen(beta)});
-      if constexpr (sizeof result > sizeof(Compute<T>)) {
-        return static_cast<T>(result);
-      } else {
-        return narrow<T>(result);
-      }
+      return narrow<T>(
+          Formula::apply(Operands<Compute<T>>{widen(x), widen(y), widen(alpha), widen(beta)}));
     } else {
       return Formula::apply(Operands<T>{x, y, alpha, beta});
     }
@@ -131,7 +109,7 @@ struct Map {
 /// Calls `visitor` with the Map that `call` describes.
 template <class Visitor>
 void visit_map(const VectorMap& call, const Visitor& visitor) {
-  visit_enum<reductions.front().op>(call.op, [&](auto op) {
+  visit_enum<arithmetic_end>(call.op, [&](auto op) {
     visit_type(call.type, [&](auto element) {
       constexpr Op which = decltype(op)::value;
       using T = decltype(element);

@@ -12,7 +12,8 @@
 
 namespace truevec::detail {
 
-/// An elementwise operation. Its axes are sorted by the output's strides.
+/// An elementwise operation. Its axes are sorted by the output's strides. A random one has no
+/// `x`, and its offsets there are the elements' indices in C order.
 struct MapJob {
   Op op;
   Type type;
@@ -24,6 +25,13 @@ struct MapJob {
   Walk walk;
   /// Whether some array is pinned host memory, at the address where kernels see it.
   bool over_link = false;
+
+  /// The `beta` of a piece of the job that begins at this offset in `x`.
+  [[nodiscard]] Scalar beta_from(std::int64_t offset) const {
+    if (!facts(op).is_random()) return beta;
+    const auto start = static_cast<std::uint64_t>(beta.as<std::int64_t>());
+    return Scalar(static_cast<std::int64_t>(start + offset));
+  }
 };
 
 /// Offsets or keys.

@@ -12,10 +12,10 @@ using Marks = SmallVector<bool>;
 
 void check_domain(const Operation& operation, std::string_view called, Type type) {
   if (operation.takes(type)) return;
-  refuse(
-      std::string(called) +
-      (operation.domain == Domain::reals ? " takes reals, not " : " takes f32, f16 or bf16, not ") +
-      std::string(name(type)));
+  const char* const wanted = operation.domain == Domain::reals    ? "reals"
+                             : operation.domain == Domain::floats ? "f32, f16 or bf16"
+                                                                  : "integers";
+  refuse(std::string(called) + " takes " + wanted + ", not " + std::string(name(type)));
 }
 
 AxisList axes_with(std::span<const std::int64_t> shape) {
@@ -175,6 +175,7 @@ MapJob plan(const Backend& backend, const MapCall& call) {
   AxisList axes = axes_with(call.out.extents);
   add_inputs(backend, call, axes, out, true);
   out.set_strides(axes, &Offsets::out);
+  if (facts(call.op).is_random()) number_in_order(axes, &Offsets::x);
 
   MapJob job{call.op,       call.type,  call.x.data, call.y.data,
              call.out.data, call.alpha, call.beta,   {}};

@@ -85,14 +85,15 @@ class Flow {
     for (const Route& route : plan_.in) send(route, chunk);
     if (!plan_.plain_copy || !(x.copied || out.copied)) {
       const Stage stage(backend_, "compute");
+      const std::int64_t x_step = facts(job_.op).is_random() ? 1 : step(x);
       MapJob piece{job_.op,
                    job_.type,
                    for_kernel(x, chunk),
                    for_kernel(plan_.in[1], chunk),
                    for_kernel(out, chunk),
                    job_.alpha,
-                   job_.beta,
-                   {1, chunk.count, {{chunk.count, {step(x), step(plan_.in[1]), step(out)}}}}};
+                   job_.beta_from(chunk.first),
+                   {1, chunk.count, {{chunk.count, {x_step, step(plan_.in[1]), step(out)}}}}};
       for (const Route* route : {&x, &plan_.in[1], &out})
         piece.over_link |= route->on_host && !route->copied;
       backend_.map(queue_at(index), piece);

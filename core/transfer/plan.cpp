@@ -112,6 +112,8 @@ void divide(TransferPlan& plan, int streams, std::size_t budget) {
 }  // namespace
 
 std::optional<TransferPlan> find_routes(Backend& backend, const MapJob& job, const Homes& homes) {
+  // Chunks are runs of the walk, and only along one axis are those runs of indices too.
+  if (facts(job.op).is_random() && job.walk.rank > 1) return std::nullopt;
   TransferPlan plan;
   plan.size = job.walk.size;
   plan.element_size = size_of(job.type);

@@ -144,6 +144,7 @@ void stream(Engine& engine, const MapJob& job, const Homes& homes) {
                  [&](AxisList& axes, Offsets origin) {
                    Staging staging(engine, limit);
                    MapJob block = job;
+                   block.beta = job.beta_from(origin.x);
                    block.x = staging.input(
                        {shifted(job.x, origin.x, job.type), job.type, homes.x, &Offsets::x}, axes);
                    block.y = staging.input(

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from speed.work import DaskMean, Product, Shape, Step, Streamed, Target, WholeCall, Work
+from speed.work import DaskMean, Elementary, Product, Shape, Step, Streamed, Target, WholeCall, Work
 
 Targets = Iterator[Target]
 
@@ -28,6 +28,14 @@ def elementwise(dtype: str) -> Targets:
         for other in ("a row", "a column", "transposed"):
             yield Work("add", shape, other=other), {"torch": 1.0}
         yield Work("copy", shape, view="transposed"), {"torch": 1.0}
+
+
+def functions(dtype: str) -> Targets:
+    names = "exp log tanh erf sin cos tan atan exp2 expm1 log2 log10 log1p rsqrt sigmoid erfinv"
+    for op in (*names.split(), "uniform", "normal"):
+        yield Elementary(op), {"torch": 1.5}
+    for exponent in (None, 2, -0.75):
+        yield Elementary("pow", exponent=exponent), {"torch": 3}
 
 
 def axes(dtype: str) -> Targets:
@@ -334,6 +342,7 @@ GROUPS = [
     Group(small_products, "gpu", ("float32", "bfloat16", "float64")),
     Group(narrow_products, "gpu", ("float32", "bfloat16", "float64")),
     Group(hard_products, "gpu"),
+    Group(functions, "gpu", ("float32",)),
     Group(streams, "gpu", ("float32",), by_wall_clock=True),
     Group(calls, "gpu", ("float32", "bfloat16"), by_wall_clock=True),
     Group(between, "cliffs"),

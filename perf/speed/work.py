@@ -89,6 +89,22 @@ class Product(Case):
 
 
 @dataclass(frozen=True)
+class Elementary(Case):
+    """A function of each element, or random numbers. `pow` takes an array, or else `exponent`."""
+
+    op: str
+    size: int = 2**26
+    exponent: float | None = None
+
+    def __str__(self) -> str:
+        power = "" if self.exponent is None else f" to {self.exponent}"
+        return f"{self.op} {self.dtype.replace('float', 'f')} {size_text(self.size)}{power}"
+
+    def halved(self) -> "Elementary":
+        return replace(self, size=self.size // 2)
+
+
+@dataclass(frozen=True)
 class WholeCall(Case):
     """A call as a program makes it, up to the number or the wait at its end."""
 

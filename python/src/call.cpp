@@ -77,8 +77,9 @@ detail::RawView vector_of(const Operand& operand) {
 
 void check_takes(const detail::Operation& operation, Type type, std::string_view subject) {
   if (operation.takes(type)) return;
-  const char* wanted = operation.domain == detail::Domain::reals ? "a floating-point dtype"
-                                                                 : "float32, float16 or bfloat16";
+  const char* wanted = operation.domain == detail::Domain::reals    ? "a floating-point dtype"
+                       : operation.domain == detail::Domain::floats ? "float32, float16 or bfloat16"
+                                                                    : "int32 or int64";
   throw nb::type_error(
       (std::string(subject) + " takes " + wanted + ", not " + name_of(type)).c_str());
 }

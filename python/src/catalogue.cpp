@@ -50,7 +50,8 @@ void define_catalogue(nb::module_& module) {
   module.attr("version") = version();
   module.def("devices", list_devices);
   module.attr("dtypes") = list_dtypes();
-  module.attr("maps") = list_operations([](const auto& row) { return !row.is_reduction(); });
+  module.attr("maps") =
+      list_operations([](const auto& row) { return !row.is_reduction() && !row.is_random(); });
   module.attr("sums") = list_operations([](const auto& row) { return row.is_sum(); });
   module.attr("extremes") = list_operations([](const auto& row) { return row.is_extreme(); });
   module.attr("statistics") = list_operations([](const auto& row) { return row.is_statistic(); });

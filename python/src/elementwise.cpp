@@ -58,11 +58,45 @@ nb::object map(std::string_view name, nb::handle alpha, nb::handle x, nb::handle
   return labelled ? invoke(imports.relabel, target.array(), x, y) : target.array();
 }
 
+/// `seed` and `start` have been brought into the range of their type.
+nb::object draw(std::string_view name, nb::handle out, std::int64_t seed, std::int64_t start,
+                BackendName backend) {
+  const detail::Operation& random = named(detail::maps, name);
+  Call call;
+  const Operand& target = call.out.emplace("out", out, Access::write);
+  check_takes(random, target.type(), name);
+  call.shape.assign(target.shape().begin(), target.shape().end());
+  in_place_or_copied(call, [&] {
+    execute(call, backend, [&](Context& context) {
+      detail::run(context,
+                  detail::MapCall{random.op, target.type(), raw(call.x), raw(call.y), target.raw(),
+                                  detail::Scalar(seed), detail::Scalar(start)});
+    });
+  });
+  return target.array();
+}
+
+/// The number as an array without axes, of the library, device and type of `like`.
+nb::object scalar_like(nb::handle number, nb::handle like, BackendName backend) {
+  const Operand model("the array", like, Access::read);
+  check_takes(detail::facts(detail::Op::pow), model.type(), "pow");
+  const detail::Scalar value = to_scalar(model.type(), number);
+  Call call;
+  const Operand& made = call.out.emplace("out", model.empty({}, model.type()), Access::initialise);
+  execute(call, backend, [&](Context& context) {
+    detail::run(context, detail::MapCall{detail::Op::fill, made.type(), {}, {}, made.raw(), value});
+  });
+  return made.array();
+}
+
 }  // namespace
 
 void define_elementwise(nb::module_& module) {
   module.def("map", map, nb::arg("name"), any("alpha"), any("x"), any("beta"), any("y"), any("out"),
              any("backend"));
+  module.def("draw", draw, nb::arg("name"), any("out"), nb::arg("seed"), nb::arg("start"),
+             any("backend"));
+  module.def("scalar_like", scalar_like, any("number"), any("like"), any("backend"));
 }
 
 }  // namespace truevec::python

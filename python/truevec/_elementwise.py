@@ -1,5 +1,6 @@
 """Elementwise operations: IEEE round-to-nearest, nothing contracted, integers wrapping."""
 
+import numbers
 from typing import Any, SupportsFloat
 
 from truevec import _core
@@ -74,6 +75,79 @@ def tanh(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
 def erf(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
     """The correctly rounded error function of float32 or narrower, in `out` or a new array."""
     return _core.map("erf", 0, x, 0, None, out, backend)
+
+
+def sin(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded sine of float32 or narrower, in `out` or a new array."""
+    return _core.map("sin", 0, x, 0, None, out, backend)
+
+
+def cos(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded cosine of float32 or narrower, in `out` or a new array."""
+    return _core.map("cos", 0, x, 0, None, out, backend)
+
+
+def tan(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded tangent of float32 or narrower, in `out` or a new array."""
+    return _core.map("tan", 0, x, 0, None, out, backend)
+
+
+def atan(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded inverse tangent of float32 or narrower, in `out` or a new array."""
+    return _core.map("atan", 0, x, 0, None, out, backend)
+
+
+def exp2(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded 2**x of float32 or narrower, in `out` or a new array."""
+    return _core.map("exp2", 0, x, 0, None, out, backend)
+
+
+def expm1(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded exp(x) - 1 of float32 or narrower, in `out` or a new array."""
+    return _core.map("expm1", 0, x, 0, None, out, backend)
+
+
+def log2(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded base-2 logarithm of float32 or narrower, in `out` or a new array."""
+    return _core.map("log2", 0, x, 0, None, out, backend)
+
+
+def log10(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded base-10 logarithm of float32 or narrower, in `out` or a new array."""
+    return _core.map("log10", 0, x, 0, None, out, backend)
+
+
+def log1p(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded log(1 + x) of float32 or narrower, in `out` or a new array."""
+    return _core.map("log1p", 0, x, 0, None, out, backend)
+
+
+def rsqrt(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded 1 / sqrt(x) of float32 or narrower, in `out` or a new array."""
+    return _core.map("rsqrt", 0, x, 0, None, out, backend)
+
+
+def sigmoid(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded 1 / (1 + exp(-x)) of float32 or narrower, in `out` or a new array."""
+    return _core.map("sigmoid", 0, x, 0, None, out, backend)
+
+
+def erfinv(x: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded inverse of erf of float32 or narrower, in `out` or a new array."""
+    return _core.map("erfinv", 0, x, 0, None, out, backend)
+
+
+def pow(x: Any, y: Any, out: Any = None, *, backend: str | None = None) -> Any:
+    """The correctly rounded x[i] ** y[i] of float32 or narrower, in `out` or a new array.
+
+    The special cases are those of C. Either argument may be a number, which is converted to the
+    other's dtype first.
+    """
+    if isinstance(y, numbers.Real):
+        y = _core.scalar_like(y, x, backend)
+    elif isinstance(x, numbers.Real):
+        x = _core.scalar_like(x, y, backend)
+    return _core.map("pow", 0, x, 0, y, out, backend)
 
 
 def copy(x: Any, out: Any = None, *, backend: str | None = None) -> Any:

@@ -43,8 +43,8 @@ inline constexpr auto real_types = types_where([](auto row) { return row.real; }
 inline constexpr auto integer_types = types_where([](auto row) { return !row.real; });
 
 /// The elementwise operations that take every type. tests/functions has the others.
-inline constexpr auto all_maps =
-    ops_where([](auto row) { return !row.is_reduction() && row.takes(Type::i32); });
+inline constexpr auto all_maps = ops_where(
+    [](auto row) { return !row.is_reduction() && row.domain == tv::detail::Domain::all; });
 inline constexpr auto extremes = ops_where([](auto row) { return row.is_extreme(); });
 
 /// The reductions that take `type`: all of them, and those that add terms up.

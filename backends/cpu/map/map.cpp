@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/map/families.hpp"
 #include "backends/cpu/operands.hpp"
 #include "backends/cpu/runs.hpp"
 #include "core/ops/map.hpp"
@@ -67,28 +68,33 @@ void map_run(const VectorMap& call, bool streaming, Simd simd) {
   });
 }
 
-}  // namespace
-
-void map_on_host(const MapJob& job, const Threads& threads, Simd simd) {
+void arithmetic_on_host(const MapJob& job, Slice slice, Simd simd) {
   const Axis fast = job.walk.axis[0];
   const int inputs = facts(job.op).inputs;
   const bool streaming =
       job.out != job.x && job.out != job.y && fast.extent * size_of(job.type) >= streaming_bytes;
-  const int pieces = threads.pieces(job.walk.size);
-  threads.run(pieces, [&](int piece) {
-    // Threads seldom share a cache line.
-    for_each_run(job.walk, slice_of(job.walk.size, piece, pieces, 1024),
-                 [&](Offsets at, std::int64_t /*done*/, std::int64_t run) {
-                   const auto view = [&](const void* data, std::int64_t Offsets::*array) {
-                     return RawView{const_cast<void*>(advanced(data, at.*array, job.type)), run,
-                                    fast.stride.*array};
-                   };
-                   map_run({job.op, job.type, inputs > 0 ? view(job.x, &Offsets::x) : RawView{},
-                            inputs > 1 ? view(job.y, &Offsets::y) : RawView{},
-                            view(job.out, &Offsets::out), job.alpha, job.beta},
-                           streaming, simd);
-                 });
+  for_each_run(job.walk, slice, [&](Offsets at, std::int64_t /*done*/, std::int64_t run) {
+    const auto view = [&](const void* data, std::int64_t Offsets::*array) {
+      return RawView{const_cast<void*>(advanced(data, at.*array, job.type)), run,
+                     fast.stride.*array};
+    };
+    map_run({job.op, job.type, inputs > 0 ? view(job.x, &Offsets::x) : RawView{},
+             inputs > 1 ? view(job.y, &Offsets::y) : RawView{}, view(job.out, &Offsets::out),
+             job.alpha, job.beta},
+            streaming, simd);
   });
+}
+
+}  // namespace
+
+void map_on_host(const MapJob& job, const Threads& threads, Simd simd) {
+  const auto family = facts(job.op).is_function() ? function_on_host
+                      : facts(job.op).is_random() ? draw_on_host
+                                                  : arithmetic_on_host;
+  const int pieces = threads.pieces(job.walk.size);
+  // Threads seldom share a cache line.
+  threads.run(pieces,
+              [&](int piece) { family(job, slice_of(job.walk.size, piece, pieces, 1024), simd); });
 }
 
 }  // namespace truevec::detail

@@ -2,10 +2,11 @@
 // Addresses cost more here than formulas do, so one kernel serves every cheap operation on a
 // type. Division and the functions have another, because they need more registers.
 
+#include "backends/cuda/map/families.hpp"
 #include "backends/cuda/map/plan.hpp"
-#include "backends/cuda/map/tiles.hpp"
 #include "backends/cuda/primitives/cursor.cuh"
 #include "backends/cuda/runtime/launch.cuh"
+#include "core/ops/functions.hpp"
 #include "core/ops/map.hpp"
 
 namespace truevec::detail::cuda {
@@ -15,17 +16,26 @@ constexpr int threads = PlaneTiles::threads;
 template <class T>
 constexpr int batch = PlaneTiles::batch(sizeof(T));
 constexpr int cheap_maps = static_cast<int>(Op::divide);
-constexpr int all_maps = maps.size();
+constexpr int arithmetic_maps = static_cast<int>(arithmetic_end);
+
+/// Called, so that the functions are compiled once and not for each element of a batch.
+__device__ __noinline__ double call_function(Op op, double x, double y, Precision result) {
+  return evaluate(op, x, y, result);
+}
 
 template <bool Cheap, int Index = Cheap ? 0 : cheap_maps, class T, int Count>
 __device__ void apply(Op op, T alpha, T beta, T (&x)[Count], const T* y) {
-  if constexpr (Index < (Cheap ? cheap_maps : all_maps)) {
+  if constexpr (Index < (Cheap ? cheap_maps : arithmetic_maps)) {
     constexpr Op which = static_cast<Op>(Index);
     if (op != which) return apply<Cheap, Index + 1>(op, alpha, beta, x, y);
     if constexpr (has_map<which, T>) {
 #pragma unroll
       for (int k = 0; k < Count; ++k) x[k] = Map<which, T>{alpha, beta}(x[k], y[k]);
     }
+  } else if constexpr (!Cheap && sizeof(T) < 8) {
+#pragma unroll
+    for (int k = 0; k < Count; ++k)
+      x[k] = from_double<T>(call_function(op, widen(x[k]), widen(y[k]), Precision::of<T>()));
   }
 }
 

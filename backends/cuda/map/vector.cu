@@ -1,11 +1,11 @@
-// Every elementwise operation.
+// Elementwise arithmetic along one axis.
 //
 // On small arrays, a kernel's time includes fetching its code and its arguments. So these take few
 // arguments, ready to use and the most urgent first: only 48 bytes share the first cache line.
 
 #include "backends/cuda/kernels.hpp"
+#include "backends/cuda/map/families.hpp"
 #include "backends/cuda/map/plan.hpp"
-#include "backends/cuda/map/tiles.hpp"
 #include "backends/cuda/primitives/packs.cuh"
 #include "backends/cuda/runtime/launch.cuh"
 #include "backends/cuda/tuning.hpp"
@@ -110,8 +110,10 @@ void launch_packed(const Launch& launch, Functor functor, const VectorMap& call,
 }  // namespace
 
 void launch_map(const Launch& launch, const MapJob& job) {
+  if (facts(job.op).is_random()) return launch_draw(launch, job);
   const std::optional<VectorMap> call = as_vector(job);
   if (!call) return launch_map_tiles(launch, job);
+  if (facts(job.op).is_function()) return launch_function(launch, *call);
   const VectorMapPlan plan = plan_map(*call, job.over_link);
   visit_map(*call, [&](auto functor) {
     if (plan.pack_bytes == 0)

@@ -108,6 +108,84 @@ void erf(Context& context, X&& x, Out&& out) {
   detail::map_arrays(context, detail::Op::erf, x, x, out);
 }
 
+/// out[i] = the sine of x[i], in radians, correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void sin(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::sin, x, x, out);
+}
+
+/// out[i] = the cosine of x[i], in radians, correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void cos(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::cos, x, x, out);
+}
+
+/// out[i] = the tangent of x[i], in radians, correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void tan(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::tan, x, x, out);
+}
+
+/// out[i] = the inverse tangent of x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void atan(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::atan, x, x, out);
+}
+
+/// out[i] = 2 to the power x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void exp2(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::exp2, x, x, out);
+}
+
+/// out[i] = exp(x[i]) - 1, correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void expm1(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::expm1, x, x, out);
+}
+
+/// out[i] = the logarithm of x[i] to base 2, correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void log2(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::log2, x, x, out);
+}
+
+/// out[i] = the logarithm of x[i] to base 10, correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void log10(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::log10, x, x, out);
+}
+
+/// out[i] = log(1 + x[i]), correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void log1p(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::log1p, x, x, out);
+}
+
+/// out[i] = 1 / sqrt(x[i]), correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void rsqrt(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::rsqrt, x, x, out);
+}
+
+/// out[i] = 1 / (1 + exp(-x[i])), correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void sigmoid(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::sigmoid, x, x, out);
+}
+
+/// out[i] = the inverse error function of x[i], correctly rounded
+template <detail::FloatArray X, detail::OutputLike<X> Out>
+void erfinv(Context& context, X&& x, Out&& out) {
+  detail::map_arrays(context, detail::Op::erfinv, x, x, out);
+}
+
+/// out[i] = x[i] to the power y[i], correctly rounded, with the special cases of C's `pow`
+template <detail::FloatArray X, detail::Like<X> Y, detail::OutputLike<X> Out>
+void pow(Context& context, X&& x, Y&& y, Out&& out) {
+  detail::map_arrays(context, detail::Op::pow, x, y, out);
+}
+
 /// out[i] = value
 template <detail::Array Out, detail::ScalarFor<Out> Value>
 requires detail::OutputLike<Out, Out>

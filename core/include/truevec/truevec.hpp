@@ -16,6 +16,7 @@
 #include "truevec/nd_view.hpp"
 #include "truevec/partial.hpp"
 #include "truevec/products.hpp"
+#include "truevec/random.hpp"
 #include "truevec/reductions.hpp"
 #include "truevec/running_sums.hpp"
 #include "truevec/statistics.hpp"

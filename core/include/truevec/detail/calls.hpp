@@ -35,7 +35,8 @@ class Scalar {
   std::uint64_t bytes_ = 0;
 };
 
-/// The inputs broadcast to the shape of `out`. What the operation does not take is ignored.
+/// The inputs broadcast to the shape of `out`. What the operation does not take is ignored. For a
+/// random one, `alpha` is the seed and `beta` the first element's index, both as `std::int64_t`.
 struct MapCall {
   Op op;
   Type type;

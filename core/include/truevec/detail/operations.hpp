@@ -13,7 +13,10 @@ namespace truevec::detail {
 /// The number of an operation's row.
 // clang-format off
 enum class Op { add, subtract, multiply, squared_difference, scale, axpby, fill, copy,
-                divide, sqrt, exp, log, tanh, erf,
+                divide, sqrt,
+                exp, log, tanh, erf, sin, cos, tan, atan, exp2, expm1, log2, log10, log1p, rsqrt,
+                sigmoid, erfinv, pow,
+                uniform, normal, random_bits,
                 sum, dot, norm, squared_distance, distance, min, max, argmin, argmax,
                 mean, var, stddev };
 // clang-format on
@@ -39,7 +42,7 @@ enum class Fold {
 enum class Finish { value, root, mean, variance, deviation };
 
 /// The element types that an operation takes. `floats` are `float` and the 16-bit reals.
-enum class Domain { all, reals, floats };
+enum class Domain { all, reals, floats, integers };
 
 struct Operation {
   Op op;
@@ -51,6 +54,9 @@ struct Operation {
   Fold fold = Fold::none;
   Finish finish = Finish::value;
 
+  /// The elementwise operations are arithmetic, functions or random, each with its own kernels.
+  [[nodiscard]] constexpr bool is_function() const { return op >= Op::exp && op <= Op::pow; }
+  [[nodiscard]] constexpr bool is_random() const { return op >= Op::uniform && op < Op::sum; }
   [[nodiscard]] constexpr bool is_reduction() const { return fold != Fold::none; }
   /// Whether it divides by the number of terms.
   [[nodiscard]] constexpr bool is_statistic() const { return finish >= Finish::mean; }
@@ -61,6 +67,7 @@ struct Operation {
   }
 
   [[nodiscard]] constexpr bool takes(Type type) const {
+    if (domain == Domain::integers) return !is_real(type);
     return domain == Domain::all ||
            (domain == Domain::reals ? is_real(type) : facts(type).sum == Type::f32);
   }
@@ -93,6 +100,22 @@ inline constexpr Operation operation_rows[] = {
     {Op::log, "log", 1, "The natural logarithm of each element", Domain::floats},
     {Op::tanh, "tanh", 1, "The hyperbolic tangent of each element", Domain::floats},
     {Op::erf, "erf", 1, "The error function of each element", Domain::floats},
+    {Op::sin, "sin", 1, "The sine of each element", Domain::floats},
+    {Op::cos, "cos", 1, "The cosine of each element", Domain::floats},
+    {Op::tan, "tan", 1, "The tangent of each element", Domain::floats},
+    {Op::atan, "atan", 1, "The inverse tangent of each element", Domain::floats},
+    {Op::exp2, "exp2", 1, "Two to the power of each element", Domain::floats},
+    {Op::expm1, "expm1", 1, "One less than the exponential of each element", Domain::floats},
+    {Op::log2, "log2", 1, "The logarithm to base 2 of each element", Domain::floats},
+    {Op::log10, "log10", 1, "The logarithm to base 10 of each element", Domain::floats},
+    {Op::log1p, "log1p", 1, "The natural logarithm of 1 plus each element", Domain::floats},
+    {Op::rsqrt, "rsqrt", 1, "One over the square root of each element", Domain::floats},
+    {Op::sigmoid, "sigmoid", 1, "The logistic function of each element", Domain::floats},
+    {Op::erfinv, "erfinv", 1, "The inverse error function of each element", Domain::floats},
+    {Op::pow, "pow", 2, "Raise one array to the powers in another", Domain::floats},
+    {Op::uniform, "uniform", 0, "Uniform random numbers from 0 to below 1", Domain::reals},
+    {Op::normal, "normal", 0, "Standard normal random numbers", Domain::reals},
+    {Op::random_bits, "random_bits", 0, "Integers whose bits are all random", Domain::integers},
     {Op::sum, "sum", 1, "The sum of an array's elements", Domain::all, Fold::values},
     {Op::dot, "dot", 2, "The dot product of two arrays", Domain::all, Fold::products},
     {Op::norm, "norm", 1, "The Euclidean norm of an array", Domain::reals, Fold::squares,

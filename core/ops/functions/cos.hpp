@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/ops/functions/sin.hpp"
+
+namespace truevec::detail::functions {
+
+/// cos(r + pi / 2) = -sin(r)
+TRUEVEC_PORTABLE double cos_of(Angle<2, 1> angle) {
+  return negated(sin_near_zero(angle.r), ~angle.steps);
+}
+
+TRUEVEC_PORTABLE double quick_cos(double x) { return cos_of(Angle<2, 1>::quick(std::fabs(x))); }
+
+TRUEVEC_PORTABLE double careful_cos(double x) {
+  const double a = std::fabs(x);
+  double y = cos_of(Angle<2, 1>::careful(a));
+  y = unless(a, 0x1.3170fp+63, 0x1.fe2976p-1, y);
+  y = unless(a, 0x1.2b9622p+67, 0x1.f0285ep-1, y);
+  return unless(a, 0x1.119ae6p+115, 0x1.f3176ap-1, y);
+}
+
+}  // namespace truevec::detail::functions

@@ -1,0 +1,77 @@
+#pragma once
+
+// What the functions are written with. None of it branches.
+
+#include "core/ops/arithmetic.hpp"
+
+namespace truevec::detail::functions {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// Each constant is the sum of its two parts.
+constexpr double ln2 = 0x1.62e42fefa39efp-1;
+constexpr double ln2_rest = 0x1.abc9e3b39803fp-56;
+constexpr double half_pi = 0x1.921fb54442d18p+0;
+constexpr double half_pi_rest = 0x1.1a62633145c07p-54;
+
+/// Adding this rounds a number below 2^51 to a whole one, which then stands in the last bits.
+constexpr double shifter = 0x1.8p52;
+
+TRUEVEC_PORTABLE std::uint64_t bits(double x) { return bit_cast<std::uint64_t>(x); }
+
+TRUEVEC_PORTABLE double select(bool first, double a, double b) {
+#ifdef __CUDA_ARCH__
+  return first ? a : b;
+#else
+  // A mask, because compilers do not vectorise a branch round floating-point arithmetic.
+  const std::uint64_t mask = -std::uint64_t{first};
+  return bit_cast<double>((bits(a) & mask) | (bits(b) & ~mask));
+#endif
+}
+
+/// NaN stays.
+TRUEVEC_PORTABLE double at_most(double x, double most) { return select(x > most, most, x); }
+TRUEVEC_PORTABLE double clamp(double x, double least, double most) {
+  return select(x < least, least, at_most(x, most));
+}
+
+/// -x if the last bit of `count` is set, else x.
+TRUEVEC_PORTABLE double negated(double x, std::uint64_t count) {
+  return bit_cast<double>(bits(x) ^ count << 63);
+}
+
+/// For an argument whose result lies too near the middle of two floats.
+TRUEVEC_PORTABLE double unless(double x, double hard, double its_result, double usual) {
+  return select(x == hard, its_result, usual);
+}
+
+/// IEEE's a / b, for numbers far from overflow and underflow. A zero may lose its sign.
+TRUEVEC_PORTABLE double divide(double a, double b) {
+#ifdef __CUDA_ARCH__
+  // The steps of CUDA's own division, without its branch for the other numbers. That would keep a
+  // thread's elements from sharing the loads of their coefficients.
+  double inverse;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+  inverse = __hiloint2double(__double2hiint(inverse), 1);
+  const double error = std::fma(-b, inverse, 1.0);
+  inverse = std::fma(inverse, std::fma(error, error, error), inverse);
+  inverse = std::fma(inverse, std::fma(-b, inverse, 1.0), inverse);
+  const double quotient = a * inverse;
+  return std::fma(inverse, std::fma(-b, quotient, a), quotient);
+#else
+  return a / b;
+#endif
+}
+
+/// first + x * (second + x * ...)
+template <class... Rest>
+TRUEVEC_PORTABLE double polynomial([[maybe_unused]] double x, double first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return first;
+  } else {
+    return std::fma(polynomial(x, rest...), x, first);
+  }
+}
+
+}  // namespace truevec::detail::functions
