@@ -36,8 +36,8 @@ class NormalPair {
   template <class T>
   TRUEVEC_PORTABLE void write(T* out) const {
     const double radius = std::sqrt(square_);
-    out[0] = from_double<T>(radius * cosine_);
-    out[1] = from_double<T>(radius * sine_);
+    out[0] = functions::rounded<T>(radius * cosine_);
+    out[1] = functions::rounded<T>(radius * sine_);
   }
 
  private:

@@ -24,9 +24,9 @@ void widen_run(const T* from, std::int64_t stride, std::int64_t count, double* t
 template <class T>
 void round_run(const double* from, std::int64_t count, T* to, std::int64_t stride) {
   if (stride == 1) {
-    for (std::int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(from[i]);
+    for (std::int64_t i = 0; i < count; ++i) to[i] = functions::rounded<T>(from[i]);
   } else {
-    for (std::int64_t i = 0; i < count; ++i) to[i * stride] = static_cast<T>(from[i]);
+    for (std::int64_t i = 0; i < count; ++i) to[i * stride] = functions::rounded<T>(from[i]);
   }
 }
 
@@ -36,26 +36,31 @@ struct Block {
   alignas(64) double results[block];
 };
 
+bool has_nan(const double* values, std::int64_t count, Simd simd) {
+  std::uint64_t found = 0;
+  with_vectors(simd, [&found, values, count](auto /*width*/) {
+    // A magnitude above infinity's carries into the sign.
+    std::uint64_t signs = 0;
+    for (std::int64_t i = 0; i < count; ++i)
+      signs |= functions::bits(std::fabs(values[i])) + ((std::uint64_t{1} << 52) - 1);
+    found = signs >> 63;
+  });
+  return found != 0;
+}
+
 template <class F>
 void compute(Block& values, std::int64_t count, Precision precision, Simd simd) {
-  const auto y = [&](std::int64_t i) { return F::inputs > 1 ? values.y[i] : 0; };
-  std::uint64_t left = 0;
-  with_vectors(simd, [&](auto /*width*/) {
-    std::uint64_t nans = 0;
-#pragma omp simd reduction(| : nans)
-    for (std::int64_t i = 0; i < count; ++i) {
-      const double result = F::quick(values.x[i], y(i), precision);
-      values.results[i] = result;
-      if constexpr (F::has_careful) nans |= std::uint64_t{!is_number(result)};
-    }
-    left = nans;
+  with_vectors(simd, [&values, count, precision](auto /*width*/) {
+    for (std::int64_t i = 0; i < count; ++i)
+      values.results[i] = F::quick(values.x[i], F::inputs > 1 ? values.y[i] : 0, precision);
   });
   if constexpr (F::has_careful) {
-    if (left == 0) return;
+    if (!has_nan(values.results, count, simd)) return;
     // AVX-512 would gain nothing here, but a fused multiply-add is an instruction from AVX2 on.
     with_vectors(std::min(simd, Simd::avx2), [&](auto width) {
       for (std::int64_t i = 0; width < 64 && i < count; ++i) {
-        if (!is_number(values.results[i])) values.results[i] = F::careful(values.x[i], y(i));
+        if (is_number(values.results[i])) continue;
+        values.results[i] = F::careful(values.x[i], F::inputs > 1 ? values.y[i] : 0);
       }
     });
   }

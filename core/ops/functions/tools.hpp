@@ -64,6 +64,21 @@ TRUEVEC_PORTABLE double divide(double a, double b) {
 #endif
 }
 
+/// The same as `from_double`, in a way that vectorises.
+template <Real T>
+TRUEVEC_PORTABLE T rounded(double x) {
+#ifndef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 2) {
+    // Rounded to odd at 13 bits, it is on the same side of every tie. A float holds that exactly
+    // from 2^-137 on, and anything less gives zero.
+    constexpr std::uint64_t dropped = (std::uint64_t{1} << 40) - 1;
+    return T(static_cast<float>(
+        bit_cast<double>((bits(x) | ((bits(x) & dropped) + dropped)) & ~dropped)));
+  }
+#endif
+  return from_double<T>(x);
+}
+
 /// first + x * (second + x * ...)
 template <class... Rest>
 TRUEVEC_PORTABLE double polynomial([[maybe_unused]] double x, double first, Rest... rest) {
