@@ -3,14 +3,15 @@
 // Checks functions of one argument on all 2^32 floats: by default all of them, on the default
 // backend. It prints the first wrong results, and fails if there is any.
 
-#include <omp.h>
-
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <future>
+#include <thread>
 #include <vector>
 
 #include "tests/functions/reference.hpp"
+#include "tests/support/fixture.hpp"
 
 namespace test {
 namespace {
@@ -87,7 +88,7 @@ std::int64_t count_wrong(Op op, std::vector<Checker>& checkers) {
   threads.reserve(checkers.size());
   for (Checker& checker : checkers) {
     threads.push_back(std::async(std::launch::async, [&] {
-      omp_set_num_threads(1);
+      const ThreadCount alone(1);
       for (std::uint32_t first = 0; (first = next.fetch_add(batch)) < 1U << 31;)
         checker.check(op, first, wrong);
     }));
@@ -106,14 +107,15 @@ bool all_right(std::span<char*> words) {
   if (ops.empty()) ops.assign(functions.begin(), functions.end());
   if (backends.empty()) backends.emplace_back();
   std::vector<Checker> checkers;
-  while (std::ssize(checkers) < omp_get_max_threads()) checkers.emplace_back(backends);
+  while (checkers.size() < std::max(std::thread::hardware_concurrency(), 1U))
+    checkers.emplace_back(backends);
 
   bool right = true;
   for (const Op op : ops) {
-    const double start = omp_get_wtime();
+    const auto start = std::chrono::steady_clock::now();
     const std::int64_t wrong = count_wrong(op, checkers);
     std::printf("%s: %ld wrong, in %.1f s\n", std::string(name(op)).c_str(), wrong,
-                omp_get_wtime() - start);
+                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     std::fflush(stdout);
     right = right && wrong == 0;
   }

@@ -43,8 +43,10 @@ std::vector<float> sample_floats() {
       x.insert(x.end(), {y, -y});
   }
   // The near ties of sigmoid, and the tail of erfinv.
-  for (float k = 1; k < 1000; ++k)
+  for (int i = 1; i < 1000; ++i) {
+    const auto k = static_cast<float>(i);
     x.insert(x.end(), {k * 0x1p-23F, -k * 0x1p-24F, 1 - k * k * 0x1p-24F});
+  }
   Random random(1);
   while (x.size() < 100'016) {
     x.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(

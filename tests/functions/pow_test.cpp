@@ -38,15 +38,16 @@ struct Powers {
 template <class T>
 void add_exact_powers(Powers<T>& cases, Random& random) {
   using Limits = std::numeric_limits<T>;
-  const double most = std::ldexp(2, Limits::digits);
-  for (int b = 3; b * b < 2 * most; b += 2) {
-    for (double base = b, d = 1; base < most; base *= base, d *= 2) {
-      for (double power = b, n = 1; power < 2 * most; power *= b, ++n) {
+  constexpr std::int64_t most = 2 << Limits::digits;
+  for (std::int64_t b = 3; b * b < 2 * most; b += 2) {
+    for (std::int64_t base = b, d = 1; base < most; base *= base, d *= 2) {
+      for (std::int64_t power = b, n = 1; power < 2 * most; power *= b, ++n) {
         const int lowest = Limits::min_exponent - Limits::digits - 1;
         // The last of these puts the result's last bit halfway between two subnormals.
         for (const int e : {0, random.between(-8, 4), static_cast<int>(lowest / n)}) {
           const double sign = d == 1 && random.coin() ? -1 : 1;
-          cases.add(sign * std::ldexp(base, e * static_cast<int>(d)), n / d);
+          cases.add(sign * std::ldexp(base, e * static_cast<int>(d)),
+                    static_cast<double>(n) / static_cast<double>(d));
         }
       }
     }

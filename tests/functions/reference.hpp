@@ -23,8 +23,11 @@ Wide inverse_erf(Wide x) {
   const Wide slope = 2 * std::numbers::inv_sqrtpi_v<Wide>;
   const Wide enough = std::sqrt(std::numeric_limits<Wide>::epsilon()) / 16;
   Wide y = (a < 0.5 ? a : std::sqrt(-std::log(1 - a * a))) / slope;
-  for (Wide step = y; std::fabs(step) > enough * y; y += step)
+  Wide step = y;
+  while (std::fabs(step) > enough * y) {
     step = (a < 0.5 ? a - std::erf(y) : std::erfc(y) - (1 - a)) * std::exp(y * y) / slope;
+    y += step;
+  }
   return std::copysign(y, x);
 }
 

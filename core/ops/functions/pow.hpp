@@ -59,10 +59,11 @@ TRUEVEC_PORTABLE bool is_exact_power(double a, double y, double near) {
   // The odd part of a is a power of some b from 3 on, and so is that of the result. As 3^16 has
   // over 25 bits, y is n / 8 and below 16, and its denominator takes exact roots of a.
   if (!(y > 0 && y < 16) || std::rint(8 * y) != 8 * y) return false;
-  for (; std::rint(y) != y; y *= 2) {
+  while (std::rint(y) != y) {
     const double root = std::sqrt(a);
     if (std::fma(root, root, -a) != 0) return false;
     a = root;
+    y *= 2;
   }
   double power = a;
   for (int n = static_cast<int>(y); n > 1; --n) {
