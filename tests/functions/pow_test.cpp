@@ -146,6 +146,28 @@ TEST_P(Pow, IsMpfrs) {
 #endif
 }
 
+TEST(LongLog, ErrsByLessThanItsBound) {
+#if TRUEVEC_HAS_MPFR
+  Random random(3);
+  for (int i = 0; i < 20'000; ++i) {
+    const double x = std::fabs(elements<float>(
+        {random.real(format(Type::f32), i % 2 == 0 ? -1 : -149, i % 2 == 0 ? 0 : 127)})[0]);
+    const auto [high, low] = tv::detail::functions::long_log(x);
+    // NOLINTBEGIN: MPFR's macros
+    MPFR_DECL_INIT(error, 160);
+    mpfr_set_d(error, x, MPFR_RNDN);
+    mpfr_log(error, error, MPFR_RNDN);
+    mpfr_sub_d(error, error, high, MPFR_RNDN);
+    mpfr_sub_d(error, error, low, MPFR_RNDN);
+    // NOLINTEND
+    ASSERT_LE(std::fabs(mpfr_get_d(error, MPFR_RNDN)), 0x1p-102 * std::fabs(high))
+        << std::hexfloat << x;
+  }
+#else
+  GTEST_SKIP() << "MPFR was not found when this was built";
+#endif
+}
+
 TEST_P(Pow, HasTheSameBitsEverywhere) {
   EXPECT_EQ(hash_of(results(power_cases<float>())), 0xee6b7450ed50b1deU);
   EXPECT_EQ(hash_of(results(power_cases<tv::float16>())), 0xbf5e2b2da3e4623fU);

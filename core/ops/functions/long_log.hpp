@@ -36,7 +36,8 @@ struct DoubleDouble {
   }
 };
 
-/// Of a positive number with at most 50 significant bits, so that m + 1 is exact.
+/// Of a positive number with at most 50 significant bits, so that m + 1 is exact. It errs by
+/// under 2^-102 of the result: the series damps all but its last few operations.
 TRUEVEC_PORTABLE DoubleDouble long_log(double x) {
   // The series of 2 atanh(s). With s^2 below 2^-5.08, the first term left out is below 2^-106 s.
   const Binade parts(x);

@@ -76,7 +76,7 @@ TRUEVEC_PORTABLE bool is_exact_power(double a, double y, double near) {
 
 /// Every tie of a float or a 16-bit real has at most 25 significant bits. This returns the nearest
 /// such number if the power is that, and else a double on the power's side of it. The side is right
-/// unless the two are within about 2^-95 of each other.
+/// unless they differ by under 2^-94 of it: both logarithms are below 2^7, and good to 2^-102.
 TRUEVEC_PORTABLE double careful_pow(double x, double y) {
   const double rough = rough_pow(x, y);
   if (!is_finite(rough)) return rough;
