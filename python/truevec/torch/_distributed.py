@@ -1,5 +1,11 @@
-"""Sums over the ranks of torch.distributed that do not depend on a collective's algorithm."""
+"""Sums over the ranks of torch.distributed that do not depend on a collective's algorithm.
 
+Rank r is dealt everyone's share r, and adds those exactly. With the gathering of the results, that
+moves as many bytes as a ring does.
+"""
+
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -8,6 +14,50 @@ from torch import Tensor
 
 from truevec.torch._kernels import reduce
 
+# A thread of gloo's lets go of a piece of work a moment after it has finished. If that freed the
+# work, the thread would need the GIL, and a process that destroys its group or ends at that moment
+# would hang or abort. So the last few are held here, without their memory.
+finished: deque[Any] = deque(maxlen=8)
+
+
+def exchange(collective: Callable[..., Any], sent: Tensor, shape: Any, group: Any) -> Tensor:
+    sent, received = sent.contiguous().detach(), sent.new_empty(shape)
+    if (group or dist.group.WORLD)._get_backend(sent.device).name() != "gloo":
+        collective(received, sent, group=group)
+        return received
+    finished.append(work := collective(received, sent, group=group, async_op=True))
+    work.wait()
+    result = received.clone()
+    sent.set_()
+    received.untyped_storage().resize_(0)
+    return result
+
+
+def dealt(shares: Tensor, group: Any) -> Tensor:
+    """Row r of the result is the row of rank r's `shares` that is meant for this rank."""
+    return exchange(dist.all_to_all_single, shares, shares.shape, group)
+
+
+def gathered(share: Tensor, group: Any) -> Tensor:
+    """Every rank's vector, one after another."""
+    size = dist.get_world_size(group) * len(share)
+    return exchange(dist.all_gather_into_tensor, share, size, group)
+
+
+def reduce_shares(name: str, shares: Tensor, group: Any) -> Tensor:
+    """A reduction over the ranks of the row of `shares` that is meant for this rank."""
+    return reduce(name, dealt(shares, group), None, [0], False).to(shares.dtype)
+
+
+def reduce_everywhere(name: str, tensor: Tensor, group: Any) -> Tensor:
+    """A reduction over the ranks of each element, as a new tensor."""
+    ranks, size = dist.get_world_size(group), tensor.numel()
+    shares = tensor.reshape(-1)
+    if size % ranks:
+        shares = torch.nn.functional.pad(shares, (0, -size % ranks))
+    mine = reduce_shares(name, shares.view(ranks, len(shares) // ranks), group)
+    return gathered(mine, group)[:size].view(tensor.shape)
+
 
 def all_reduce(tensor: Tensor, group: Any = None, *, average: bool = False) -> Tensor:
     """Replaces each element by its exact sum over the ranks, or its mean, rounded once.
@@ -15,18 +65,11 @@ def all_reduce(tensor: Tensor, group: Any = None, *, average: bool = False) -> T
     Like `torch.distributed.all_reduce` it works in place and outside autograd, and every rank
     passes the same shape and dtype. It returns `tensor`.
     """
-    ranks = dist.get_world_size(group)
-    size = tensor.numel()
-    if ranks < 1 or size == 0:  # A process outside the group takes no part.
+    # A process outside the group takes no part.
+    if dist.get_world_size(group) < 1 or tensor.numel() == 0:
         return tensor
     with torch.no_grad():
-        # Rank r adds up everyone's slice r. That moves as many bytes as a ring does.
-        slices = torch.nn.functional.pad(tensor.reshape(-1), (0, -size % ranks)).view(ranks, -1)
-        copies = torch.empty_like(slices)
-        dist.all_to_all_single(copies, slices, group=group)
-        mine = reduce("mean" if average else "sum", copies, None, [0], False).to(tensor.dtype)
-        dist.all_gather_into_tensor(copies.view(-1), mine, group=group)
-        return tensor.copy_(copies.view(-1)[:size].view(tensor.shape))
+        return tensor.copy_(reduce_everywhere("mean" if average else "sum", tensor, group))
 
 
 def all_reduce_hook(group: Any, bucket: dist.GradBucket) -> torch.futures.Future[Tensor]:

@@ -7,14 +7,19 @@ from typing import Any
 from torch.utils._contextlib import context_decorator
 
 from truevec.torch._mode import (  # noqa: F401
+    collectives,
     compilers,
+    foreach,
     indexing,
     known,
     layers,
     losses,
     pointwise,
     products,
+    random,
     reductions,
+    samplers,
+    sharded,
 )
 from truevec.torch._mode.dispatch import registry
 from truevec.torch._mode.state import entered
