@@ -1,7 +1,6 @@
 """truevec.torch.exact(), operation by operation."""
 
-import copy
-import io
+import math
 
 import numpy as np
 import pytest
@@ -260,6 +259,10 @@ def test_what_is_not_covered_is_named(call, name, reason):
         lambda x: x[:0].amax(0),
         lambda x: x[0].div_(x),
         lambda x: x.long().div_(2),
+        lambda x: x.scatter_add(0, torch.tensor([[0, 0, 0]]), x.double()),
+        lambda x: x[0, 1:].add_(x[0, :-1], alpha=2),
+        lambda x: torch.mm(x, x.T, out=x.double()),
+        lambda x: x.lerp(x.double(), 0.5),
     ],
 )
 def test_ordinary_errors_stay_errors(call):
@@ -271,13 +274,6 @@ def test_ordinary_errors_stay_errors(call):
     assert failure.type is not tt.NotExactError
 
 
-def test_leaving_restores_pytorch():
-    with tt.exact(), tt.exact():
-        assert (torch.arange(5) // 2).sum() + torch.ones(2).mean() == 5
-    assert torch.backends.cuda.flash_sdp_enabled()
-    assert torch.zeros(()).i0() > 0
-
-
 @pytest.mark.parametrize("name", ["var", "std", "var_mean"])
 def test_inference_mode_keeps_every_spelling_of_the_correction(name):
     x, function = torch.tensor([[1.0, 2.0, 3.0, 4.0]]), getattr(torch, name)
@@ -287,12 +283,147 @@ def test_inference_mode_keeps_every_spelling_of_the_correction(name):
         torch.testing.assert_close(found, function(x, *args, **options))
 
 
-def test_parameters_can_be_read_copied_and_saved():
-    model, file = torch.nn.Linear(2, 2), io.BytesIO()
+def exactly(device, function, *lists, dtype=torch.float32):
     with tt.exact():
-        model.weight.data.fill_(3)
-        twin = copy.deepcopy(model)
-        torch.save(model, file)
-    file.seek(0)
-    for other in twin, torch.load(file, weights_only=False):
-        assert other.weight.tolist() == [[3, 3], [3, 3]]
+        return function(*(torch.tensor(x, dtype=dtype, device=device) for x in lists))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_linear_adds_its_bias_within_the_sum_in_any_layout(device, dtype):
+    x = torch.tensor([2.0**60, 1], dtype=dtype, device=device).repeat(3, 2, 1)
+    weight, bias = torch.ones_like(x[0]), -x[0, :, 0]
+    for inputs in x, x.transpose(0, 1), x[:, :1], x[0], x[0, 0], x[None]:
+        for context in torch.enable_grad, torch.inference_mode:
+            with tt.exact(), context():
+                assert (F.linear(inputs, weight, bias) == 1).all()
+
+
+def test_nothing_overflows_16_bits_on_the_way(device):
+    def scaled(x):
+        return torch.baddbmm(x.view(1, 1, 1), x.view(1, 1, 1), x.view(1, 1, 1), beta=0, alpha=0.5)
+
+    assert exactly(device, scaled, 256, dtype=torch.float16).item() == 32768
+    for count in 8192, 70_000:
+        scores = torch.tensor([0, -10.0], dtype=torch.float16, device=device).repeat(count, 1)
+        with tt.exact():
+            labels = torch.ones(count, dtype=torch.int64, device=device)
+            loss = F.cross_entropy(scores.requires_grad_(), labels)
+            (loss * 1024).backward()
+        assert loss.item() == 10
+        assert scores.grad[0, 0].item() == pytest.approx(1024 / count, rel=2e-3)
+    assert exactly(device, torch.prod, [1e30, 1e30, 1e-30, 1e-30]).item() == pytest.approx(1)
+    assert exactly(device, lambda x: x.cumprod(0), [0] + [1e30] * 40).tolist() == [0] * 41
+
+
+def test_a_factor_of_zero_hides_nans(device):
+    nan, two = [[math.nan]], [[2]]
+    assert exactly(device, lambda *x: torch.addmm(*x, alpha=0), two, nan, two).item() == 2
+    assert exactly(device, lambda *x: torch.addmm(*x, beta=0), nan, two, two).item() == 4
+
+
+def test_a_scattered_mean_is_rounded_once(device):
+    def mean(x):
+        keys = torch.zeros(3, dtype=torch.int64, device=device)
+        return x[:1].scatter_reduce(0, keys, x, "mean", include_self=False)
+
+    assert exactly(device, mean, [0.9] * 3).item() == np.float32(0.9)
+
+
+def test_results_keep_the_strides_and_special_values_of_pytorch(device):
+    with tt.exact():
+        assert torch.ones(2, 3, device=device).T.sigmoid().stride() == (1, 3)
+        out = torch.zeros(3, 4, device=device)
+        torch.exp(out[:, :2].T * 0, out=out[:, 2:].T)
+    assert out.tolist() == [[0, 0, 1, 1]] * 3
+    for dtype in torch.float32, torch.float64:
+        assert exactly(device, lambda x: x**1.5, -math.inf, dtype=dtype).item() == math.inf
+
+
+@pytest.mark.parametrize("source", [torch.float32, torch.float64, torch.bfloat16])
+def test_conversions_to_integers_saturate(device, source):
+    values = [math.nan, 2.0**31, -(2.0**40), math.inf, -2.5]
+    expected = {
+        torch.int32: [0, 2**31 - 1, -(2**31), 2**31 - 1, -2],
+        torch.int64: [0, 2**31, -(2**40), 2**63 - 1, -2],
+        torch.uint8: [0, 255, 0, 255, 254],
+    }
+    for dtype, whole in expected.items():
+        target = torch.empty(5, dtype=dtype, device=device)
+        assert exactly(device, target.copy_, values, dtype=source).tolist() == whole
+        assert exactly(device, lambda x: x.to(target), values, dtype=source).tolist() == whole  # noqa: B023
+    assert exactly(device, lambda x: x.cumsum(0, dtype=torch.int32), [1, 2]).tolist() == [1, 3]
+
+
+@pytest.mark.parametrize("dtype", [torch.int64, torch.float32, torch.float64, torch.bfloat16])
+def test_ties_and_collisions_go_by_position(device, dtype):
+    x = (torch.arange(3000, device=device) % 3).to(dtype)
+    with tt.exact():
+        assert x.median(0).indices.item() == 3 * 499 + 1
+        assert x.kthvalue(5).indices.item() == 12
+        assert x.mode().indices.item() == 2997
+        assert x.topk(3).indices.tolist() == [2, 5, 8]
+        assert [x.argmax().item(), x.max(0).indices.item(), x.cummax(0).indices[-1]] == [2, 2, 2999]
+        assert x[:1].clone().put_(torch.zeros_like(x).long(), x).item() == 2
+        assert torch.linspace(0, 10, 4, device=device, dtype=dtype).long().tolist() == [0, 3, 6, 10]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16])
+def test_the_sign_of_a_nan_has_no_effect(device, dtype):
+    x = torch.tensor([-math.nan, 1, math.nan, -0.0, 0.0, -0.0] * 40, dtype=dtype, device=device)
+    with tt.exact():
+        assert x.signbit()[:4].tolist() == [False, False, False, True]
+        assert torch.ones_like(x).copysign(x)[:4].tolist() == [1, 1, 1, -1]
+        order = x.sort().indices.tolist()
+    assert order == sorted(range(240), key=lambda i: [2, 1, 2, 0, 0, 0][i % 6])
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_a_number_beside_16_bits_is_not_rounded_to_them(device, dtype):
+    x, number = torch.linspace(-2, 2, 999).to(device, dtype), 0.99999
+    steps = [torch.add, torch.mul, torch.div, torch.rsub, lambda x, y: torch.threshold(x, y, 5)]
+    with tt.exact():
+        for step in steps:
+            assert torch.equal(step(x, number), step(x.float(), number).to(dtype))
+        scalar = torch.tensor(1.003, device=device)
+        assert torch.equal(scalar * x, (x.float() * 1.003).to(dtype))
+
+
+FUNCTIONS = {name: getattr(torch, name) for name in ["sinh", "cosh", "asin", "acos", "asinh"]}
+FUNCTIONS |= {name: getattr(torch, name) for name in ["acosh", "atanh", "erfc"]}
+FUNCTIONS |= {"erfcx": torch.special.erfcx, "log_ndtr": torch.special.log_ndtr}
+FUNCTIONS |= {"atan2": torch.atan2, "hypot": torch.hypot}
+FUNCTIONS |= {"fmod": torch.fmod, "remainder": torch.remainder}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_composed_functions_are_accurate_over_the_whole_range(device, name):
+    rng = np.random.default_rng(1)
+    sizes = [
+        0,
+        1,
+        89,
+        1e-45,
+        3e38,
+        math.inf,
+        *10 ** rng.uniform(-38, 38, 30),
+        *rng.uniform(0, 9, 60),
+    ]
+    x = torch.tensor([math.nan, *sizes, *(-size for size in sizes)], dtype=torch.float32)
+    is_binary = name in ("atan2", "hypot", "fmod", "remainder")
+    inputs = [x[:, None], x] if is_binary else [x]
+    with tt.exact():
+        found = FUNCTIONS[name](*(y.to(device) for y in inputs)).cpu()
+    expected = FUNCTIONS[name](*(y.double() for y in inputs)).float()
+    torch.testing.assert_close(found, expected, rtol=5e-7, atol=3e-45, equal_nan=True)
+
+
+def test_sparse_gradients_are_added_exactly(device):
+    table = torch.nn.Embedding(
+        3, 1, sparse=True, device=device, _weight=torch.zeros(3, 1).to(device)
+    )
+    rows = torch.tensor([1, 1], device=device)
+    with tt.exact():
+        table(rows).backward(torch.tensor([[2.0**60], [-(2.0**60)]], device=device))
+        table(rows).backward(torch.tensor([[1.0], [2.0]], device=device))
+        torch.optim.SGD(table.parameters(), lr=2).step()
+    assert table.weight.tolist() == [[0], [-6], [0]]

@@ -41,10 +41,12 @@ def reduced_dtype(name: str, dtype: torch.dtype) -> torch.dtype:
 
 
 def empty_reduction(
-    name: str, x: Tensor, y: Tensor | None, axes: Sequence[int], keepdim: bool
+    name: str, x: Tensor, y: Tensor | None, axes: Sequence[int], keepdim: bool, dtype: Any = None
 ) -> Tensor:
     shape = x.shape if y is None or y.shape == x.shape else torch.broadcast_shapes(x.shape, y.shape)
-    return x.new_empty(reduced_shape(shape, axes, keepdim), dtype=reduced_dtype(name, x.dtype))
+    return x.new_empty(
+        reduced_shape(shape, axes, keepdim), dtype=dtype or reduced_dtype(name, x.dtype)
+    )
 
 
 def reduce(
@@ -54,8 +56,9 @@ def reduce(
     axes: Sequence[int],
     keepdim: bool,
     correction: float = 0.0,
+    dtype: torch.dtype | None = None,
 ) -> Tensor:
-    out = empty_reduction(name, x, y, axes, keepdim)
+    out = empty_reduction(name, x, y, axes, keepdim, dtype)
     _core.reduce(
         name,
         x,
@@ -81,9 +84,11 @@ def cumsum(x: Tensor, dim: int) -> Tensor:
     return out
 
 
-def index_add_(totals: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+def index_add_(
+    totals: Tensor, dim: int, index: Tensor, source: Tensor, check: bool = True
+) -> Tensor:
     """A graph that is being captured cannot wait to hear of a bad index, and leaves it out."""
-    check = not (totals.is_cuda and torch.cuda.is_current_stream_capturing())
+    check = check and not (totals.is_cuda and torch.cuda.is_current_stream_capturing())
     rows = [torch.atleast_1d(tensor).movedim(dim, 0) for tensor in (totals, source)]
     truevec.index_add(rows[0], torch.atleast_1d(index), rows[1], check=check)
     return totals
@@ -100,6 +105,11 @@ def empty_product(a: Tensor, b: Tensor, columns: Any) -> Tensor:
 
 def matmul(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     return truevec.matmul(a, b, bias, dtype=a.dtype if a.is_floating_point() else None)
+
+
+def product_into(out: Tensor, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+    _core.product("matmul", a, None, b, bias, None, out, False, None)
+    return out
 
 
 def cdist(a: Tensor, b: Tensor) -> Tensor:

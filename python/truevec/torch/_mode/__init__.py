@@ -1,5 +1,6 @@
 """The exact mode's switch. table.py says how an operation joins it."""
 
+import atexit
 import contextlib
 import threading
 from typing import Any
@@ -7,16 +8,21 @@ from typing import Any
 from torch.utils._contextlib import context_decorator
 
 from truevec.torch._mode import (  # noqa: F401
+    activations,
+    arithmetic,
+    autocast,
     collectives,
     compilers,
     foreach,
+    functions,
     indexing,
     known,
     layers,
     losses,
-    pointwise,
+    ordering,
     products,
     random,
+    ranges,
     reductions,
     samplers,
     sharded,
@@ -26,6 +32,7 @@ from truevec.torch._mode.state import entered
 from truevec.torch._mode.table import SWITCHES, Function
 
 switched = contextlib.ExitStack()
+atexit.register(switched.close)
 
 
 class exact:

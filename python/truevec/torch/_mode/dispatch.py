@@ -5,7 +5,8 @@ autograd, autocast and tensor subclasses, just before the kernel of any device o
 operations have nothing there, so ours displace nothing.
 
 Registering takes about 20 ms, so the kernels stay when the mode turns off, and pass their calls on.
-They remove themselves after GRACE such calls, which have then cost a few milliseconds.
+They remove themselves after GRACE such calls, which have then cost a few milliseconds, as soon as
+that is safe.
 """
 
 import atexit
@@ -13,7 +14,7 @@ import functools
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -39,8 +40,8 @@ IMPLICIT = DispatchKey.CompositeImplicitAutograd
 has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
 get_kernel = torch._C._dispatch_get_computed_kernel_for_dispatch_key
 
-EXTRAS: list[Callable[[], Iterator[tuple[str, DispatchKey, Kernel]]]] = []
-"""Sources of kernels for other keys, which take the key set first and check `is_on` themselves."""
+EXTRAS: list[Callable[[], list[tuple[str, DispatchKey, Kernel]]]] = []
+"""Sources of kernels for other keys, which take the key set first."""
 
 
 class Route(NamedTuple):
@@ -49,6 +50,7 @@ class Route(NamedTuple):
     keys: DispatchKeySet
     first: DispatchKey
     name: str
+    is_dense: bool
     is_meta: bool
 
 
@@ -56,7 +58,8 @@ class Routes(dict[int, Route]):
     def __missing__(self, bits: int) -> Route:
         keys = DispatchKeySet.from_raw_repr(bits) & BELOW
         first = keys.highestPriorityTypeId()
-        self[bits] = Route(keys, first, first.name, first.name.endswith("Meta"))
+        name = first.name
+        self[bits] = Route(keys, first, name, name in ("CPU", "CUDA"), name.endswith("Meta"))
         return self[bits]
 
 
@@ -147,7 +150,7 @@ def is_meta(kwargs: Options) -> bool:
 
 
 def replacing(op: Any, row: Row, function: Kernel, factory: Any) -> Kernel:
-    own, unless = original(op, factory), row.unless
+    own, unless, is_copy = original(op, factory), row.unless, op._opname == "copy_"
     outs = {argument.name for argument in op._schema.arguments if argument.is_out}
     if unless is not None and outs:
         test = unless
@@ -159,9 +162,10 @@ def replacing(op: Any, row: Row, function: Kernel, factory: Any) -> Kernel:
     def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
         route = routes[keys.raw_repr()]
         if not entered:
-            registry.count_idle_call()
+            if not is_copy:
+                registry.count_idle_call()
         elif not (
-            (unless is not None and unless(*args, **kwargs))
+            (unless is not None and route.is_dense and unless(*args, **kwargs))
             or thread.is_plain
             or route.is_meta
             or (factory is not None and is_meta(kwargs))
@@ -257,7 +261,7 @@ class Registry:
         self.lock = threading.RLock()
         self.libraries: dict[str, Any] = {}
         self.covered: set[str] = set()
-        self.idle_calls = 0
+        self.idle_calls = self.idle_thread = 0
         self.of_aten = functools.cache(kernels_for)
         # A thread may be waiting for the GIL inside a kernel when it is removed, so each is held
         # until its successor is removed.
@@ -272,24 +276,22 @@ class Registry:
         self.held.append(get_kernel(name, key))
 
     def cover(self, names: list[str]) -> None:
-        with self.lock, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        with self.lock:
             for name in names:
                 if name not in self.covered:
                     self.covered.add(name)
                     source = self.of_aten if name.startswith("aten::") else kernels_for
                     for key, kernel in source(name):
                         self.register(name, key, kernel)
-            if "aten::add.Tensor" in names:
-                for extra in EXTRAS:
-                    for entry in extra():
-                        self.register(*entry)
 
     def install(self) -> None:
-        with self.lock:
-            self.idle_calls = 0
-            if not self.covered:
+        self.idle_calls = 0
+        if not self.covered:
+            with self.lock, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
                 self.cover(torch._C._dispatch_get_all_op_names())
+                for entry in [entry for extra in EXTRAS for entry in extra()]:
+                    self.register(*entry)
                 torch._ops._get_packet = get_packet
 
     def remove(self) -> None:
@@ -301,8 +303,16 @@ class Registry:
                 self.retired, self.held, self.libraries, self.covered = self.held, [], {}, set()
 
     def count_idle_call(self) -> None:
-        self.idle_calls += 1
-        if self.idle_calls > GRACE:
+        """A call that began before its kernel was removed fails when it comes to our key. So no
+        other thread may have been computing lately, and this call must not be made by another on
+        its way there, as those of a hook for saved tensors are. Copies are not counted for the
+        same reason: autograd and lazy conjugation make them."""
+        me = threading.get_ident()
+        self.idle_calls = self.idle_calls + 1 if me == self.idle_thread else 1
+        self.idle_thread = me
+        if self.idle_calls > GRACE and not torch._C._autograd._top_saved_tensors_default_hooks(
+            True
+        ):
             with self.lock:
                 if not entered:
                     self.remove()

@@ -1,6 +1,6 @@
 """Makes one row serve an operation's functional, in-place and `out=` forms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -46,6 +46,30 @@ def store(target: Tensor, result: Tensor, resize: bool) -> Tensor:
     return target.copy_(result)
 
 
+def overlap(targets: Sequence[Tensor], args: Sequence[Any]) -> bool:
+    others = [y for x in args for y in (x if isinstance(x, list) else [x]) if isinstance(y, Tensor)]
+    return any(torch._C._is_alias_of(target, x) for target in targets for x in others)
+
+
+def on_a_copy(update: Callable[..., None], row: Row) -> Callable[..., Tensor]:
+    def functional(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        form = torch.contiguous_format if row.contiguous else torch.preserve_format
+        update(result := x.clone(memory_format=form), *args, **kwargs)
+        return result
+
+    return functional
+
+
+def without_a_copy(update: Callable[..., None], stored: Callable[..., Any]) -> Callable[..., Any]:
+    def in_place(x: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if overlap([x], args):
+            return stored(x, *args, **kwargs)
+        update(x, *args, **kwargs)
+        return x
+
+    return in_place
+
+
 def storing(op: Any, row: Row, function: Callable[..., Any]) -> Callable[..., Any]:
     outs = [argument.name for argument in op._schema.arguments if argument.is_out]
 
@@ -63,10 +87,7 @@ def storing(op: Any, row: Row, function: Callable[..., Any]) -> Callable[..., An
                 or (row.casts and torch.can_cast(part.dtype, target.dtype)),
                 f"the result is {part.dtype}, not {target.dtype}",
             )
-        others = [x for x in args[not outs :] if isinstance(x, Tensor)]
-        if not row.above_autograd and any(
-            torch._C._is_alias_of(target, x) for target in targets for x in others
-        ):
+        if not row.above_autograd and overlap(targets, args[not outs :]):
             # PyTorch knows which overlaps are errors. What it writes is overwritten.
             with plain():
                 pairs = [(target, part.clone()) for target, part in pairs]
@@ -82,7 +103,11 @@ def form(op: Any, row: Row, is_literal: bool) -> Callable[..., Any] | None:
     function = row.function or decomposition(op)
     if function is None:
         return None
-    if row.contiguous:
+    if row.in_place:
+        update, function = function, on_a_copy(function, row)
+        if op._opname.endswith("_"):
+            return without_a_copy(update, storing(op, row, function))
+    elif row.contiguous:
         function = made_contiguous(function)
     writes = op._opname.endswith("_") or any(each.is_out for each in op._schema.arguments)
     return storing(op, row, function) if writes and not is_literal else function

@@ -9,9 +9,11 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import truevec
 from truevec.torch import _kernels
-from truevec.torch._mode.pointwise import divide, exp, log, rsqrt
+from truevec.torch._mode.pointwise import divide
 from truevec.torch._mode.reductions import dot_along, reduce
 from truevec.torch._mode.table import composes, replaces, while_on, wide
+
+exp, log, rsqrt = torch.exp, torch.log, torch.rsqrt
 
 
 def greatest(x: Tensor, dim: int) -> Tensor:

@@ -1,10 +1,66 @@
-"""Losses."""
+"""Losses. A reduction is 0 for none, 1 for the mean and 2 for the sum."""
 
+import torch
 from torch import Tensor
 
-from truevec.torch._mode.pointwise import log, log1p, maximum
-from truevec.torch._mode.reductions import reduce
-from truevec.torch._mode.table import replaces, require, wide
+from truevec.torch import _kernels
+from truevec.torch._mode.table import decomposes, real, replaces, require, wide
+
+
+def classes_of(
+    x: Tensor, target: Tensor, weight: Tensor | None, ignored: int
+) -> tuple[int, Tensor, Tensor]:
+    """The dimension of the classes, and each sample's class and weight. An ignored one weighs 0."""
+    dim = min(x.dim() - 1, 1)
+    require(x.dim() > 0 and target.dtype in (torch.int64, torch.uint8))
+    if x.dim() == 1 and target.shape == (1,):
+        target = target[0]
+    require(target.shape == x.shape[:dim] + x.shape[dim + 1 :])
+    counts = target != ignored
+    classes = (target.long() * counts).unsqueeze(dim)
+    if weight is None:
+        return dim, classes, counts.to(wide(x.new_empty(0)).dtype)
+    require(weight.shape == (x.shape[dim],) and weight.dtype is x.dtype)
+    chosen = wide(weight).index_select(0, classes.reshape(-1)).view(target.shape)
+    return dim, classes, torch.where(counts, chosen, 0)
+
+
+def total(x: Tensor, y: Tensor | None = None) -> Tensor:
+    name = "sum" if y is None else "dot"
+    return _kernels.reduce(name, x, y, range(x.dim()), False, dtype=torch.float64)
+
+
+@replaces("nll_loss_forward", "nll_loss2d_forward", contiguous=True)
+def nll_loss(
+    x: Tensor, target: Tensor, weight: Tensor | None, reduction: int, ignored: int
+) -> tuple[Tensor, Tensor]:
+    dim, classes, weights = classes_of(real(x), target, weight, ignored)
+    try:
+        picked = wide(x.gather(dim, classes).squeeze(dim))
+    except RuntimeError as error:
+        raise ValueError("a target is out of bounds") from error
+    losses = torch.where(target.view(picked.shape) == ignored, 0, -picked)
+    if reduction == 0 and x.dim() > 1:
+        return (losses * weights).to(x.dtype), x.new_zeros(())
+    loss, weighs = total(losses, weights), total(weights)
+    return (loss / weighs if reduction == 1 else loss).to(x.dtype), weighs.to(x.dtype)
+
+
+@replaces("nll_loss_backward", "nll_loss2d_backward")
+def nll_loss_backward(
+    grad: Tensor,
+    x: Tensor,
+    target: Tensor,
+    weight: Tensor | None,
+    reduction: int,
+    ignored: int,
+    total_weight: Tensor,
+) -> Tensor:
+    """The total weight is added up again, since 16 bits may not hold it."""
+    dim, classes, weights = classes_of(real(x), target, weight, ignored)
+    share = wide(grad) / total(weights).to(weights.dtype) if reduction == 1 else wide(grad)
+    values = torch.where(target.view(weights.shape) == ignored, 0, weights * -share)
+    return x.new_zeros(x.shape).scatter_(dim, classes, values.to(x.dtype).unsqueeze(dim))
 
 
 @replaces("binary_cross_entropy")
@@ -13,7 +69,18 @@ def binary_cross_entropy(
 ) -> Tensor:
     """Its decomposition would let a probability outside [0, 1] pass."""
     p, t = wide(x), wide(target)
-    require(x.shape == target.shape and ((p >= 0) & (p <= 1) & (t >= 0) & (t <= 1)).all())
-    loss = (t - 1) * maximum(log1p(-p), -100) - t * maximum(log(p), -100)
+    require(x.shape == target.shape and x.dtype is target.dtype)
+    is_valid = ((p >= 0) & (p <= 1) & (t >= 0) & (t <= 1)).all()
+    torch._assert_async(is_valid, "all elements of input and target should be between 0 and 1")
+    loss = (t - 1) * (-p).log1p().clamp_min(-100) - t * p.log().clamp_min(-100)
     loss = loss if weight is None else loss * wide(weight)
-    return (reduce("mean" if reduction == 1 else "sum", loss) if reduction else loss).to(x.dtype)
+    return (loss if reduction == 0 else loss.mean() if reduction == 1 else loss.sum()).to(x.dtype)
+
+
+decomposes(
+    """
+    binary_cross_entropy_backward binary_cross_entropy_with_logits huber_loss huber_loss_backward
+    mse_loss mse_loss_backward smooth_l1_loss smooth_l1_loss_backward soft_margin_loss
+    soft_margin_loss_backward multi_margin_loss multilabel_margin_loss_forward
+    """
+)

@@ -22,7 +22,11 @@ from truevec.torch._mode.state import plain
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-REALS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
+HALVES = (torch.float16, torch.bfloat16)
+REALS = (torch.float32, torch.float64, *HALVES)
+INTEGERS = frozenset(
+    getattr(torch, f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)
+)
 
 
 class Uncovered(Exception):
@@ -33,7 +37,10 @@ class Row(NamedTuple):
     function: Callable[..., Any] | None
     """None is PyTorch's decomposition."""
     unless: Callable[..., bool] | None = None
-    """Whether with these arguments PyTorch's own kernel has the same bits everywhere."""
+    """Whether with these arguments PyTorch's own kernel has the same bits everywhere. It is
+    asked only of dense tensors on a CPU or a GPU."""
+    in_place: bool = False
+    """Whether the row changes its first argument, and returns nothing. That may be a copy."""
     casts: bool = False
     """Whether `out=` may have another dtype than the result."""
     above_autograd: bool = False
@@ -109,6 +116,10 @@ def require(holds: Any, reason: str = "truevec does not replace it for these arg
         raise Uncovered(reason)
 
 
+def is_whole(dtype: torch.dtype) -> bool:
+    return not (dtype.is_floating_point or dtype.is_complex)
+
+
 def real(x: Tensor, dtype: torch.dtype | None = None) -> Tensor:
     """`x`, converted, if it is then a dense tensor of reals on a CPU or a GPU."""
     if (dtype or x.dtype) not in REALS or x.is_complex():
@@ -122,4 +133,4 @@ def real(x: Tensor, dtype: torch.dtype | None = None) -> Tensor:
 
 def wide(x: Tensor) -> Tensor:
     """16-bit reals compute in float32."""
-    return real(x, torch.float32 if x.dtype in REALS[2:] else None)
+    return real(x, torch.float32 if x.dtype in HALVES else None)

@@ -1,0 +1,284 @@
+"""Runs PyTorch's own samples of its operations in the exact mode.
+
+    python tests/python/opinfos.py [--jobs N] [--device cuda] [--dtype float32] [NAME ...]
+
+An operation is covered if the mode takes every sample. Whatever it takes must be close to PyTorch's
+result, with its strides, and keep its bits in another layout, in place, with `out=`, in inference
+mode and on the device. So must the gradients. PyTorch's samples of errors must stay errors.
+"""
+
+import argparse
+import collections
+import concurrent.futures
+import functools
+import multiprocessing
+import random
+import re
+import sys
+import warnings
+
+import torch
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+import truevec.torch as tt
+
+Tensor = torch.Tensor
+LEAST_COVERED = 470
+OPERATIONS = {op.full_name: op for op in op_db if op.supports_dtype(torch.float32, "cpu")}
+
+UNINITIALISED = {"empty", "empty_like", "empty_permuted", "empty_strided"}
+UNINITIALISED |= {"new_empty", "new_empty_strided"}
+# Their meaning depends on the input's strides, or on memory beside it.
+BY_STRIDES = {"as_strided", "as_strided_copy", "as_strided_scatter", "resize_", "resize_as_"}
+# PyTorch leaves open which of equal values they name.
+WITH_TIES = {"sort", "argsort", "topk", "kthvalue", "median", "nanmedian", "mode"}
+# Their numbers are not PyTorch's.
+RANDOM = re.compile(
+    "rand|dropout|bernoulli|multinomial|normal$|uniform|rrelu|fractional|attention|lowrank"
+    "|^(cauchy|exponential|geometric)$"
+)
+
+Report = collections.namedtuple("Report", "name refusal gradient_refusal faults")
+
+
+def tensors_in(values):
+    return [x for x in tree_leaves(values) if isinstance(x, Tensor)]
+
+
+def results_in(values):
+    """Numbers count too."""
+    leaves = (x for x in tree_leaves(values) if isinstance(x, Tensor | int | float))
+    return [torch.as_tensor(x).detach() for x in leaves]
+
+
+def copied(x, device="cpu"):
+    """With its strides, and all the memory that it is a view of."""
+    if x.layout is not torch.strided:
+        return x.detach().to(device, copy=True)
+    memory = x.new_empty(0).set_(x.untyped_storage()).to(device, copy=True)
+    twin = memory.as_strided(x.shape, x.stride(), x.storage_offset())
+    return twin.conj() if x.is_conj() else twin
+
+
+def reversed_layout(x):
+    """With gaps, and the first dimension the fastest."""
+    if x.layout is not torch.strided or x.dim() == 0:
+        return copied(x)
+    room = x.new_zeros(*reversed(x.shape), 2)[..., 0]
+    return room.permute(*reversed(range(x.dim()))).copy_(x.detach())
+
+
+def bits(x):
+    x = (x if x.layout is torch.strided else x.to_dense()).cpu().resolve_conj().resolve_neg()
+    x = torch.view_as_real(x) if x.is_complex() else x
+    x = x.masked_fill(x != x, torch.nan) if x.is_floating_point() else x
+    flat = torch.empty(x.shape, dtype=x.dtype).copy_(x).view(-1)
+    return x.dtype, x.shape, flat.view(torch.uint8).numpy().tobytes()
+
+
+def strides(x):
+    if x.layout is not torch.strided or x.numel() == 0:
+        return x.layout
+    return [stride for stride, n in zip(x.stride(), x.shape, strict=True) if n > 1]
+
+
+class Trial:
+    """One sample."""
+
+    def __init__(self, op, sample, faults):
+        self.op, self.faults = op, faults
+        self.arguments = (sample.input, *sample.args), sample.kwargs
+        self.fits = not sample.broadcasts_input
+        self.label = re.sub(
+            r'device="cpu", |dtype=torch.|size=|SampleInput|broadcasts_input.*',
+            "",
+            sample.summary(),
+        )[:300]
+        self.is_random = RANDOM.search(op.name) is not None
+
+    def run(self, prepare=copied, function=None, gradients=False, **extra):
+        args, kwargs = tree_map_only(Tensor, prepare, self.arguments)
+        if "device" in kwargs and prepare is not copied and prepare is not reversed_layout:
+            kwargs = kwargs | {"device": prepare(torch.zeros(())).device}
+        inputs = []
+        if gradients:
+            pairs = zip(tensors_in((args, kwargs)), tensors_in(self.arguments), strict=True)
+            inputs = [x.requires_grad_() for x, given in pairs if given.requires_grad]
+        torch.manual_seed(0)
+        result = (function or self.op.op)(*args, **kwargs, **extra)
+        if not gradients:
+            return results_in(result)
+        outputs = [y for y in tensors_in(result) if y.requires_grad and y.layout is torch.strided]
+        if not outputs:
+            return []
+        weights = [(torch.arange(y.numel()) % 7 - 2.5).view(y.shape).to(y) for y in outputs]
+        return results_in(torch.autograd.grad(outputs, inputs, weights, allow_unused=True))
+
+    def exactly(self, *args, **kwargs):
+        with tt.exact():
+            return self.run(*args, **kwargs)
+
+    def fault(self, kind, detail=""):
+        self.faults.setdefault(kind, f"{self.label} {detail}"[:700])
+
+    def compare(self, kind, found, expected):
+        if self.op.name in WITH_TIES and any(x.dtype is torch.int64 for x in found):
+            values = tensors_in(self.arguments)[0]
+            if values.unique().numel() < values.numel():
+                found, expected = found[:-1], expected[:-1]
+        slack = {"rtol": 1e-4, "atol": 1e-4} if kind == "gradient" else {"rtol": 2e-5, "atol": 5e-5}
+        if self.is_random or any(x.element_size() == 2 for x in tensors_in(self.arguments)):
+            found, expected = ([(x.dtype, x.shape) for x in side] for side in (found, expected))
+            return found == expected or self.fault(kind, f"{found} for {expected}")
+        try:
+            torch.testing.assert_close(found, expected, equal_nan=True, **slack)
+        except AssertionError as error:
+            self.fault(kind, " ".join(str(error).split()))
+
+    def same(self, kind, expected, *args, **kwargs):
+        try:
+            found = self.exactly(*args, **kwargs)
+        except Exception as error:
+            return self.fault(kind, repr(error))
+        if list(map(bits, found)) != list(map(bits, expected)):
+            self.fault(kind, "other bits")
+        return found
+
+    def plainly(self, *args, **kwargs):
+        """None where PyTorch itself fails."""
+        try:
+            return self.run(*args, **kwargs)
+        except (AssertionError, RuntimeError, TypeError, ValueError, IndexError):
+            return None
+
+    def check_values(self, device):
+        op, theirs = self.op, self.run()
+        ours = self.exactly()
+        if list(map(strides, ours)) != list(map(strides, theirs)):
+            self.fault("strides", f"{list(map(strides, ours))} for {list(map(strides, theirs))}")
+        if op.name in UNINITIALISED:
+            return
+        self.compare("wrong", ours, theirs)
+        with torch.inference_mode():
+            self.same("inference mode", ours)
+        if op.name not in BY_STRIDES and (turned := self.plainly(reversed_layout)) is not None:
+            found = self.same("layout", ours, reversed_layout) or turned
+            if list(map(strides, found)) != list(map(strides, turned)):
+                self.fault(
+                    "strides",
+                    f"{list(map(strides, found))} for {list(map(strides, turned))}, turned",
+                )
+        if op.supports_out:
+            self.check_out(ours)
+        in_place = self.fits and op.inplace_variant and self.plainly(function=op.inplace_variant)
+        if in_place and not self.is_random and bits(in_place[0])[:2] == bits(ours[0])[:2]:
+            self.same("in place", ours, function=op.inplace_variant)
+        there = functools.partial(copied, device=device)
+        if device != "cpu" and self.plainly(there) is not None:
+            self.same("device", ours, there)
+
+    def check_out(self, ours):
+        def outs():
+            made = [torch.ones_like(x, memory_format=torch.contiguous_format) for x in ours]
+            return made[0] if len(made) == 1 else tuple(made)
+
+        if all(x.layout is torch.strided for x in ours) and self.plainly(out=outs()):
+            self.same("out", ours, out=outs())
+
+    def check_gradients(self, device):
+        theirs = self.plainly(gradients=True)
+        if not theirs or self.op.name in UNINITIALISED:
+            return
+        ours = self.exactly(gradients=True)
+        if self.op.name not in WITH_TIES:
+            self.compare("gradient", ours, theirs)
+        if self.op.name not in BY_STRIDES and self.plainly(reversed_layout, gradients=True):
+            self.same("gradient's layout", ours, reversed_layout, gradients=True)
+        there = functools.partial(copied, device=device)
+        if device != "cpu" and self.plainly(there, gradients=True):
+            self.same("gradient's device", ours, there, gradients=True)
+
+
+def check_errors(op, faults):
+    for bad in op.error_inputs("cpu") if op.error_inputs_func else ():
+        sample = bad.sample_input
+        call = functools.partial(op.op, sample.input, *sample.args, **sample.kwargs)
+        try:
+            call()
+            continue  # PyTorch does not keep to this sample.
+        except Exception as error:
+            expected = error
+        try:
+            with tt.exact():
+                call()
+        except type(expected):
+            continue
+        except tt.NotExactError:
+            continue
+        except Exception as error:
+            faults.setdefault("another error", f"{error!r} for {expected!r}"[:700])
+        else:
+            faults.setdefault("lost error", repr(expected)[:700])
+
+
+def check(name, device="cpu", dtype=torch.float32, most=None):
+    """With `most`, only that many samples, chosen by the name."""
+    op, faults, refusals = OPERATIONS[name], {}, {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        has_gradients = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
+        has_gradients &= dtype.is_floating_point
+        samples = list(op.sample_inputs("cpu", dtype, requires_grad=has_gradients))
+        if most is not None and len(samples) > most:
+            samples = random.Random(name).sample(samples, most)
+        trials = [Trial(op, sample, faults) for sample in samples]
+        trials = [trial for trial in trials if trial.plainly() is not None]
+        if not trials:
+            refusals["check_values"] = "PyTorch runs none of its samples on a CPU"
+        for trial in trials:
+            for step in [trial.check_values, trial.check_gradients][: 1 + has_gradients]:
+                try:
+                    step(device)
+                except tt.NotExactError as refusal:
+                    refusals.setdefault(step.__name__, str(refusal).split(". Use")[0])
+                    break
+                except Exception as error:
+                    trial.fault(f"error in {step.__name__}", repr(error))
+        if dtype is torch.float32:
+            check_errors(op, faults)
+    return Report(name, refusals.get("check_values"), refusals.get("check_gradients"), faults)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", default=list(OPERATIONS))
+    parser.add_argument("--device", default="cpu", help="to compare with the CPU")
+    parser.add_argument("--dtype", default="float32", type=lambda name: getattr(torch, name))
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--most", type=int, help="samples of each operation")
+    options = parser.parse_args()
+    names = [
+        name for name in options.names if OPERATIONS[name].supports_dtype(options.dtype, "cpu")
+    ]
+    torch.set_num_threads(1)
+    run = functools.partial(check, device=options.device, dtype=options.dtype, most=options.most)
+    covered = faulty = 0
+    with concurrent.futures.ProcessPoolExecutor(
+        options.jobs, multiprocessing.get_context("spawn")
+    ) as pool:
+        for report in pool.map(run, names) if options.jobs > 1 else map(run, names):
+            covered += report.refusal is None
+            faulty += bool(report.faults)
+            if report.refusal or report.gradient_refusal:
+                kind = "refused" if report.refusal else "gradient refused"
+                print(f"{kind} {report.name}: {report.refusal or report.gradient_refusal}")
+            for kind, detail in report.faults.items():
+                print(f"FAULT {report.name}, {kind}: {detail}", flush=True)
+    print(f"{covered} of {len(names)} operations are covered, and {faulty} have a fault")
+    is_all = len(names) == len(OPERATIONS) and options.dtype is torch.float32
+    return faulty > 0 or (is_all and covered < LEAST_COVERED)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
