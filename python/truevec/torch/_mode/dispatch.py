@@ -14,7 +14,7 @@ import functools
 import os
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import torch
@@ -37,10 +37,11 @@ ON_CPU = DispatchKeySet(DispatchKey.CPU)
 NUMBERS = frozenset((bool, int, float, complex))
 AUTOGRAD = (DispatchKey.AutogradCPU, DispatchKey.AutogradCUDA)
 IMPLICIT = DispatchKey.CompositeImplicitAutograd
+EXPLICIT = DispatchKey.CompositeExplicitAutograd
 has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
 get_kernel = torch._C._dispatch_get_computed_kernel_for_dispatch_key
 
-EXTRAS: list[Callable[[], list[tuple[str, DispatchKey, Kernel]]]] = []
+EXTRAS: list[Callable[[], Iterable[tuple[str, DispatchKey, Kernel]]]] = []
 """Sources of kernels for other keys, which take the key set first."""
 
 
@@ -48,7 +49,6 @@ class Route(NamedTuple):
     """Where a call goes after our key."""
 
     keys: DispatchKeySet
-    first: DispatchKey
     name: str
     is_dense: bool
     is_meta: bool
@@ -57,9 +57,8 @@ class Route(NamedTuple):
 class Routes(dict[int, Route]):
     def __missing__(self, bits: int) -> Route:
         keys = DispatchKeySet.from_raw_repr(bits) & BELOW
-        first = keys.highestPriorityTypeId()
-        name = first.name
-        self[bits] = Route(keys, first, name, name in ("CPU", "CUDA"), name.endswith("Meta"))
+        name = keys.highestPriorityTypeId().name
+        self[bits] = Route(keys, name, name in ("CPU", "CUDA"), name.endswith("Meta"))
         return self[bits]
 
 
@@ -87,10 +86,13 @@ def not_compiled(kernel: Kernel) -> Kernel:
 
 def as_tensor(number: Any, args: Arguments) -> Tensor:
     """A tensor that promotes as the number does."""
-    other = next((x for x in args if isinstance(x, Tensor)), torch.tensor(False))
-    dtype = torch.result_type(other, number)
-    keeps_digits = other.dim() > 0 and other.is_floating_point() and dtype.is_floating_point
-    return torch.scalar_tensor(number, dtype=torch.float64 if keeps_digits else dtype)
+    given = torch.tensor(
+        number, dtype=torch.float64 if type(number) is float else None, device="cpu"
+    )
+    other = next((x for x in args if isinstance(x, Tensor)), None)
+    if other is None or (other.dim() > 0 and other.is_floating_point()):
+        return given
+    return given.to(torch.result_type(other, number))
 
 
 def original(op: Any, factory: Any) -> Kernel:
@@ -102,12 +104,18 @@ def original(op: Any, factory: Any) -> Kernel:
     redispatch, call = op._handle.redispatch_boxed, op._op_dk
     # A number that C++ has wrapped as a tensor reaches us as a number. Arithmetic takes it back.
     is_arithmetic = op.namespace == "aten" and torch._C._should_allow_numbers_as_tensors(op._opname)
-    direct = {key for key in ("CPU", "CUDA") if is_arithmetic and has_kernel(op.name(), key)}
+    explicit = [EXPLICIT] if has_kernel(op.name(), EXPLICIT) else []
+    direct = {
+        device.name: key
+        for device in (DispatchKey.CPU, DispatchKey.CUDA)
+        for key in ([device] if has_kernel(op.name(), device) else explicit)
+        if is_arithmetic
+    }
     places = [i for i, each in enumerate(op._schema.arguments) if str(each.type) == "Tensor"]
 
     def run(route: Route, args: Arguments, kwargs: Options) -> Any:
         if route.name in direct:
-            return call(route.first, *args, **kwargs)
+            return call(direct[route.name], *args, **kwargs)
         for i in places:
             if i < len(args) and type(args[i]) in NUMBERS:
                 args = (*args[:i], as_tensor(args[i], args), *args[i + 1 :])
