@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "core/plan/matmul_job.hpp"
@@ -22,6 +23,14 @@ namespace truevec::detail {
 using Queue = int;
 inline constexpr Queue main_queue = 0;
 inline constexpr int pipeline_queues = 32;
+
+/// These are in core/layers/.
+struct StepJob;
+struct RowJob;
+struct AttentionJob;
+struct ConvJob;
+struct UnfoldJob;
+using LayerJob = std::variant<const RowJob*, const AttentionJob*, const ConvJob*, const UnfoldJob*>;
 
 class Backend {
  public:
@@ -46,6 +55,13 @@ class Backend {
   virtual void reduce(const ReduceJob& job) = 0;
   virtual void scan(const ScanJob& job) = 0;
   virtual void matmul(const MatmulJob& product) { reduce(product.as_reduction()); }
+
+  /// Queues a part of a layer and returns true, if it has a kernel for that. If not, core runs the
+  /// composition that defines the part's bits, which may need `step`.
+  virtual bool fuse(const LayerJob& /*job*/) { return false; }
+  virtual void step(const StepJob& /*job*/) {
+    throw Error(ErrorCode::invalid_argument, "the " + name + " backend cannot run this layer");
+  }
 
   /// Memory for work on the main queue, which may be released while that work is queued. A backend
   /// with a stream-ordered pool neither waits nor spoils a graph capture here.

@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/accumulator.cpp src/call.cpp src/catalogue.cpp src/contexts.cpp src/copies.cpp src/elements.cpp
-  src/elementwise.cpp src/errors.cpp src/grouping.cpp src/interpreter.cpp
+  src/elementwise.cpp src/errors.cpp src/grouping.cpp src/interpreter.cpp src/layers.cpp
   src/module.cpp src/operand.cpp src/partial.cpp src/products.cpp src/pytorch.cpp src/ranks.cpp
   src/reduction.cpp src/running_sums.cpp)
 truevec_target_defaults(_core)

@@ -5,6 +5,7 @@
 #include <omp.h>
 
 #include "backends/cpu/map/map.hpp"
+#include "backends/cpu/map/steps.hpp"
 #include "backends/cpu/openmp_threads.hpp"
 #include "backends/cpu/reduce/own_terms.hpp"
 #include "backends/cpu/reduce/reduce.hpp"
@@ -27,6 +28,7 @@ class CpuBackend final : public Backend {
   void reduce(const ReduceJob& job) override { reduce_on_host(job, threads_); }
   void matmul(const MatmulJob& product) override { matmul_on_host(product, threads_); }
   void scan(const ScanJob& job) override { scan_on_host(job, threads_); }
+  void step(const StepJob& job) override { step_on_host(job, threads_); }
   AnyAccumulation sum_terms(const TermsCall& call) override {
     return sum_terms_on_host(call, threads_);
   }

@@ -44,10 +44,6 @@ struct Band {
   Offsets ahead;
 };
 
-inline const void* advanced(const void* data, std::int64_t elements, Type type) {
-  return static_cast<const char*>(data) + elements * static_cast<std::int64_t>(size_of(type));
-}
-
 /// Element i stands `i * stride` elements from `data`, or `listed[i] * stride`.
 struct Source {
   const void* data;

@@ -12,6 +12,7 @@
 #include "backends/kokkos/device_map_nd.hpp"
 #include "backends/kokkos/device_reduce.hpp"
 #include "backends/kokkos/device_scan.hpp"
+#include "backends/kokkos/device_steps.hpp"
 #include "backends/kokkos/memory.hpp"
 #include "backends/kokkos/runtime.hpp"
 #include "backends/kokkos/vendor.hpp"
@@ -68,6 +69,11 @@ class DeviceBackend final : public Backend {
 
   void scan(const ScanJob& job) override {
     enqueue(main_queue, [&](const Space& space) { queue_scan(space, job); });
+  }
+
+  void step(const StepJob& job) override {
+    enqueue(main_queue,
+            [&](const Space& space) { launch(space, "truevec::step", job.size, StepAt{job}); });
   }
 
   /// Each GPU runtime that Kokkos uses tells the direction from the addresses.

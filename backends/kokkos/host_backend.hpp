@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "backends/cpu/map/map.hpp"
+#include "backends/cpu/map/steps.hpp"
 #include "backends/cpu/reduce/own_terms.hpp"
 #include "backends/cpu/reduce/reduce.hpp"
 #include "backends/cpu/scan/scan.hpp"
@@ -55,6 +56,7 @@ class HostBackend final : public Backend {
     matmul_on_host(product, lend("truevec::matmul"));
   }
   void scan(const ScanJob& job) override { scan_on_host(job, lend("truevec::scan")); }
+  void step(const StepJob& job) override { step_on_host(job, lend("truevec::step")); }
   AnyAccumulation sum_terms(const TermsCall& call) override {
     return sum_terms_on_host(call, lend("truevec::transform_sum"));
   }

@@ -19,10 +19,9 @@ MatmulJob MatmulJob::block(const AxisList& axes, Offsets start) const {
     outer.axis[i] = axes[outer.rank - 1 - i];
     outer.size *= outer.axis[i].extent;
   }
-  const auto size = static_cast<std::int64_t>(size_of(job.type));
-  part.factor[0].data = part.job.x = static_cast<const std::byte*>(job.x) + start.x * size;
-  part.factor[1].data = part.job.y = static_cast<const std::byte*>(job.y) + start.y * size;
-  part.job.out = static_cast<std::byte*>(job.out) + start.out * job.epilogue.size;
+  part.factor[0].data = part.job.x = advanced(job.x, start.x, job.type);
+  part.factor[1].data = part.job.y = advanced(job.y, start.y, job.type);
+  part.job.out = advanced(job.out, start.out, job.epilogue.type);
   part.factor[0].lines = outer.axis[1].extent;
   part.factor[1].lines = outer.axis[0].extent;
   part.batches = outer.size / outer.axis[0].extent / outer.axis[1].extent;

@@ -42,6 +42,14 @@ TRUEVEC_PORTABLE constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b
   return (a + b - 1) / b;
 }
 
+/// An untyped pointer, so many elements further on.
+inline const void* advanced(const void* data, std::int64_t elements, Type type) {
+  return static_cast<const char*>(data) + elements * static_cast<std::int64_t>(size_of(type));
+}
+inline void* advanced(void* data, std::int64_t elements, Type type) {
+  return const_cast<void*>(advanced(static_cast<const void*>(data), elements, type));
+}
+
 /// From 1 to `max_rank` axes, the fastest first. It numbers their elements in that order.
 struct Walk {
   int rank;

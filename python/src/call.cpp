@@ -154,15 +154,18 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
   const Operand* leader = nullptr;
   const auto& doubted = call.may_overflow ? call.x : call.indices;
   bool wait = check && doubted && doubted->gpu() && !doubted->is_captured();
-  for (const auto* operand :
-       {&call.out, &call.x, &call.y, &call.indices, &call.columns, &call.bias}) {
-    if (!*operand || !(*operand)->gpu()) continue;
-    const Operand& array = **operand;
+  const auto order = [&](const Operand& array) {
+    if (!array.gpu()) return;
     if (leader == nullptr) leader = &array;
     const bool elsewhere = array.stream()->handle != leader->stream()->handle;
     if (elsewhere) Lease(backend_on_gpu(backend, array), array.stream()).wait();
     wait = wait || elsewhere || array.needs_wait();
+  };
+  for (const auto* operand :
+       {&call.out, &call.x, &call.y, &call.indices, &call.columns, &call.bias}) {
+    if (*operand) order(**operand);
   }
+  std::ranges::for_each(call.others, order);
 
   const auto attempt = [&] {
     Lease lease = leader != nullptr
@@ -170,6 +173,7 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
                       : Lease(std::string(backend.empty() ? "cpu" : backend), std::nullopt);
     call.may_stop ? lease.use_until_signalled(work) : lease.use(work);
     if (call.out) call.out->finish_writing();
+    for (const Operand& other : call.others) other.finish_writing();
     if (wait) lease.wait();
   };
   // The free memory may all be in the cache of the arrays' library. A call that runs short has

@@ -2,6 +2,7 @@
 
 // The arrays of one operation: checked against each other, and run where they are.
 
+#include <forward_list>
 #include <functional>
 #include <optional>
 #include <span>
@@ -42,6 +43,8 @@ struct Call {
   std::optional<Operand> columns;
   std::optional<Operand> bias;
   std::optional<Operand> out;
+  /// The further inputs and outputs of a layer.
+  std::forward_list<Operand> others;
   /// What the inputs broadcast to.
   detail::Shape shape;
   /// Whether Ctrl-C may stop it half-way: nothing that it reads is lost, and no rank waits for it.

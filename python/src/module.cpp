@@ -11,6 +11,7 @@ NB_MODULE(_core, module) {
   define_catalogue(module);
   define_elementwise(module);
   define_products(module);
+  define_layers(module);
   define_reduction(module);
   define_running_sums(module);
   define_accumulator(module);

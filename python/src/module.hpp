@@ -14,6 +14,7 @@ void define_accumulator(nb::module_& module);
 void define_catalogue(nb::module_& module);
 void define_elementwise(nb::module_& module);
 void define_errors();
+void define_layers(nb::module_& module);
 void define_partial(nb::module_& module);
 void define_products(nb::module_& module);
 void define_ranks(nb::module_& module);

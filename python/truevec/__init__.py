@@ -57,6 +57,7 @@ from truevec._elementwise import (
     tan,
     tanh,
 )
+from truevec._layers import attention, conv, layer_norm, log_softmax, rms_norm, softmax
 from truevec._partial import Partial, partial
 from truevec._products import cdist, matmul
 from truevec._random import normal, uniform
@@ -93,8 +94,10 @@ __all__ = [
     "argmax",
     "argmin",
     "atan",
+    "attention",
     "axpby",
     "cdist",
+    "conv",
     "copy",
     "cos",
     "cumsum",
@@ -109,10 +112,12 @@ __all__ = [
     "expm1",
     "fill",
     "index_add",
+    "layer_norm",
     "log",
     "log1p",
     "log2",
     "log10",
+    "log_softmax",
     "matmul",
     "max",
     "mean",
@@ -128,10 +133,12 @@ __all__ = [
     "normal",
     "partial",
     "pow",
+    "rms_norm",
     "rsqrt",
     "scale",
     "sigmoid",
     "sin",
+    "softmax",
     "sqrt",
     "squared_difference",
     "squared_distance",

@@ -43,6 +43,80 @@ def product(
     check: bool,
     backend: str | None,
 ) -> Any: ...
+def softmax(x: Any, axis: int, log: bool, out: Any, backend: str | None) -> Any: ...
+def softmax_gradient(gradient: Any, y: Any, axis: int, log: bool, out: Any) -> Any: ...
+def norm(
+    x: Any,
+    weight: Any,
+    bias: Any,
+    eps: float,
+    centred: bool,
+    out: Any,
+    mean: Any,
+    factor: Any,
+    backend: str | None,
+) -> Any: ...
+def norm_gradients(
+    gradient: Any,
+    x: Any,
+    weight: Any,
+    mean: Any,
+    factor: Any,
+    centred: bool,
+    of_x: Any,
+    of_weight: Any,
+    of_bias: Any,
+) -> None: ...
+def attention(
+    q: Any,
+    k: Any,
+    v: Any,
+    mask: Any,
+    causal: bool,
+    scale: float | None,
+    out: Any,
+    stats: Any,
+    backend: str | None,
+) -> Any: ...
+def attention_gradients(
+    gradient: Any,
+    q: Any,
+    k: Any,
+    v: Any,
+    mask: Any,
+    causal: bool,
+    scale: float | None,
+    out: Any,
+    stats: Any,
+    of_q: Any,
+    of_k: Any,
+    of_v: Any,
+    of_mask: Any,
+) -> None: ...
+def conv(
+    x: Any,
+    w: Any,
+    bias: Any,
+    stride: Any,
+    padding: Any,
+    dilation: Any,
+    groups: int,
+    out: Any,
+    backend: str | None,
+) -> Any: ...
+def conv_input_gradient(
+    gradient: Any,
+    w: Any,
+    bias: Any,
+    stride: Any,
+    padding: Any,
+    dilation: Any,
+    groups: int,
+    of_x: Any,
+) -> None: ...
+def conv_weight_gradient(
+    gradient: Any, x: Any, stride: Any, padding: Any, dilation: Any, groups: int, of_w: Any
+) -> None: ...
 def new_state(dtype: str, /) -> bytearray: ...
 def accumulate(
     dtype: str, state: bytearray, name: str, x: Any, y: Any, backend: str | None

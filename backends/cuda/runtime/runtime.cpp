@@ -125,6 +125,16 @@ class CudaBackend final : public Backend {
                                : Backend::matmul(product);
   }
 
+  bool fuse(const LayerJob& job) override {
+    bool fused = false;
+    enqueue_with_scratch(
+        [&](const Launch& launch, const LayerJob& part) {
+          fused = kernels_.fuse != nullptr && kernels_.fuse(launch, part);
+        },
+        job);
+    return fused;
+  }
+
   Allocation scratch(std::size_t bytes) override {
     Allocation allocation;
     enqueue(main_queue,
@@ -175,8 +185,7 @@ class CudaBackend final : public Backend {
   }
 
   /// The same on the main queue, for kernels that use scratch memory.
-  template <class Job>
-  void enqueue_with_scratch(void (*kernels)(const Launch&, const Job&), const Job& job) {
+  void enqueue_with_scratch(const auto& kernels, const auto& job) {
     enqueue(main_queue, [&](Launch launch) {
       launch.scratch = workspace_->begin_call(launch.stream);
       kernels(launch, job);

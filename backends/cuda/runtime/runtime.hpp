@@ -29,6 +29,8 @@ struct Kernels {
   void (*scan)(const Launch& launch, const ScanJob& job);
   /// Null where a product is a reduction like any other.
   void (*matmul)(const Launch& launch, const MatmulJob& product);
+  /// Null without fused kernels.
+  bool (*fuse)(const Launch& launch, const LayerJob& job) = nullptr;
 };
 
 /// Throws `no_device`. A test may have it do without pools of memory, as some GPUs must.

@@ -13,6 +13,7 @@
 #include "truevec/error.hpp"
 #include "truevec/float16.hpp"
 #include "truevec/grouping.hpp"
+#include "truevec/layers.hpp"
 #include "truevec/nd_view.hpp"
 #include "truevec/partial.hpp"
 #include "truevec/products.hpp"

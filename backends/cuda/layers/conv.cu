@@ -1,0 +1,144 @@
+// Convolution's two kernels. One packs a panel of the input for the product (im2col). The other is
+// for depthwise filters, and others with few to a group, which would not repay that: it sums each
+// output from the input in place.
+
+#include "backends/cuda/layers/layers.hpp"
+#include "backends/cuda/layers/team_sum.cuh"
+#include "backends/cuda/runtime/pdl.cuh"
+#include "core/layers/step_job.hpp"
+
+namespace truevec::detail::cuda {
+namespace {
+
+__device__ bool is_inside(const ConvJob& job, int axis, int q) {
+  return static_cast<unsigned>(static_cast<int>(job.start[axis]) + q) <
+         static_cast<unsigned>(job.inside[axis]);
+}
+
+template <class Word>
+__global__ void unfold(const __grid_constant__ UnfoldJob job,
+                       const __grid_constant__ UnfoldPlan plan) {
+  constexpr int lines = UnfoldPlan::lines;
+  constexpr int batch = 8;
+  __shared__ ConvAxes::Spot of_line[lines];
+  // Neighbouring blocks read the same elements, for other taps.
+  const auto bands = static_cast<unsigned>(divide_up(plan.across.size, lines));
+  const std::int64_t first = std::int64_t{blockIdx.x % bands} * lines;
+  const std::int64_t index = std::int64_t{blockIdx.x / bands} * blockDim.x + threadIdx.x;
+  const auto count = static_cast<int>(::min(plan.across.size - first, std::int64_t{lines}));
+  if (threadIdx.x < lines) of_line[threadIdx.x] = plan.across.at(first + threadIdx.x % count);
+  __syncthreads();
+  pdl_wait();
+  if (index >= plan.along.size) return;
+
+  const ConvAxes::Spot own = plan.along.at(index);
+  const Word* x = static_cast<const Word*>(job.x) + job.origin + own.at.x;
+  Word* out = static_cast<Word*>(job.out) + own.at.out;
+  for (int done = 0; done < count; done += batch) {
+    Word words[batch];
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      const ConvAxes::Spot& line = of_line[done + i];
+      bool inside = true;
+#pragma unroll
+      for (int axis = 0; axis < ConvJob::spatial; ++axis)
+        inside &= is_inside(job, axis, own.q[axis] + line.q[axis]);
+      words[i] = inside ? x[line.at.x] : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < batch; ++i) {
+      if (done + i < count) out[of_line[done + i].at.out] = words[i];
+    }
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(most_team_threads)
+    depthwise(const __grid_constant__ ConvJob job, const __grid_constant__ DepthwisePlan plan) {
+  const std::int64_t number =
+      (std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) >> (__ffs(plan.team) - 1);
+  const bool exists = number < plan.outputs.size;
+  const ConvAxes::Spot own = plan.outputs.at(exists ? number : 0);
+  const int member = threadIdx.x & (plan.team - 1);
+  const Axis* taps = job.taps.axis;
+  pdl_wait();
+
+  // Calls `visit(tap, at)` for this thread's share of an axis of the taps.
+  const auto along = [&](int axis, Offsets at, const auto& visit) {
+    int below = 1;
+#pragma unroll
+    for (int i = ConvJob::spatial; i > axis; --i) below *= plan.share[i];
+    const int first = member >> (__ffs(below) - 1) & (plan.share[axis] - 1);
+    at = at + taps[axis].stride * first;
+    const Offsets step = taps[axis].stride * plan.share[axis];
+#pragma unroll 1
+    for (int tap = first; tap < static_cast<int>(taps[axis].extent); tap += plan.share[axis]) {
+      visit(tap, at);
+      at = at + step;
+    }
+  };
+  const auto inside = [&](int axis, int tap) {
+    return is_inside(job, axis, own.q[axis] + tap * static_cast<int>(job.taps.reach[axis]));
+  };
+  const auto terms = [&](const auto& add) {
+    if (!exists) return;
+    if (job.bias != nullptr && member == 0) add(load_number(job.out_type, job.bias, own.bias));
+    const T* x = static_cast<const T*>(job.x) + job.origin;
+    const T* w = static_cast<const T*>(job.w);
+    const int lanes = plan.share[3];
+    const auto extent = static_cast<int>(taps[3].extent);
+    along(0, own.at, [&](int /*channel*/, Offsets of_channel) {
+      along(1, of_channel, [&](int plane, Offsets of_plane) {
+        along(2, of_plane, [&](int row, Offsets at) {
+          const bool has_row = inside(0, plane) & inside(1, row);
+          constexpr int batch = 4;
+#pragma unroll 1
+          for (int next = member & (lanes - 1); next < extent; next += batch * lanes) {
+            T a[batch]{};
+            T b[batch]{};
+#pragma unroll
+            for (int i = 0; i < batch; ++i) {
+              const int tap = next + i * lanes;
+              if (tap < extent) b[i] = w[at.y + tap * taps[3].stride.y];
+              if (tap < extent && has_row && inside(2, tap))
+                a[i] = x[at.x + tap * taps[3].stride.x];
+            }
+#pragma unroll
+            for (int i = 0; i < batch; ++i) {
+              if (next + i * lanes < extent) add(double{widen(a[i])} * widen(b[i]));
+            }
+          }
+        });
+      });
+    });
+  };
+  const std::uint64_t bits = team_sum<Interval>(job.out_type, plan.team, terms);
+  if (!exists || member != 0) return;
+  if (job.out_type == Type::f32) {
+    static_cast<std::uint32_t*>(job.out)[own.at.out] = static_cast<std::uint32_t>(bits);
+  } else {
+    static_cast<std::uint16_t*>(job.out)[own.at.out] = static_cast<std::uint16_t>(bits);
+  }
+}
+
+}  // namespace
+
+bool launch_fused(const Launch& launch, const UnfoldJob& job) {
+  const std::optional<UnfoldPlan> plan = plan_unfold(job);
+  if (!plan) return false;
+  visit_type(job.type,
+             [&]<class T>(T) { launch_pdl(launch, unfold<Bits<T>>, plan->grid, job, *plan); });
+  return true;
+}
+
+bool launch_fused(const Launch& launch, const ConvJob& job) {
+  const std::optional<DepthwisePlan> plan = plan_depthwise(launch, job);
+  if (!plan) return false;
+  visit_type(job.type, [&]<class T>(T) {
+    if constexpr (Real<T> && sizeof(T) < 8)
+      launch_pdl(launch, depthwise<T>, with_wide_sum(plan->grid), job, *plan);
+  });
+  return true;
+}
+
+}  // namespace truevec::detail::cuda
