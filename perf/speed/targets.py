@@ -6,7 +6,18 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from speed.work import DaskMean, Elementary, Product, Shape, Step, Streamed, Target, WholeCall, Work
+from speed.work import (
+    DaskMean,
+    Elementary,
+    Layer,
+    Product,
+    Shape,
+    Step,
+    Streamed,
+    Target,
+    WholeCall,
+    Work,
+)
 
 Targets = Iterator[Target]
 
@@ -36,6 +47,40 @@ def functions(dtype: str) -> Targets:
         yield Elementary(op), {"torch": 1.5}
     for exponent in (None, 2, -0.75):
         yield Elementary("pow", exponent=exponent), {"torch": 3}
+
+
+def softmax_and_norms(dtype: str) -> Targets:
+    shapes = [(2**25 // length, length) for length in (64, 768, 4096, 16384, 50257, 150000)]
+    for op in ("softmax", "log_softmax", "layer_norm", "rms_norm"):
+        for shape in shapes:
+            yield Layer(op, shape), {"torch": 1.5}
+        yield Layer(op, shapes[2], backward=True), {"torch": 1.5}
+
+
+def attention(dtype: str) -> Targets:
+    for depth in (64, 128):
+        for tokens in (512, 2048, 16384):
+            yield Layer("attention", (16384 // tokens, 8, tokens, depth)), {"torch": 3}
+        yield Layer("attention", (4, 16, 1024, depth), backward=True), {"torch": 3}
+
+
+def convolutions(dtype: str) -> Targets:
+    """Of ResNet-50, and then the depthwise ones of MobileNet and ConvNeXt."""
+    for channels, side, filters, stride in [
+        (3, 224, (64, 3, 7, 7), 2),
+        (64, 56, (64, 64, 3, 3), 1),
+        (64, 56, (256, 64, 1, 1), 1),
+        (128, 56, (128, 128, 3, 3), 2),
+        (512, 28, (128, 512, 1, 1), 1),
+        (256, 14, (256, 256, 3, 3), 1),
+        (1024, 14, (2048, 1024, 1, 1), 2),
+        (512, 7, (512, 512, 3, 3), 1),
+        (144, 56, (144, 1, 3, 3), 1),
+        (384, 14, (384, 1, 7, 7), 1),
+    ]:
+        for backward in (False, True):
+            shape = (32, channels, side, side)
+            yield Layer("conv", shape, filters, stride, backward), {"torch": 3}
 
 
 def axes(dtype: str) -> Targets:
@@ -343,6 +388,9 @@ GROUPS = [
     Group(narrow_products, "gpu", ("float32", "bfloat16", "float64")),
     Group(hard_products, "gpu"),
     Group(functions, "gpu", ("float32",)),
+    Group(softmax_and_norms, "gpu", ("float32", "bfloat16")),
+    Group(attention, "gpu", ("float32",)),
+    Group(convolutions, "gpu", ("float32",)),
     Group(streams, "gpu", ("float32",), by_wall_clock=True),
     Group(calls, "gpu", ("float32", "bfloat16"), by_wall_clock=True),
     Group(between, "cliffs"),

@@ -14,6 +14,10 @@ class Case:
     dtype: str = "float32"
     device: str = "cuda"
 
+    @property
+    def type_name(self) -> str:
+        return self.dtype.replace("float", "f")
+
     def halved(self) -> "Case":
         return self
 
@@ -38,7 +42,7 @@ class Work(Case):
     def __str__(self) -> str:
         words = [
             self.op,
-            self.dtype.replace("float", "f"),
+            self.type_name,
             "x".join(map(size_text, self.shape)),
             "" if self.axis is None else f"axis {self.axis}",
             self.view,
@@ -76,7 +80,7 @@ class Product(Case):
         name = "cdist" if self.is_distance else "matmul"
         words = [
             f"sparse {self.sparse}" if self.sparse else name,
-            self.dtype.replace("float", "f"),
+            self.type_name,
             f"{self.m or 1}x{self.k}x{self.n or 1}",
             "" if self.data in ("normal", "points") else self.data,
             self.turned and f"{self.turned} turned",
@@ -98,10 +102,34 @@ class Elementary(Case):
 
     def __str__(self) -> str:
         power = "" if self.exponent is None else f" to {self.exponent}"
-        return f"{self.op} {self.dtype.replace('float', 'f')} {size_text(self.size)}{power}"
+        return f"{self.op} {self.type_name} {size_text(self.size)}{power}"
 
     def halved(self) -> "Elementary":
         return replace(self, size=self.size // 2)
+
+
+@dataclass(frozen=True)
+class Layer(Case):
+    """Softmax or a norm of `shape`, causal attention on it, or its convolution with `filters`."""
+
+    op: str
+    shape: Shape
+    filters: Shape = ()
+    stride: int = 1
+    # Whether the gradients are timed too.
+    backward: bool = False
+
+    def __str__(self) -> str:
+        words = [
+            str(Work(self.op, self.shape, dtype=self.dtype)),
+            self.filters and f"with {'x'.join(map(str, self.filters))}",
+            self.stride > 1 and f"stride {self.stride}",
+            self.backward and "and gradients",
+        ]
+        return " ".join(word for word in words if isinstance(word, str))
+
+    def halved(self) -> "Layer":
+        return replace(self, shape=((self.shape[0] + 1) // 2, *self.shape[1:]))
 
 
 @dataclass(frozen=True)
@@ -112,7 +140,7 @@ class WholeCall(Case):
     size: int
 
     def __str__(self) -> str:
-        return f"{self.op} {self.dtype.replace('float', 'f')} {size_text(self.size)}"
+        return f"{self.op} {self.type_name} {size_text(self.size)}"
 
 
 @dataclass(frozen=True)
@@ -132,7 +160,7 @@ class DaskMean(Case):
     axis: int
 
     def __str__(self) -> str:
-        return f"mean {self.dtype.replace('float', 'f')} axis {self.axis}"
+        return f"mean {self.type_name} axis {self.axis}"
 
 
 @dataclass(frozen=True)
