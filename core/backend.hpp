@@ -32,6 +32,8 @@ struct ConvJob;
 struct UnfoldJob;
 using LayerJob = std::variant<const RowJob*, const AttentionJob*, const ConvJob*, const UnfoldJob*>;
 
+struct TrainingJob;
+
 class Backend {
  public:
   Backend(std::string backend_name, bool is_exact, Memory home)
@@ -61,6 +63,11 @@ class Backend {
   virtual bool fuse(const LayerJob& /*job*/) { return false; }
   virtual void step(const StepJob& /*job*/) {
     throw Error(ErrorCode::invalid_argument, "the " + name + " backend cannot run this layer");
+  }
+
+  /// Queues an update of a model's weights on the main queue.
+  virtual void train(const TrainingJob& /*job*/) {
+    throw Error(ErrorCode::invalid_argument, "the " + name + " backend does not update weights");
   }
 
   /// Memory for work on the main queue, which may be released while that work is queued. A backend

@@ -9,7 +9,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/accumulator.cpp src/call.cpp src/catalogue.cpp src/contexts.cpp src/copies.cpp src/elements.cpp
   src/elementwise.cpp src/errors.cpp src/grouping.cpp src/interpreter.cpp src/layers.cpp
   src/module.cpp src/operand.cpp src/partial.cpp src/products.cpp src/pytorch.cpp src/ranks.cpp
-  src/reduction.cpp src/running_sums.cpp)
+  src/reduction.cpp src/running_sums.cpp src/training.cpp)
 truevec_target_defaults(_core)
 target_link_libraries(_core PRIVATE truevec::truevec)
 # Other modules in the process bring their own CUDA runtime, and must not bind to ours.

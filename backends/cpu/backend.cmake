@@ -2,6 +2,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 target_sources(truevec PRIVATE
   cpu/backend.cpp cpu/openmp_threads.cpp cpu/operands.cpp
   cpu/map/functions.cpp cpu/map/map.cpp cpu/map/steps.cpp cpu/map/random.cpp
+  cpu/map/training.cpp
   cpu/matmul/gemm.cpp cpu/matmul/panels.cpp cpu/matmul/sparse.cpp cpu/matmul/tile.cpp
   cpu/reduce/band_sums.cpp cpu/reduce/bounded_reduce.cpp cpu/reduce/bounded_sums.cpp
   cpu/reduce/extremes.cpp cpu/reduce/feed.cpp cpu/reduce/integer_sums.cpp cpu/reduce/line_sums.cpp

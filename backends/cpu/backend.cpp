@@ -6,6 +6,7 @@
 
 #include "backends/cpu/map/map.hpp"
 #include "backends/cpu/map/steps.hpp"
+#include "backends/cpu/map/training.hpp"
 #include "backends/cpu/openmp_threads.hpp"
 #include "backends/cpu/reduce/own_terms.hpp"
 #include "backends/cpu/reduce/reduce.hpp"
@@ -29,6 +30,7 @@ class CpuBackend final : public Backend {
   void matmul(const MatmulJob& product) override { matmul_on_host(product, threads_); }
   void scan(const ScanJob& job) override { scan_on_host(job, threads_); }
   void step(const StepJob& job) override { step_on_host(job, threads_); }
+  void train(const TrainingJob& job) override { train_on_host(job, threads_); }
   AnyAccumulation sum_terms(const TermsCall& call) override {
     return sum_terms_on_host(call, threads_);
   }

@@ -17,4 +17,5 @@ NB_MODULE(_core, module) {
   define_accumulator(module);
   define_partial(module);
   define_ranks(module);
+  define_training(module);
 }

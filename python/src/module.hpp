@@ -20,6 +20,7 @@ void define_products(nb::module_& module);
 void define_ranks(nb::module_& module);
 void define_reduction(nb::module_& module);
 void define_running_sums(nb::module_& module);
+void define_training(nb::module_& module);
 
 /// An argument that may be None.
 inline auto any(const char* name) { return nb::arg(name).none(); }

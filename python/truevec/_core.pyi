@@ -117,6 +117,23 @@ def conv_input_gradient(
 def conv_weight_gradient(
     gradient: Any, x: Any, stride: Any, padding: Any, dilation: Any, groups: int, of_w: Any
 ) -> None: ...
+def collect(gradient: Any, words: Any, refused: Any, /) -> None: ...
+def adam(
+    param: Any,
+    grad: Any,
+    exp_avg: Any,
+    exp_avg_sq: Any,
+    max_exp_avg_sq: Any,
+    step: Any,
+    lr: Any,
+    skip: Any,
+    beta1: float,
+    beta2: float,
+    eps: float,
+    decay: float,
+    decoupled: bool,
+    maximize: bool,
+) -> None: ...
 def new_state(dtype: str, /) -> bytearray: ...
 def accumulate(
     dtype: str, state: bytearray, name: str, x: Any, y: Any, backend: str | None

@@ -135,6 +135,11 @@ class CudaBackend final : public Backend {
     return fused;
   }
 
+  void train(const TrainingJob& job) override {
+    if (kernels_.train == nullptr) return Backend::train(job);
+    enqueue(main_queue, [&](const Launch& launch) { kernels_.train(launch, job); });
+  }
+
   Allocation scratch(std::size_t bytes) override {
     Allocation allocation;
     enqueue(main_queue,

@@ -31,6 +31,7 @@ struct Kernels {
   void (*matmul)(const Launch& launch, const MatmulJob& product);
   /// Null without fused kernels.
   bool (*fuse)(const Launch& launch, const LayerJob& job) = nullptr;
+  void (*train)(const Launch& launch, const TrainingJob& job) = nullptr;
 };
 
 /// Throws `no_device`. A test may have it do without pools of memory, as some GPUs must.

@@ -19,6 +19,7 @@ from truevec.torch._mode import (  # noqa: F401
     known,
     layers,
     losses,
+    optimisers,
     ordering,
     products,
     random,

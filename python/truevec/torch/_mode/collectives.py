@@ -15,7 +15,16 @@ from torch import Tensor
 from truevec.torch._distributed import reduce_everywhere, reduce_shares
 from truevec.torch._mode.table import keeps, patches, real, replaces, require
 
-keeps("_c10d_functional:: _c10d_functional_autograd:: c10d_functional:: _dtensor::")
+# These only move values, or call the operations below.
+keeps(
+    "_c10d_functional:: _c10d_functional_autograd:: c10d_functional:: _dtensor:: fsdp:: _chunk_cat"
+)
+keeps(
+    """
+    c10d::allgather_coalesced c10d::allgather_into_tensor_coalesced c10d::monitored_barrier
+    c10d::recv_any_source
+    """
+)
 
 
 class Batching(threading.local):

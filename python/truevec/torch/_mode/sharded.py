@@ -31,7 +31,7 @@ def on_the_whole(name: str, reads: bool) -> Kernel:
             return module.distribute_tensor(whole, x.device_mesh, places, src_data_rank=None)
 
         with torch.no_grad():
-            whole = x.full_tensor() if reads else x._local_tensor.new_empty(x.shape)
+            whole = x.detach().full_tensor() if reads else x._local_tensor.new_empty(x.shape)
             results = tree_map_only(Tensor, part, op(whole, *args, **kwargs))
             return x.copy_(results) if op._schema.is_mutable else results
 
