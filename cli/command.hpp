@@ -22,7 +22,7 @@ struct Command {
 
   /// Whether it takes --axis and --skip-nan.
   [[nodiscard]] bool has_axes() const { return operation.is_reduction() && !matrices; }
-  [[nodiscard]] bool has_ddof() const { return operation.fold == detail::Fold::moments; }
+  [[nodiscard]] bool has_ddof() const { return operation.takes_correction(); }
 };
 
 /// `add`, every reduction and statistic, `cumsum` and `matmul`.

@@ -44,8 +44,7 @@ void run(Engine& engine, const MapJob& job, const Homes& homes) {
 }
 
 void run(Engine& engine, const ReduceJob& job, const Homes& homes, std::size_t limit) {
-  // Indices on a device are still to be checked.
-  if (job.outputs() == 0 && (job.by == By::axes || homes.indices == Memory::host)) return;
+  if (!has_work(job, homes)) return;
   homes == Homes(engine.backend->memory) ? engine.launch(job) : stream(engine, job, homes, limit);
 }
 
@@ -66,10 +65,12 @@ void run(Context& context, const ScanCall& call) {
   Engine& engine = Engine::of(context);
   const ScanPlan scan = plan(*engine.backend, call);
   const Homes homes(engine.backend->memory, call, 1);
-  if (scan.line.size * scan.job.outer.size == 0) return;
-  const bool ready =
-      homes == Homes(engine.backend->memory) && scan.line.rank == 1 && call.carry == nullptr;
-  ready ? engine.launch(scan.job) : stream(engine, scan, homes, call.carry);
+  const ScanJob& job = scan.job;
+  if (job.by != By::axes) check_indices(job.totals(), homes);
+  if (scan.line.size * job.outer.size == 0) return;
+  const bool ready = homes == Homes(engine.backend->memory) && scan.line.rank == 1 &&
+                     call.carry == nullptr && (job.is_plain() || job.x != job.out);
+  ready ? engine.launch(job) : stream(engine, scan, homes, call.carry);
 }
 
 AnyAccumulation run(Context& context, const TermsCall& call) {

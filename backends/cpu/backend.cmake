@@ -6,9 +6,9 @@ target_sources(truevec PRIVATE
   cpu/matmul/gemm.cpp cpu/matmul/panels.cpp cpu/matmul/sparse.cpp cpu/matmul/tile.cpp
   cpu/reduce/band_sums.cpp cpu/reduce/bounded_reduce.cpp cpu/reduce/bounded_sums.cpp
   cpu/reduce/extremes.cpp cpu/reduce/feed.cpp cpu/reduce/integer_sums.cpp cpu/reduce/line_sums.cpp
-  cpu/reduce/output_tiles.cpp cpu/reduce/own_terms.cpp cpu/reduce/reduce.cpp cpu/reduce/vector.cpp
-  cpu/reduce/wide_sums.cpp
-  cpu/scan/prefix.cpp cpu/scan/scan.cpp)
+  cpu/reduce/output_tiles.cpp cpu/reduce/own_terms.cpp cpu/reduce/pair_adder.cpp
+  cpu/reduce/reduce.cpp cpu/reduce/vector.cpp cpu/reduce/wide_sums.cpp cpu/reduce/windows.cpp
+  cpu/scan/groups.cpp cpu/scan/prefix.cpp cpu/scan/scan.cpp)
 target_link_libraries(truevec PRIVATE OpenMP::OpenMP_CXX)
 
 # These pass wide vectors by value, but only to functions that are compiled with them.

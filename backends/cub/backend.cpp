@@ -35,7 +35,8 @@ bool is_plain_sum(Type type, const Epilogue& epilogue) {
 }
 
 bool has_entry_point(const ReduceJob& job) {
-  if (job.op != Op::sum || !is_plain_sum(job.type, job.epilogue)) return false;
+  if (job.by == By::windows || job.op != Op::sum || !is_plain_sum(job.type, job.epilogue))
+    return false;
   if (job.inner.rank != 1 || job.inner.axis[0].stride.x != 1) return false;
   if (job.by == By::axes) {
     const Offsets row = job.outer.axis[0].stride;
@@ -64,7 +65,7 @@ void scan(const cuda::Launch& launch, const ScanJob& job) {
   const bool contiguous =
       job.line.extent == 1 || (job.line.stride.x == 1 && job.line.stride.out == 1);
   if (!is_plain_sum(job.type, job.epilogue) || job.outer.size != 1 || !contiguous ||
-      job.carry != nullptr) {
+      job.carry != nullptr || !job.is_plain()) {
     refuse_kind("cumsum", "that of one contiguous line");
   }
   forget_earlier_error();

@@ -10,7 +10,7 @@ target_sources(truevec PRIVATE
   cuda/reduce/keys.cu cuda/reduce/redo.cu cuda/reduce/reduce.cu cuda/reduce/scatter.cu
   cuda/reduce/scatter_plan.cpp cuda/reduce/team_plan.cpp
   cuda/reduce/teams_integer.cu cuda/reduce/teams_real.cu cuda/reduce/teams_short.cu
-  cuda/reduce/vector/vector.cu
+  cuda/reduce/vector/vector.cu cuda/reduce/windows.cu
   cuda/scan/across.cu cuda/scan/along.cu cuda/scan/plan.cpp cuda/scan/redo.cu cuda/scan/scan.cu)
 
 # wgmma exists only in code for exactly that GPU. Every build has it, and other GPUs never load it.

@@ -16,6 +16,7 @@
 #include "backends/kokkos/memory.hpp"
 #include "backends/kokkos/runtime.hpp"
 #include "backends/kokkos/vendor.hpp"
+#include "backends/portable/grouped_scan.hpp"
 #include "core/backend.hpp"
 
 namespace truevec::detail::kokkos {
@@ -56,6 +57,10 @@ class DeviceBackend final : public Backend {
   void reduce(const ReduceJob& job) override {
     const std::optional<VectorReduce> vector = as_vector(job);
     enqueue(main_queue, [&](const Space& space) {
+      if (job.by == By::windows) {
+        SpaceItems<Space> items(space, &faults().bad_index);
+        return queue_passes(items, start_windows(items, job));
+      }
       // A parallel_reduce has scratch of the instance's, which graphs that run at once would share.
       if (vector && !Vendor<Space>::is_capturing(space))
         return queue_reduce(space, *vector, static_cast<Scratch*>(scratch_.get()));
@@ -68,7 +73,11 @@ class DeviceBackend final : public Backend {
   int* overflow_flag() override { return &faults().overflow; }
 
   void scan(const ScanJob& job) override {
-    enqueue(main_queue, [&](const Space& space) { queue_scan(space, job); });
+    enqueue(main_queue, [&](const Space& space) {
+      if (job.is_plain()) return queue_scan(space, job);
+      SpaceItems<Space> items(space, &faults().bad_index);
+      queue_grouped_scan(items, job);
+    });
   }
 
   void step(const StepJob& job) override {
@@ -88,7 +97,7 @@ class DeviceBackend final : public Backend {
     if (queues_[queue]) guarded(ErrorCode::backend_failure, [&] { queues_[queue]->fence(); });
     if (queue != main_queue) return;
     const Faults met = std::exchange(faults(), {});
-    if (met.bad_index) throw bad_indices_error();
+    if (met.bad_index != 0) throw bad_indices_error();
     if (met.overflow != 0) throw overflow_error();
   }
 
@@ -141,7 +150,7 @@ class DeviceBackend final : public Backend {
 
   /// Kernels set them. They are in pinned memory, so that a wait needs no copy to read them.
   struct Faults {
-    bool bad_index;
+    int bad_index;
     int overflow;
   };
   Faults& faults() { return *static_cast<Faults*>(faults_.get()); }

@@ -12,9 +12,17 @@
 // The same kernel then runs again on wide sums, for the outputs that were left in doubt.
 
 #include "backends/kokkos/device_members.hpp"
-#include "backends/kokkos/group_sums.hpp"
+#include "backends/portable/group_sums.hpp"
 
 namespace truevec::detail::kokkos {
+
+/// Sums widen their elements, so that fewer kernels serve all types. The extremes return theirs.
+template <Reducer R, class T = typename R::Element>
+inline constexpr bool has_kernel = std::is_same_v<T, Sum<T>> || std::is_same_v<R, GroupExtreme<T>>;
+
+inline Type kernel_type(const ReduceJob& job) {
+  return facts(job.op).is_extreme() ? job.type : facts(job.type).sum;
+}
 
 /// One launch. A lane is an element of `job.outer`, and is the faster in every numbering.
 struct GroupStep {
@@ -118,7 +126,7 @@ struct GroupPass {
 
 /// If the job refuses an index, kernels set `report` and write no output.
 template <class Space>
-void queue_groups(const Space& space, const ReduceJob& job, bool* report) {
+void queue_groups(const Space& space, const ReduceJob& job, int* report) {
   using Pass = GroupPass<Space>;
   const MemberLists<Space> lists(space, job, report);
   if (job.outputs() == 0) return;
@@ -133,9 +141,13 @@ void queue_groups(const Space& space, const ReduceJob& job, bool* report) {
   bool* doubts = static_cast<bool*>(flags.get());
   first.queue(space, job, lists.members(), doubts);
   if (!can_doubt) return;
-  visit_range(job.type, job.epilogue, [&]<class Range>(Range) {
-    Pass::template of<SecondSum<Range>>(job).queue(space, job, lists.members(), doubts);
-  });
+  // A GPU reserves an item's stack for every thread that it can run, so few get the largest.
+  const Pass second = is_paired(job.epilogue.fold)
+                          ? Pass::template of<SecondSum<AnyExactGroup<double>>>(job)
+                          : visit_range(job.type, job.epilogue, [&]<class Range>(Range) {
+                              return Pass::template of<SecondSum<ExactGroup<Range>>>(job);
+                            });
+  second.queue(space, job, lists.members(), doubts);
 }
 
 }  // namespace truevec::detail::kokkos

@@ -52,13 +52,13 @@ struct CheckIndices {
   ReduceJob job;
   std::int64_t* verdict;
   /// In host memory, which is slow to reach, so only the first item to refuse writes it.
-  bool* report;
+  int* report;
 
   KOKKOS_INLINE_FUNCTION void operator()(std::int64_t i) const {
-    const bool bad = job.by == By::keys ? job.refuses(job.indices[i])
-                     : i > job.groups   ? job.lookup.refuses(job.lookup.columns[i - job.groups - 1])
-                                      : job.refuses(i > 0 ? job.indices[i - 1] : 0, job.indices[i]);
-    if (bad && Kokkos::atomic_fetch_or(verdict, std::int64_t{1}) == 0) *report = true;
+    const std::int64_t column = i - job.index_count();
+    const bool bad =
+        column < 0 ? job.refuses_index(i) : job.lookup.refuses(job.lookup.columns[column]);
+    if (bad && Kokkos::atomic_fetch_or(verdict, std::int64_t{1}) == 0) *report = 1;
   }
 };
 
@@ -115,12 +115,11 @@ template <class Space>
 class MemberLists {
  public:
   /// Kernels set `report` if the job refuses an index.
-  MemberLists(const Space& space, const ReduceJob& job, bool* report) {
+  MemberLists(const Space& space, const ReduceJob& job, int* report) {
     if (job.by == By::axes) return;
     std::int64_t* verdict = zeros(space, verdict_, 1);
     const std::int64_t columns = job.lookup.is_used() ? job.inner.size : 0;
-    launch(space, "truevec::check_indices",
-           job.by == By::keys ? job.inner.size : job.groups + 1 + columns,
+    launch(space, "truevec::check_indices", job.index_count() + columns,
            CheckIndices{job, verdict, report});
     members_ = {job.indices, nullptr, verdict};
     if (job.by == By::keys && job.outputs() > 0) sort(space, job);

@@ -4,6 +4,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <cstdint>
+#include <vector>
 
 #include "backends/kokkos/memory.hpp"
 #include "backends/kokkos/vendor.hpp"
@@ -43,5 +44,27 @@ Allocation scratch_on(const Space& space, std::size_t bytes) {
                                [&] { return Vendor<Space>::allocate_in_order(space, bytes); });
   return ordered ? std::move(ordered) : allocate_in<typename Space::memory_space>(bytes);
 }
+
+/// The ItemRunner of one call.
+template <class Space>
+class SpaceItems {
+ public:
+  static constexpr std::int64_t most_at_once = 1 << 16;
+
+  SpaceItems(const Space& space, int* fault) : space_(space), fault_(fault) {}
+
+  void each(const char* label, std::int64_t items, const auto& kernel) {
+    launch(space_, label, items, kernel);
+  }
+  void* scratch(std::size_t bytes) {
+    return scratch_.emplace_back(scratch_on(space_, bytes)).get();
+  }
+  int* fault() { return fault_; }
+
+ private:
+  const Space& space_;
+  int* fault_;
+  std::vector<Allocation> scratch_;
+};
 
 }  // namespace truevec::detail::kokkos

@@ -6,7 +6,7 @@
 #include <Kokkos_Core.hpp>
 #include <cmath>
 
-#include "backends/kokkos/group_sums.hpp"
+#include "backends/portable/group_sums.hpp"
 
 namespace truevec::detail::kokkos {
 

@@ -1,5 +1,7 @@
 #include "core/host/tallies.hpp"
 
+#include "core/ops/pair_sums.hpp"
+
 namespace truevec::detail {
 namespace {
 
@@ -19,18 +21,42 @@ bool round_all(const TwoWordsArray& __restrict numbers, int count, Verdicts& __r
   return any != 0;
 }
 
+template <Finish How>
+void finish_pairs(Tallies* tallies, const double* terms, int count, double correction, Simd simd) {
+  TwoWordsArray* results = &tallies->sums[How == Finish::ratio ? 1 : most_sums - 1];
+  for_slots(count, simd, [=](int i) {
+    const auto sum = [&](int number) { return tallies->sums[number].get(i); };
+    results->set(i, pair_statistic<How>(sum, terms[i] - tallies->missing[i], correction));
+  });
+}
+
 }  // namespace
 
 void Tallies::clear(int count, Fold fold) {
-  sum.clear(count);
-  if (sums_of(fold) > 1) squares.clear(count);
+  for (int number = 0; number < sums_of(fold); ++number) sums[number].clear(count);
   std::fill_n(missing, count, 0);
 }
 
 void Tallies::merge(const Tallies& other, int count, Fold fold, Simd simd) {
-  merge_numbers(&sum, &other.sum, count, simd);
-  if (sums_of(fold) > 1) merge_numbers(&squares, &other.squares, count, simd);
-  for (int i = 0; i < count; ++i) missing[i] += other.missing[i];
+  for (int number = 0; number < sums_of(fold); ++number)
+    merge_numbers(&sums[number], &other.sums[number], count, simd);
+  for_slots(count, simd, [into = missing, more = other.missing](int i) { into[i] += more[i]; });
+}
+
+bool Tallies::keep(int slot, double terms, const Epilogue& epilogue, void* out,
+                   std::int64_t at) const {
+  const int used = sums_of(epilogue.fold);
+  const bool spoilt = missing[slot] > 0 && !epilogue.skip_nan;
+  for (int number = 0; number < used && !spoilt; ++number) {
+    if (!sums[number].get(slot).is_exact()) return false;
+  }
+  std::int64_t* cell =
+      epilogue.open_cell(out, at, static_cast<std::int64_t>(terms - (spoilt ? 0 : missing[slot])));
+  for (int number = 0; number < used; ++number) {
+    const TwoWords sum = spoilt ? TwoWords{number == 0 ? NAN : 0, 0, 0} : sums[number].get(slot);
+    KeptSum{sum.high, sum.low}.store(cell, number);
+  }
+  return true;
 }
 
 bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts& verdicts,
@@ -45,19 +71,24 @@ bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts&
 
 void round_tallies(Tallies& tallies, const double* terms, int count, const Epilogue& epilogue,
                    Verdicts& verdicts, Simd simd) {
-  const bool spread = epilogue.finish >= Finish::variance;
+  const Finish finish = epilogue.finish;
   const double correction = epilogue.correction;
   const double* missing = tallies.missing;
-  const TwoWordsArray* sums = &tallies.sum;
-  TwoWordsArray* results = spread ? &tallies.squares : &tallies.sum;
-  if (spread) {
+  const TwoWordsArray* sums = tallies.sums;
+  TwoWordsArray* results = &tallies.sums[sums_of(epilogue.fold) - 1];
+  if (is_paired(epilogue.fold)) {
+    (finish == Finish::ratio ? finish_pairs<Finish::ratio>
+     : finish == Finish::covariance
+         ? finish_pairs<Finish::covariance>
+         : finish_pairs<Finish::correlation>)(&tallies, terms, count, correction, simd);
+  } else if (epilogue.fold == Fold::moments) {
     for_slots(count, simd, [=](int i) {
       const double n = terms[i] - missing[i];
       results->set(
           i, divide(scaled_deviations(sums->get(i), results->get(i), n), two_sum(n, -correction)));
     });
   }
-  if (epilogue.divides()) {
+  if (epilogue.divides() && !is_paired(epilogue.fold)) {
     for_slots(count, simd,
               [=](int i) { results->set(i, divide(results->get(i), terms[i] - missing[i])); });
   }

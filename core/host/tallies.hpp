@@ -52,15 +52,24 @@ struct TwoWordsArray {
   }
 };
 
+/// Where a vector loop adds: the sums of its own formula, which may be part of a longer one.
+struct TallyView {
+  TwoWordsArray* sums;
+  double* missing;
+};
+
 struct Tallies {
-  TwoWordsArray sum;
-  /// For Fold::moments.
-  TwoWordsArray squares;
   /// How many terms were left out for a NaN operand.
   alignas(64) double missing[padded_tile];
+  /// As the Formula lists them.
+  TwoWordsArray sums[most_sums];
 
   void clear(int count, Fold fold);
   void merge(const Tallies& other, int count, Fold fold, Simd simd);
+
+  /// For Form::partial: writes the cell of a slot that had so many terms, if its tallies lost
+  /// nothing.
+  bool keep(int slot, double terms, const Epilogue& epilogue, void* out, std::int64_t at) const;
 };
 
 struct Verdicts {
@@ -72,8 +81,8 @@ struct Verdicts {
 bool round_numbers(const TwoWordsArray& numbers, int count, Type type, Verdicts& verdicts,
                    Simd simd);
 
-/// Makes results of the first `count` tallies. `terms` includes the missing ones. A variance spends
-/// the squares, and any other result the sums.
+/// Makes results of the first `count` tallies. `terms` includes the missing ones. The last sum
+/// of the formula is spent.
 void round_tallies(Tallies& tallies, const double* terms, int count, const Epilogue& epilogue,
                    Verdicts& verdicts, Simd simd);
 

@@ -13,6 +13,16 @@
 
 namespace truevec::detail {
 
+/// Sets to 1 a flag that other threads may be setting too.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes it
+TRUEVEC_PORTABLE void raise_flag(int* flag) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  *flag = 1;
+#else
+  __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 struct Epilogue {
   Fold fold;
   Finish finish;
@@ -111,13 +121,7 @@ struct Epilogue {
     return same && is_finite(bounds.lower) && is_finite(bounds.upper);
   }
 
-  TRUEVEC_PORTABLE void report_overflow() const {
-#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
-    *overflow = 1;
-#else
-    __atomic_store_n(overflow, 1, __ATOMIC_RELAXED);
-#endif
-  }
+  TRUEVEC_PORTABLE void report_overflow() const { raise_flag(overflow); }
 
   /// For Form::partial: the cell of element `at`, whose count it sets.
   TRUEVEC_PORTABLE std::int64_t* open_cell(void* out, std::int64_t at, std::int64_t count) const {

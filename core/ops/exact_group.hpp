@@ -3,6 +3,7 @@
 // The second pass over a group that its bounds left in doubt. It is rare, so one compiled copy
 // serves every formula and element type.
 
+#include "core/exact/limbs.hpp"
 #include "core/ops/reducers.hpp"
 
 namespace truevec::detail {
@@ -27,16 +28,19 @@ auto visit_range(Type type, const Epilogue& epilogue, const auto& visitor) {
 
 /// The unrounded sums of a group's terms, in the range of `Range`, which is `float` or `double`. It
 /// touches only its first `words(fold)` words, which start as zeros. Call `carry` at least once in
-/// every 2^28 terms.
-template <class Range>
+/// every 2^28 terms. A paired formula needs `Room` for `most_sums`.
+template <class Range, int Room = 2>
 struct ExactGroup {
   using Wide = WideSum<Range>;
 
   /// Of the terms that were not skipped.
   std::int64_t count;
+  /// Until a merge, its flags count the terms that are not finite. So subtracting the words of some
+  /// terms leaves those of the others.
   Wide sum;
-  /// For a formula of two sums.
-  Wide squares;
+  Wide others[Room - 1];
+
+  TRUEVEC_PORTABLE Wide& wide(int number) { return number == 0 ? sum : others[number - 1]; }
 
   /// Always odd, so that neighbours in a GPU's shared memory start in different banks.
   TRUEVEC_PORTABLE static constexpr int words(Fold fold) { return 1 + Wide::size * sums_of(fold); }
@@ -53,35 +57,29 @@ struct ExactGroup {
     const double a = x.rounded;
     if (epilogue.skip_nan && (a != a || y != y)) return;
     ++count;
-    const Parts parts = visit_formula(epilogue.fold, Expand{a, y});
-    if (!is_finite(a) || !is_finite(y)) return sum.add_non_finite(parts.term);
-    if (parts.has_value) {
-      add_value(sum, parts.value);
-      add_value(sum, x.error);
-    }
-    // One loop takes them all, to keep the code short. A 64-bit integer a + e comes here only for
-    // its statistics, and its square has two more products.
-    Product next[] = {parts.product[0], parts.product[1], parts.product[2]};
-    if (x.error != 0 && next[0].factor != 0) {
-      next[1] = {a, x.error, 2};
-      next[2] = {x.error, x.error, 1};
-    }
+    const bool paired = Room > 2 && is_paired(epilogue.fold);
+    const bool finite = is_finite(a) && is_finite(y);
     TRUEVEC_NO_UNROLL
-    for (; next[0].factor != 0; next[0] = next[1], next[1] = next[2], next[2] = {}) {
-      add_product<Range>(sums_of(epilogue.fold) > 1 ? squares : sum, next[0].a, next[0].b,
-                         next[0].factor);
+    for (int number = 0; number < sums_of(epilogue.fold); ++number) {
+      const Parts parts = visit_formula(epilogue.fold, Expand{a, y, number});
+      if (!finite && number == 0) {
+        ++sum.word[Wide::flag_for(paired && !is_finite(y) ? 0 : parts.term)];
+        if (epilogue.fold == Fold::weighted && is_finite(y)) continue;
+        return;
+      }
+      add_parts(wide(number), parts, x);
     }
   }
 
   TRUEVEC_PORTABLE void carry(Fold fold) {
-    sum.carry();
-    if (sums_of(fold) > 1) squares.carry();
+    TRUEVEC_NO_UNROLL
+    for (int i = 0; i < sums_of(fold); ++i) wide(i).carry();
   }
 
   TRUEVEC_PORTABLE void merge(const ExactGroup& other, Fold fold) {
     count += other.count;
-    sum.merge(other.sum);
-    if (sums_of(fold) > 1) squares.merge(other.squares);
+    TRUEVEC_NO_UNROLL
+    for (int i = 0; i < sums_of(fold); ++i) wide(i).merge(i == 0 ? other.sum : other.others[i - 1]);
   }
 
   /// Writes element `at` of `out`, and leaves the sums spent. It must not be one to spare.
@@ -103,15 +101,25 @@ struct ExactGroup {
     for (int i = 0; i < sums_of(epilogue.fold); ++i) {
       const KeptSum place = epilogue.spill.second_run ? KeptSum::load(cell, i)
                                                       : Spill::usual_place(epilogue.fold, at, i);
-      if (place.has_record()) keep(i == 0 ? sum : squares, place, epilogue.spill).store(cell, i);
+      if (place.has_record()) keep(wide(i), place, epilogue.spill).store(cell, i);
     }
   }
 
-  /// For Fold::moments: whether some `count` numbers have these finite sums, which are then spent.
-  TRUEVEC_PORTABLE bool is_possible() {
-    sum.take_sign();
-    squares.carry();
-    return scale_deviations() && (count > 1 || squares.highest() < 0);
+  /// For moments or comoments: whether some `count` numbers could have these finite sums, which are
+  /// then spent.
+  TRUEVEC_PORTABLE bool is_possible(Fold fold) {
+    const Signs signs = centre(fold);
+    for (int i = 1; i < sums_of(fold); i += 2) {
+      if (signs.of(i) || (count < 2 && wide(i).highest() >= 0)) return false;
+    }
+    if constexpr (Room > 2) {
+      if (fold != Fold::comoments || wide(4).highest() < 0) return true;
+      if (wide(1).highest() < 0 || wide(3).highest() < 0) return false;
+      const Leading square = quotient(false);
+      return square.exponent < -127 ||
+             (square.exponent == -127 && square.bits << 1 == 0 && !square.inexact);
+    }
+    return true;
   }
 
  private:
@@ -122,9 +130,9 @@ struct ExactGroup {
     int factor;
   };
 
-  /// What one element adds. The value goes to the first sum, and the products to the last.
+  /// What one element adds to one sum.
   struct Parts {
-    /// Of the first sum, in plain arithmetic.
+    /// In plain arithmetic.
     double term;
     bool has_value;
     double value;
@@ -135,6 +143,7 @@ struct ExactGroup {
   struct Expand {
     double x;
     double y;
+    int number;
 
     struct Emit {
       Parts& parts;
@@ -147,20 +156,35 @@ struct ExactGroup {
       }
     };
 
-    template <class F>
-    TRUEVEC_PORTABLE Parts operator()(F /*formula*/) const {
-      using First = typename F::template Sum<0>;
-      Parts parts{};
-      parts.term = First::term(x, y);
-      First::expand(x, y, Emit{parts});
-      if constexpr (F::sums > 1) {
-        using Second = typename F::template Sum<1>;
-        static_assert(F::sums == 2 && First::degree == 1 && Second::degree == 2);
-        Second::expand(x, y, Emit{parts});
+    template <class F, int Number = 0>
+    TRUEVEC_PORTABLE Parts operator()(F formula) const {
+      if constexpr (Number + 1 < F::sums && Number + 1 < Room) {
+        if (number != Number) return operator()<F, Number + 1>(formula);
       }
+      using Terms = typename F::template Sum<Number>;
+      Parts parts{};
+      parts.term = Terms::term(x, y);
+      Terms::expand(x, y, Emit{parts});
       return parts;
     }
   };
+
+  TRUEVEC_PORTABLE static void add_parts(Wide& to, const Parts& parts, Split x) {
+    if (parts.has_value) {
+      add_value(to, parts.value);
+      add_value(to, x.error);
+    }
+    // One loop takes them all, to keep the code short. A 64-bit integer a + e comes here only for
+    // its statistics, and its square has two more products.
+    Product next[] = {parts.product[0], parts.product[1], parts.product[2]};
+    if (x.error != 0 && next[0].factor != 0) {
+      next[1] = {x.rounded, x.error, 2};
+      next[2] = {x.error, x.error, 1};
+    }
+    TRUEVEC_NO_UNROLL
+    for (; next[0].factor != 0; next[0] = next[1], next[1] = next[2], next[2] = {})
+      add_product<Range>(to, next[0].a, next[0].b, next[0].factor);
+  }
 
   TRUEVEC_PORTABLE static KeptSum keep(Wide& wide, KeptSum place, Spill spill) {
     if (const double special = wide.non_finite_sum(); !is_finite(special)) return {special, 0};
@@ -198,53 +222,116 @@ struct ExactGroup {
     }
   };
 
+  /// Which sums were negative.
+  struct Signs {
+    unsigned bits;
+    [[nodiscard]] TRUEVEC_PORTABLE bool of(int number) const { return (bits >> number & 1) != 0; }
+  };
+
   TRUEVEC_PORTABLE std::uint64_t round(const Epilogue& epilogue) {
-    const bool spread = epilogue.finish >= Finish::variance;
+    const Fold fold = epilogue.fold;
+    const bool spread = fold == Fold::moments || fold == Fold::comoments;
     const double special = sum.non_finite_sum();
     if (epilogue.gives_nan(count, false)) return epilogue.nan();
-    if (!is_finite(special)) return epilogue.non_finite(spread ? 0 : special);
-    const bool negative = sum.take_sign();
-    if (spread) scale_deviations();
-    return (spread ? squares : sum)
-        .round_magnitude(epilogue.type, negative && !spread, epilogue.takes_root(),
-                         Divide{count, epilogue.correction,
-                                spread               ? 2
-                                : epilogue.divides() ? 1
-                                                     : 0});
+    if (!is_finite(special) && fold != Fold::weighted)
+      return epilogue.non_finite(spread ? 0 : special);
+    const Signs signs = centre(fold);
+    const int last = sums_of(fold) - 1;
+    if constexpr (Room > 2) {
+      const bool weighted = fold == Fold::weighted;
+      if (weighted || epilogue.finish == Finish::correlation) {
+        const bool negative = weighted ? signs.of(0) != signs.of(1) : signs.of(last);
+        if (wide(1).highest() < 0 || (!weighted && wide(3).highest() < 0)) return epilogue.nan();
+        if (!is_finite(special)) return epilogue.non_finite(signs.of(1) ? -special : special);
+        if (wide(weighted ? 0 : last).highest() < 0) return 0;
+        const Leading number = quotient(weighted);
+        return nearest_bits(epilogue.type, weighted ? number : square_root(number), negative);
+      }
+    }
+    return wide(last).round_magnitude(epilogue.type, signs.of(last), epilogue.takes_root(),
+                                      Divide{count, epilogue.correction,
+                                             spread               ? 2
+                                             : epilogue.divides() ? 1
+                                                                  : 0});
   }
 
-  /// Turns `squares` into count * squares - sum^2, for a sum that is not negative. With up to 2^62
-  /// terms both products are below 2^(2 max_exponent + 126), which fits once the three words of the
-  /// flags, now zero, serve as digits. No bit of either lies below the least product of two
-  /// elements. False if that is negative, as it is for no numbers.
-  TRUEVEC_PORTABLE bool scale_deviations() {
-    std::int64_t* word = squares.word;
+  /// Makes every sum its magnitude. Those of squares and products in moments or comoments become
+  /// `count` times what the deviations from the means would give.
+  TRUEVEC_PORTABLE Signs centre(Fold fold) {
+    Signs signs{0};
+    TRUEVEC_NO_UNROLL
+    for (int i = 0; i < sums_of(fold); ++i) {
+      bool negative = wide(i).take_sign();
+      const bool cross = i == most_sums - 1;
+      if (fold != Fold::weighted && (i % 2 == 1 || cross)) {
+        const int a = cross ? 0 : i - 1;
+        const int b = cross ? 2 : i - 1;
+        const bool opposite = (signs.of(a) != signs.of(b)) != negative;
+        negative = negative != scale_deviations(wide(i), wide(a), wide(b), opposite ? 1 : -1);
+      }
+      signs.bits |= (negative ? 1U : 0U) << i;
+    }
+    return signs;
+  }
+
+  /// Turns `products` into the magnitude of count * products + sign * a * b, and returns whether
+  /// that is negative. With up to 2^62 terms both products are below 2^(2 max_exponent + 126),
+  /// which fits once the three words of the flags, now zero, serve as digits. No bit of either lies
+  /// below the least product of two elements.
+  TRUEVEC_PORTABLE bool scale_deviations(Wide& products, const Wide& a, const Wide& b,
+                                         int sign) const {
+    std::int64_t* word = products.word;
     Uint128 product = 0;
     TRUEVEC_UNROLL_PARTLY
     for (int i = 0; i < Wide::size; ++i, product >>= 32) {
       product += Uint128{static_cast<std::uint32_t>(word[i])} * static_cast<std::uint64_t>(count);
       word[i] = static_cast<std::uint32_t>(product);
     }
-    const int top = sum.highest();
+    const int top = b.highest();
     int bottom = 0;
-    while (bottom < top && sum.word[bottom] == 0) ++bottom;
-    for (int i = bottom; i <= top; ++i) {
-      for (int j = i; j <= top && sum.word[i] != 0; ++j) {
-        const std::uint64_t both = std::uint64_t{static_cast<std::uint32_t>(sum.word[i])} *
-                                   static_cast<std::uint32_t>(sum.word[j]);
-        const std::int64_t times = i == j ? 1 : 2;
-        word[i + j + Wide::first_place] -= times * static_cast<std::int64_t>(both & 0xffffffff);
-        word[i + j + Wide::first_place + 1] -= times * static_cast<std::int64_t>(both >> 32);
+    while (bottom < top && b.word[bottom] == 0) ++bottom;
+    TRUEVEC_NO_UNROLL
+    for (int i = 0; i < Wide::digits; ++i) {
+      TRUEVEC_NO_UNROLL
+      for (int j = bottom; j <= top && a.word[i] != 0; ++j) {
+        const std::uint64_t both = std::uint64_t{static_cast<std::uint32_t>(a.word[i])} *
+                                   static_cast<std::uint32_t>(b.word[j]);
+        word[i + j + Wide::first_place] += sign * static_cast<std::int64_t>(both & 0xffffffff);
+        word[i + j + Wide::first_place + 1] += sign * static_cast<std::int64_t>(both >> 32);
       }
     }
-    std::int64_t carried = 0;
-    TRUEVEC_UNROLL_PARTLY
-    for (int i = 0; i < Wide::size; ++i, carried >>= 32) {
-      carried += word[i];
-      word[i] = carried & 0xffffffff;
+    // What is negative has a last carry of -1, and goes round again with its words negated.
+    TRUEVEC_NO_UNROLL
+    for (bool negative = false;; negative = true) {
+      std::int64_t carried = 0;
+      TRUEVEC_UNROLL_PARTLY
+      for (int i = 0; i < Wide::size; ++i, carried >>= 32) {
+        carried += negative ? -word[i] : word[i];
+        word[i] = carried & 0xffffffff;
+      }
+      if (negative || carried >= 0) return negative;
     }
-    return carried >= 0;
+  }
+
+  /// After `centre`: the weighted mean, or the square of the correlation, of sums that are not
+  /// zero. A centred sum has at most `Wide::size - 2` digits, so a product of two and one more limb
+  /// fit the words of a spent sum.
+  TRUEVEC_PORTABLE Leading quotient(bool weighted) {
+    const auto limbs = [&](int number) {
+      return Limbs(wide(number).word, wide(number).highest(), Wide::first_place);
+    };
+    Limbs above = limbs(weighted ? 0 : 4);
+    Limbs below = limbs(1);
+    if (!weighted) {
+      above = Limbs(above, above, wide(0).word);
+      below = Limbs(below, limbs(3), wide(2).word);
+    }
+    return above.over(below);
   }
 };
+
+/// For every formula.
+template <class Range>
+using AnyExactGroup = ExactGroup<Range, most_sums>;
 
 }  // namespace truevec::detail

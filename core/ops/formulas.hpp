@@ -96,11 +96,35 @@ struct SquaredDifferences {
   }
 };
 
+/// The terms of one input, taken of the second.
+template <class Terms>
+struct OfY {
+  static constexpr int inputs = 2;
+  static constexpr int degree = Terms::degree;
+  static constexpr bool can_cancel = Terms::can_cancel;
+
+  TRUEVEC_PORTABLE static auto term(auto x, auto y) { return Terms::term(y, x); }
+  TRUEVEC_PORTABLE static void expand(auto x, auto y, const auto& emit) {
+    Terms::expand(y, x, emit);
+  }
+  TRUEVEC_PORTABLE static void estimate(Estimate& sum, double x, double y) {
+    Terms::estimate(sum, y, x);
+  }
+  TRUEVEC_PORTABLE static void bound(Interval& sum, double x, double y) { Terms::bound(sum, y, x); }
+};
+
 template <class... Terms>
 struct SumsOf {
   static constexpr int sums = sizeof...(Terms);
   template <int Number>
   using Sum = std::tuple_element_t<Number, std::tuple<Terms...>>;
+
+  /// Calls `step(Terms{}, number)` for each sum.
+  template <class Step>
+  TRUEVEC_PORTABLE static void for_each(const Step& step) {
+    int number = 0;
+    (step(Terms{}, number++), ...);
+  }
 };
 
 /// Not defined, so that a Fold without its formula does not compile.
@@ -113,7 +137,24 @@ template <> struct Formula<Fold::products> : SumsOf<Products> {};
 template <> struct Formula<Fold::squares> : SumsOf<Squares> {};
 template <> struct Formula<Fold::squared_differences> : SumsOf<SquaredDifferences> {};
 template <> struct Formula<Fold::moments> : SumsOf<Values, Squares> {};
+template <> struct Formula<Fold::weighted> : SumsOf<Products, OfY<Values>> {};
+template <> struct Formula<Fold::comoments>
+    : SumsOf<Values, Squares, OfY<Values>, OfY<Squares>, Products> {};
 // clang-format on
+
+/// Of any formula.
+inline constexpr int most_sums = Formula<Fold::comoments>::sums;
+
+/// Whether it has several sums of two inputs.
+TRUEVEC_PORTABLE constexpr bool is_paired(Fold fold) {
+  return fold == Fold::weighted || fold == Fold::comoments;
+}
+
+/// Only the first sum of a formula records the terms that are not finite. Returns whether the
+/// others then mean nothing. Weights still give an infinite mean its sign.
+TRUEVEC_PORTABLE bool voids_other_sums(Fold fold, double first) {
+  return fold == Fold::weighted ? !is_number(first) : !is_finite(first);
+}
 
 /// Returns `visitor(Formula<fold>{})`, for a fold that sums. Device code may call it.
 template <int Index = 0, class Visitor>
@@ -128,13 +169,20 @@ TRUEVEC_PORTABLE constexpr int sums_of(Fold fold) {
   return visit_formula(fold, [](auto formula) { return decltype(formula)::sums; });
 }
 
-/// The operation whose result, unfinished, is sum `number` of another's. If that has two inputs
-/// and the other has one, both are that one.
-constexpr Op op_of_sum(Op op, Type type, int number) {
-  return !facts(op).is_statistic() ? op
-         : number == 0             ? Op::sum
-         : is_real(type)           ? Op::norm
-                                   : Op::dot;
+/// An operation whose result, unfinished, is one sum of another's. If it has two inputs and the
+/// other has one, both are that one.
+struct SumAsOp {
+  Op op;
+  /// Whether it takes the other's second input alone.
+  bool of_y;
+};
+
+constexpr SumAsOp op_of_sum(Op op, Type type, int number) {
+  const Fold fold = facts(op).fold;
+  if (!facts(op).is_statistic()) return {op, false};
+  if (fold == Fold::weighted) return {number == 0 ? Op::dot : Op::sum, number > 0};
+  if (number == most_sums - 1) return {Op::dot, false};
+  return {number % 2 == 0 ? Op::sum : is_real(type) ? Op::norm : Op::dot, number > 1};
 }
 
 }  // namespace truevec::detail

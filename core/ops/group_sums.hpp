@@ -16,17 +16,20 @@ TRUEVEC_PORTABLE Split as_doubles(std::int64_t value) {
 }
 
 /// For a form that is not rounded: writes the cell, if the estimates lost nothing.
+template <int Room>
 TRUEVEC_PORTABLE bool keep_if_exact(const Epilogue& epilogue, std::int64_t count,
-                                    std::int64_t terms, const Estimate& first,
-                                    const Estimate& second, void* out, std::int64_t at) {
-  const bool both = sums_of(epilogue.fold) > 1;
-  if (epilogue.form != Form::partial || (count != terms && !epilogue.skip_nan) ||
-      !first.is_exact() || (both && !second.is_exact())) {
-    return false;
-  }
+                                    std::int64_t terms, const Estimate (&sums)[Room], void* out,
+                                    std::int64_t at) {
+  const int used = Room > 1 ? sums_of(epilogue.fold) : 1;
+  bool exact = epilogue.form == Form::partial && (count == terms || epilogue.skip_nan);
+  TRUEVEC_UNROLL
+  for (int i = 0; i < Room; ++i) exact = exact && (i >= used || sums[i].is_exact());
+  if (!exact) return false;
   std::int64_t* cell = epilogue.open_cell(out, at, count);
-  KeptSum{first.head, first.tail.lower}.store(cell, 0);
-  if (both) KeptSum{second.head, second.tail.lower}.store(cell, 1);
+  TRUEVEC_UNROLL
+  for (int i = 0; i < Room; ++i) {
+    if (i < used) KeptSum{sums[i].head, sums[i].tail.lower}.store(cell, i);
+  }
   return true;
 }
 
@@ -75,7 +78,7 @@ struct GroupSum {
     constexpr bool values = std::is_same_v<Terms, Values>;
     Estimate total = sum.estimate;
     if (epilogue.form != Form::rounded)
-      return keep_if_exact(epilogue, count, terms, total, total, out, at);
+      return keep_if_exact<1>(epilogue, count, terms, {total}, out, at);
     if (Terms::can_cancel && epilogue.onto) {
       if (values && terms == 0 && epilogue.spares_empty()) return true;
       total.add(epilogue.load_real(out, at));
@@ -144,7 +147,7 @@ struct GroupMoments {
   TRUEVEC_PORTABLE bool finish(const Epilogue& epilogue, std::int64_t terms, void* out,
                                std::int64_t at) const {
     if (epilogue.form != Form::rounded)
-      return keep_if_exact(epilogue, count, terms, sum, squares, out, at);
+      return keep_if_exact<2>(epilogue, count, terms, {sum, squares}, out, at);
     if (count >> 53 != 0) return false;
     const auto n = static_cast<double>(count);
     const bool mean = !Real<T> && epilogue.finish == Finish::mean;

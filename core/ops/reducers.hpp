@@ -4,7 +4,7 @@
 // all else is in the Epilogue.
 
 #include "core/ops/extremes.hpp"
-#include "core/ops/group_sums.hpp"
+#include "core/ops/pair_sums.hpp"
 #include "core/ops/visit.hpp"
 
 namespace truevec::detail {
@@ -34,6 +34,8 @@ void visit_reducer(Op op, const Visitor& visitor) {
     constexpr Fold which = decltype(fold)::value;
     if constexpr (which == Fold::moments) {
       visitor(GroupMoments<T>{});
+    } else if constexpr (is_paired(which)) {
+      if constexpr (Real<T>) visitor(PairSums<which, T>{});
     } else if constexpr (is_used(groupable, which, type_of<T>)) {
       static_assert(Formula<which>::sums == 1,
                     "a formula of several sums needs a reducer of its own");

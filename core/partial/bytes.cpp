@@ -28,45 +28,66 @@ Span span_of(Type type) {
 /// Of `count` terms. The limits keep whatever is merged and finished later within a WideSum.
 StoredSum read_sum(FormatReader& reader, Fold fold, int number, std::int64_t count) {
   const Span element = span_of(reader.header().type);
-  const int degree = fold == Fold::values || (fold == Fold::moments && number == 0) ? 1 : 2;
+  int degree = 0;
+  bool of_squares = false;
+  visit_formula(fold, [&](auto formula) {
+    formula.for_each([&]<class Terms>(Terms, int own) {
+      if (own != number) return;
+      degree = Terms::degree;
+      of_squares = !Terms::can_cancel;
+    });
+  });
   const int term_bits = degree * element.most + (fold == Fold::squared_differences ? 2 : 0);
   const StoredSum sum = reader.read_sum(
       degree * element.least >> 5,
       term_bits + static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))));
   const bool zero = sum.special == 0 && sum.record.digits.empty();
-  const bool of_squares = degree == 2 && fold != Fold::products;
-  if ((count == 0 && !zero) || (of_squares && (sum.record.negative || sum.special < 0)))
+  if ((count == 0 && !zero) || (of_squares && (sum.record.negative || sum.special < 0)) ||
+      (number > 0 && sum.special != 0))
     FormatReader::damaged("a sum is out of range for its terms");
   return sum;
 }
 
-/// By the Cauchy-Schwarz inequality, the count times the squares is at least the sum squared.
+/// Whether the leading doubles show a cell to be far from the limits that `check_spread` tests, as
+/// nearly all data is.
+bool is_plainly_spread(const RawPartial& partial, const std::int64_t* cell) {
+  const auto sum = [&](int number) { return Cells::bounds(partial, KeptSum::load(cell, number)); };
+  const auto n = static_cast<double>(cell[0]);
+  if (n < 2 || n >= 0x1p53) return false;
+  if (facts(partial.op()).fold == Fold::moments)
+    return ends<true>(scaled_deviations(sum(0), sum(1), n)).lower > 0;
+  const Interval correlation = ends<true>(pair_statistic<Finish::correlation>(sum, n, 0));
+  return correlation.lower > -1 && correlation.upper < 1;
+}
+
+/// By the Cauchy-Schwarz inequality, no variance is negative, and no correlation is beyond 1.
 void check_spread(const RawPartial& partial, const std::int64_t* cell, LongSum& scratch) {
-  const KeptSum sum = KeptSum::load(cell, 0);
-  const KeptSum squares = KeptSum::load(cell, 1);
-  if (!is_finite(sum.high)) return;
-  // Far from equality, as nearly all data is, the leading doubles tell.
-  const double least = sum.high * sum.high;
-  if (!sum.has_record() && !squares.has_record() && cell[0] > 1 && is_finite(squares.high) &&
-      least > 0x1p-900 && static_cast<double>(cell[0]) * squares.high > 1.01 * least) {
-    return;
+  const Fold fold = facts(partial.op()).fold;
+  if (!is_finite(KeptSum::load(cell, 0).high) || is_plainly_spread(partial, cell)) return;
+  AnyExactGroup<double> exact;
+  exact.clear(fold);
+  exact.count = cell[0];
+  for (int number = 0; number < sums_of(fold); ++number) {
+    Cells::digits(partial, KeptSum::load(cell, number), scratch)
+        .add_to(exact.wide(number).word, LongSum::first_place);
   }
-  ExactGroup<double> exact{cell[0], {}, {}};
-  if (is_finite(squares.high)) {
-    Cells::digits(partial, sum, scratch).add_to(exact.sum.word, LongSum::first_place);
-    Cells::digits(partial, squares, scratch).add_to(exact.squares.word, LongSum::first_place);
-  }
-  if (!is_finite(squares.high) || !exact.is_possible())
-    FormatReader::damaged("no terms have such a sum and such squares");
+  if (!exact.is_possible(fold)) FormatReader::damaged("no terms have such a sum and such squares");
+}
+
+/// What a Partial of each kind keeps, from StoredHeader::sums on.
+constexpr Op stored_ops[] = {Op::mean, Op::var, Op::weighted_mean, Op::cov};
+
+int kind_of(Op op) {
+  const Op* stored = std::ranges::find(stored_ops, op);
+  return stored != std::end(stored_ops) ? StoredHeader::sums + static_cast<int>(stored - stored_ops)
+                                        : StoredHeader::transient + static_cast<int>(op);
 }
 
 Op op_of(const StoredHeader& header, bool any_op) {
   if (header.kind == StoredHeader::accumulator)
     refuse("these bytes hold an Accumulator, not a Partial");
-  if (header.kind <= StoredHeader::moments)
-    return header.kind == StoredHeader::sums ? Op::mean : Op::var;
   for (const Operation& operation : groupable) {
-    if (any_op && header.kind == StoredHeader::transient + static_cast<int>(operation.op) &&
+    if ((any_op || header.kind < StoredHeader::transient) && header.kind == kind_of(operation.op) &&
         operation.takes(header.type))
       return operation.op;
   }
@@ -76,10 +97,7 @@ Op op_of(const StoredHeader& header, bool any_op) {
 }  // namespace
 
 std::vector<std::byte> RawPartial::to_bytes() const {
-  const int kind = op_ == Op::mean  ? StoredHeader::sums
-                   : op_ == Op::var ? StoredHeader::moments
-                                    : StoredHeader::transient + static_cast<int>(op_);
-  FormatWriter writer({kind, type_, extents_});
+  FormatWriter writer({kind_of(op_), type_, extents_});
   if (!keeps_exact_sums(op_)) {
     for (const std::int64_t word : cells_) writer.write(word);
     return writer.finish();
@@ -87,9 +105,10 @@ std::vector<std::byte> RawPartial::to_bytes() const {
   LongSum scratch;
   for_each_sum(*this, [&](const std::int64_t* cell, int number) {
     if (number == 0) writer.write(cell[0]);
-    // Where the sum is not finite, what the squares hold depends on the order of the terms.
-    const bool void_squares = number > 0 && !is_finite(KeptSum::load(cell, 0).high);
-    const KeptSum sum = void_squares ? KeptSum{} : KeptSum::load(cell, number);
+    // What a void sum holds depends on the order of the terms.
+    const bool is_void =
+        number > 0 && voids_other_sums(facts(op_).fold, KeptSum::load(cell, 0).high);
+    const KeptSum sum = is_void ? KeptSum{} : KeptSum::load(cell, number);
     writer.write(is_finite(sum.high) ? StoredSum{0, Cells::digits(*this, sum, scratch)}
                                      : StoredSum{sum.high});
   });
@@ -105,13 +124,15 @@ RawPartial RawPartial::from_bytes(std::span<const std::byte> bytes, bool any_op)
 
   if (keeps_exact_sums(op)) {
     const DefaultFloatMode mode;
+    const Fold fold = facts(op).fold;
+    const bool spread = fold == Fold::moments || fold == Fold::comoments;
     LongSum scratch;
     for_each_sum(partial, [&](std::int64_t* cell, int number) {
       if (number == 0) cell[0] = reader.read_word();
       if (cell[0] < 0 || cell[0] > most_terms) FormatReader::damaged("a count is out of range");
-      const auto [special, record] = read_sum(reader, facts(op).fold, number, cell[0]);
+      const auto [special, record] = read_sum(reader, fold, number, cell[0]);
       (is_finite(special) ? Cells::keep(partial, record) : KeptSum{special, 0}).store(cell, number);
-      if (number == 1) check_spread(partial, cell, scratch);
+      if (spread && number + 1 == sums_of(fold)) check_spread(partial, cell, scratch);
     });
   } else {
     for (std::int64_t& word : partial.cells_) word = reader.read_word();

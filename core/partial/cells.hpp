@@ -56,6 +56,12 @@ class Cells {
     return Record::at(&partial.records_[sum.offset()]);
   }
 
+  static TwoWords bounds(const RawPartial& partial, KeptSum sum) {
+    // Adding zero turns -0 into +0.
+    return sum.has_record() ? approximate(record(partial, sum))
+                            : TwoWords{sum.high + 0, sum.low, 0};
+  }
+
   /// For a finite sum.
   static void add(LongSum& total, const RawPartial& partial, KeptSum sum) {
     if (sum.has_record()) return total.add(record(partial, sum));

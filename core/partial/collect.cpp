@@ -31,26 +31,37 @@ Allocation run_into(Engine& engine, ReduceJob job, RawPartial& partial, std::int
 }
 
 /// One output has all its sums from the kernels for vectors, whose exact pass is the fastest.
-bool collect_vector(Engine& engine, ReduceJob job, RawPartial& partial) {
-  const Op op = job.op;
-  const int sums = sums_of(facts(op).fold);
-  const auto become = [&](int number) {
-    job.op = op_of_sum(op, job.type, number);
-    job.epilogue = {
-        job.op, facts(job.op).result_type(job.type), {0, job.epilogue.skip_nan}, false, Form::wide};
-    if (facts(job.op).inputs == facts(op).inputs) return;
-    job.y = job.x;
-    job.inner.axis[0].stride.y = job.inner.axis[0].stride.x;
+bool collect_vector(Engine& engine, const ReduceJob& job, RawPartial& partial) {
+  const int sums = sums_of(facts(job.op).fold);
+  const auto job_of = [&](int number) {
+    const auto [op, of_y] = op_of_sum(job.op, job.type, number);
+    ReduceJob one = job;
+    Offsets& stride = one.inner.axis[0].stride;
+    one.op = op;
+    one.epilogue = {
+        op, facts(op).result_type(job.type), {0, job.epilogue.skip_nan}, false, Form::wide};
+    if (of_y) {
+      one.x = job.y;
+      stride.x = stride.y;
+    } else if (facts(op).inputs > facts(job.op).inputs) {
+      one.y = job.x;
+      stride.y = stride.x;
+    }
+    return one;
   };
-  become(0);
-  if (!as_vector(job)) return false;
+  if (!as_vector(job_of(0))) return false;
 
-  AnyAccumulation words[2];
+  // Each state takes the room of the longest, so that all come back as one output.
+  AnyAccumulation words[most_sums];
+  constexpr std::int64_t pitch = std::tuple_size_v<AnyAccumulation>;
   Staging staging(engine);
+  auto* out = static_cast<std::int64_t*>(
+      staging.output(words, Type::i64, (sums - 1) * pitch + wide_layout(job.type).words(),
+                     sums > 1 ? Staging::Start::zeros : Staging::Start::anything));
   for (int number = 0; number < sums; ++number) {
-    become(number);
-    job.out = staging.output(words[number].data(), Type::i64, wide_layout(job.type).words());
-    engine.launch(job);
+    ReduceJob one = job_of(number);
+    one.out = out + number * pitch;
+    engine.launch(one);
   }
   staging.finish();
 
@@ -61,9 +72,11 @@ bool collect_vector(Engine& engine, ReduceJob job, RawPartial& partial) {
   for (int number = 0; number < sums; ++number) {
     const double special = scratch.add(job.type, words[number].data());
     const Record record = scratch.take();
-    // Only the first sum records what is not finite.
+    // Only the first sum records what is not finite, and in y that makes it NaN.
     (is_finite(special) ? Cells::keep(partial, record) : KeptSum{number == 0 ? special : 0, 0})
         .store(cell, number);
+    if (!is_finite(special) && op_of_sum(job.op, job.type, number).of_y)
+      KeptSum{NAN, 0}.store(cell, 0);
   }
   return true;
 }
@@ -163,8 +176,7 @@ std::vector<Carry> carries_of(const RawPartial& sums) {
     const Record record = Cells::digits(sums, sum, scratch);
     record.add_to(exact.word, LongSum::first_place);
     if (!is_real(sums.type())) integer = record.as_integer();
-    const TwoWords near =
-        sum.has_record() ? approximate(record) : TwoWords{sum.high + 0, sum.low, 0};
+    const TwoWords near = Cells::bounds(sums, sum);
     estimate = {near.high, {Down::add(near.low, -near.slack), Up::add(near.low, near.slack)}};
   });
   return carries;
@@ -181,8 +193,7 @@ RawPartial::RawPartial(Context& context, const ReduceCall& call, std::int64_t gr
   const ReduceJob job = plan(*engine.backend, into);
   const Homes homes(engine.backend->memory, into, facts(op_).inputs);
   check_indices(job, homes);
-  if (job.outputs() > 0 || (job.by != By::axes && homes.indices != Memory::host))
-    stream(engine, job, homes, engine.pipeline.budget(), this);
+  if (has_work(job, homes)) stream(engine, job, homes, engine.pipeline.budget(), this);
 }
 
 }  // namespace truevec::detail

@@ -12,7 +12,7 @@
 namespace truevec::detail {
 namespace {
 
-using Exact = ExactGroup<double>;
+using Exact = AnyExactGroup<double>;
 
 class Rounder {
  public:
@@ -27,8 +27,8 @@ class Rounder {
       const std::int64_t* cell = cell_of(first + i);
       terms_[i] = static_cast<double>(cell[0]);
       tallies_.missing[i] = std::isnan(KeptSum::load(cell, 0).high) ? 1 : 0;
-      tallies_.sum.set(i, bounds(cell, 0));
-      if (epilogue_.fold == Fold::moments) tallies_.squares.set(i, bounds(cell, 1));
+      for (int number = 0; number < sums_of(epilogue_.fold); ++number)
+        tallies_.sums[number].set(i, Cells::bounds(partial_, KeptSum::load(cell, number)));
     }
     round_tallies(tallies_, terms_, count, epilogue_, verdicts_, best_simd());
     for (int i = 0; i < count; ++i) {
@@ -42,13 +42,6 @@ class Rounder {
     return &Cells::of(partial_)[group * words_];
   }
 
-  [[nodiscard]] TwoWords bounds(const std::int64_t* cell, int number) const {
-    const KeptSum sum = KeptSum::load(cell, number);
-    // Adding zero turns -0 into +0.
-    return sum.has_record() ? approximate(Cells::record(partial_, sum))
-                            : TwoWords{sum.high + 0, sum.low, 0};
-  }
-
   void round_exactly(std::int64_t group) {
     const std::int64_t* cell = cell_of(group);
     exact_.clear(epilogue_.fold);
@@ -60,7 +53,7 @@ class Rounder {
         continue;
       }
       Cells::digits(partial_, sum, scratch_)
-          .add_to((number == 0 ? exact_.sum : exact_.squares).word, Exact::Wide::first_place);
+          .add_to(exact_.wide(number).word, Exact::Wide::first_place);
     }
     exact_.finish(epilogue_, out_, group);
   }
@@ -86,16 +79,26 @@ void for_each_first_sum(const RawPartial& partial, const auto& step) {
   });
 }
 
+/// A formula's sums also serve those formulas whose sums they start with.
+void check_kept(Fold wanted, Fold kept) {
+  const bool starts_with = kept == Fold::weighted ? wanted == Fold::products
+                           : kept == Fold::comoments
+                               ? wanted == Fold::values || wanted == Fold::moments
+                               : kept == Fold::moments && wanted == Fold::values;
+  if (wanted == kept || starts_with) return;
+  refuse(kept == Fold::weighted      ? "a partial result with weights gives only a sum or a mean"
+         : wanted == Fold::comoments ? "the partial result is of one array, and this needs two"
+         : wanted == Fold::weighted  ? "the partial result has no weights"
+                                     : "the partial result has no squares, which a variance needs");
+}
+
 }  // namespace
 
 void RawPartial::write(Op op, double correction, Type out_type, void* out, Form form) const {
   const Operation& operation = facts(op);
   check_types(operation, operation.name, type_, out_type);
   check_correction(operation, correction);
-  const Fold kept = facts(op_).fold;
-  if (operation.fold != kept && (operation.fold != Fold::values || kept != Fold::moments)) {
-    refuse("the partial result has no squares, which a variance needs");
-  }
+  check_kept(operation.fold, facts(op_).fold);
 
   const DefaultFloatMode mode;
   const Epilogue epilogue(op, out_type, {correction, false}, false, Form::rounded);

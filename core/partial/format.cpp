@@ -11,16 +11,21 @@ namespace {
 
 /// "TVSM", for truevec sums.
 constexpr std::uint64_t magic = 0x4d535654;
-constexpr std::uint64_t format_version = 2;
+constexpr std::uint64_t newest_version = 3;
 constexpr std::size_t checksum_bytes = 4;
 
 enum Tag { positive, negative, plus_infinity, minus_infinity, not_a_number };
+
+/// The oldest that has this kind, so that older libraries read all that they can.
+std::uint64_t version_of(int kind) {
+  return kind == StoredHeader::weighted || kind == StoredHeader::comoments ? 3 : 2;
+}
 
 }  // namespace
 
 FormatWriter::FormatWriter(const StoredHeader& header) {
   put(magic, 4);
-  put(format_version, 1);
+  put(version_of(header.kind), 1);
   put(header.kind, 1);
   put(static_cast<std::uint64_t>(header.type), 1);
   put(header.extents.size(), 1);
@@ -53,10 +58,11 @@ void FormatWriter::put(std::uint64_t value, int bytes) {
 
 FormatReader::FormatReader(std::span<const std::byte> bytes) : rest_(bytes) {
   if (get(4) != magic) refuse("these bytes are not truevec's sums: they do not start with TVSM");
-  if (const std::uint64_t version = get(1); version != format_version) {
+  const std::uint64_t version = get(1);
+  if (version < 2 || version > newest_version) {
     refuse("the sums are in format " + std::to_string(version) +
-           ", but this truevec reads format " + std::to_string(format_version) +
-           (version > format_version ? "; upgrade it" : ""));
+           ", but this truevec reads formats 2 and 3" +
+           (version > newest_version ? "; upgrade it" : ""));
   }
   if (rest_.size() < checksum_bytes) damaged("they end too soon");
   const auto body = rest_.first(rest_.size() - checksum_bytes);
@@ -66,6 +72,7 @@ FormatReader::FormatReader(std::span<const std::byte> bytes) : rest_(bytes) {
   rest_ = body;
 
   header_.kind = static_cast<int>(get(1));
+  if (version != version_of(header_.kind)) damaged("their kind is unknown");
   const std::uint64_t type = get(1);
   if (type >= type_count) damaged("the element type is unknown");
   header_.type = static_cast<Type>(type);

@@ -14,7 +14,7 @@ namespace truevec::detail {
 struct StoredHeader {
   /// From `transient` on, a kind adds the number of an Op. Those are sent only between the
   /// processes of one computation.
-  enum Kind { accumulator, sums, moments, transient = 128 };
+  enum Kind { accumulator, sums, moments, weighted, comoments, transient = 128 };
 
   int kind;
   Type type;

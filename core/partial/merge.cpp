@@ -68,7 +68,9 @@ void RawPartial::shift(std::int64_t first) {
 RawPartial RawPartial::operator+(const RawPartial& other) const {
   if (op_ != other.op_ || type_ != other.type_) {
     refuse(type_ != other.type_ ? "the partial results have different element types"
-                                : "only one of the partial results has squares");
+           : is_paired(facts(op_).fold) || is_paired(facts(other.op_).fold)
+               ? "the partial results differ in having weights or a second array"
+               : "only one of the partial results has squares");
   }
   if (extents_ != other.extents_) {
     refuse("the partial results have shapes " + shape_text(extents_) + " and " +

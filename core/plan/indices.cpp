@@ -1,4 +1,4 @@
-// Keys, offsets and columns in host memory, which are checked before anything is written.
+// Keys, offsets, windows and columns in host memory, which are checked before anything is written.
 
 #include <algorithm>
 
@@ -36,33 +36,44 @@ bool are_plainly_good(const Indices& indices, std::int64_t count, std::int64_t l
   return good;
 }
 
-void check_rows(const ReduceJob& job) {
-  if (job.by == By::keys
-          ? are_plainly_good(job.indices, job.inner.size, job.epilogue.onto ? 0 : INT64_MIN,
-                             job.groups, false)
-          : are_plainly_good(job.indices, job.groups + 1, 0, job.inner.size + 1, true)) {
-    return;
-  }
-  const auto element = [&](const char* name, std::int64_t i) {
-    return std::string(name) + "[" + std::to_string(i) + "] is " + std::to_string(job.indices[i]);
-  };
-  for (std::int64_t row = 0; job.by == By::keys && row < job.inner.size; ++row) {
-    if (job.refuses(job.indices[row])) {
-      refuse_index(element("keys", row) + ", which is out of range for " +
+std::string element(const char* name, const Indices& indices, std::int64_t i) {
+  return std::string(name) + "[" + std::to_string(i) + "] is " + std::to_string(indices[i]);
+}
+
+void check_keys(const ReduceJob& job) {
+  const std::int64_t least = job.epilogue.onto ? 0 : INT64_MIN;
+  if (are_plainly_good(job.indices, job.inner.size, least, job.groups, false)) return;
+  for (std::int64_t row = 0; row < job.inner.size; ++row) {
+    if (job.refuses_index(row)) {
+      refuse_index(element("keys", job.indices, row) + ", which is out of range for " +
                    std::to_string(job.groups) + " groups");
     }
   }
-  std::int64_t before = 0;
-  for (std::int64_t i = 0; job.by == By::segments && i <= job.groups; ++i) {
-    const std::int64_t offset = job.indices[i];
-    if (job.refuses(0, offset)) {
-      refuse_index(element("offsets", i) + ", which is out of range for " +
+}
+
+/// Offsets, or one side of the windows.
+void check_bounds(const ReduceJob& job, const char* name, const Indices& bounds) {
+  if (are_plainly_good(bounds, job.index_count(), 0, job.inner.size + 1, true)) return;
+  for (std::int64_t i = 0; i < job.index_count(); ++i) {
+    if (job.refuses(0, bounds[i])) {
+      refuse_index(element(name, bounds, i) + ", which is out of range for " +
                    std::to_string(job.inner.size) + " rows");
     }
-    if (offset < before) {
-      refuse_index("offsets fall: " + element("offsets", i - 1) + " and " + element("offsets", i));
+    if (i > 0 && bounds[i] < bounds[i - 1]) {
+      refuse_index(name + (" fall: " + element(name, bounds, i - 1)) + " and " +
+                   element(name, bounds, i));
     }
-    before = offset;
+  }
+}
+
+void check_windows(const ReduceJob& job) {
+  check_bounds(job, "begins", job.indices);
+  check_bounds(job, "ends", job.ends);
+  for (std::int64_t i = 0, count = job.index_count(); i < count; ++i) {
+    if (job.indices[i] > job.ends[i]) {
+      refuse_index("a window ends before it begins: " + element("begins", job.indices, i) +
+                   " and " + element("ends", job.ends, i));
+    }
   }
 }
 
@@ -80,7 +91,11 @@ void check_columns(const ReduceJob& job) {
 }  // namespace
 
 void check_indices(const ReduceJob& job, const Homes& homes) {
-  if (job.by != By::axes && homes.indices == Memory::host) check_rows(job);
+  if (homes.indices == Memory::host) {
+    if (job.by == By::keys) check_keys(job);
+    if (job.by == By::segments) check_bounds(job, "offsets", job.indices);
+    if (job.by == By::windows && homes.ends == Memory::host) check_windows(job);
+  }
   if (job.lookup.is_used() && homes.columns == Memory::host) check_columns(job);
 }
 
@@ -94,7 +109,7 @@ Error overflow_error() {
 Error bad_indices_error() {
   return {ErrorCode::out_of_range,
           "a queued call met a key or an offset that is out of range, offsets that fall, or a bad "
-          "column; its results are not to be used"};
+          "window or column; its results are not to be used"};
 }
 
 }  // namespace truevec::detail

@@ -34,7 +34,7 @@ struct MapJob {
   }
 };
 
-/// Offsets or keys.
+/// Offsets, keys or the bounds of windows.
 struct Indices {
   const void* data;
   std::int64_t stride;
@@ -68,9 +68,9 @@ struct Lookup {
 /// A reduction with `groups * outer.size` outputs. Output (g, j) lies at `g * group_stride +
 /// outer.at(j).out`, and its term i at `outer.at(j) + inner.at(i)` in x and y.
 ///
-/// By axes there is one group, whose terms are all of `inner`. By segments or keys, `inner` is the
-/// one axis of the rows, and `indices` say which rows each group takes. A backend that computes in
-/// device memory checks them itself.
+/// By axes there is one group, whose terms are all of `inner`. By any other grouping, `inner` is
+/// the one axis of the rows, and `indices` say which rows each group takes. A backend that computes
+/// in device memory checks them itself.
 struct ReduceJob {
   Op op;
   Type type;
@@ -88,8 +88,35 @@ struct ReduceJob {
   Walk inner;
   Lookup lookup;
   const OwnKernel* kernel;
+  /// Window g ends at `ends[g]`, or without data at `g + window_length`. It begins at `indices[g]`,
+  /// or without data at g.
+  Indices ends{};
+  std::int64_t window_length = 0;
 
   [[nodiscard]] TRUEVEC_PORTABLE std::int64_t outputs() const { return groups * outer.size; }
+
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t window_begin(std::int64_t group) const {
+    return indices.data != nullptr ? indices[group] : group;
+  }
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t window_end(std::int64_t group) const {
+    return ends.data != nullptr ? ends[group] : group + window_length;
+  }
+
+  /// How many elements `indices` has.
+  [[nodiscard]] TRUEVEC_PORTABLE std::int64_t index_count() const {
+    return by == By::axes || window_length > 0 ? 0
+           : by == By::keys                    ? inner.size
+           : by == By::segments                ? groups + 1
+                                               : groups;
+  }
+
+  /// Whether element i of `indices`, or of `ends`, is an error.
+  [[nodiscard]] TRUEVEC_PORTABLE bool refuses_index(std::int64_t i) const {
+    if (by == By::keys) return refuses(indices[i]);
+    return refuses(i > 0 ? indices[i - 1] : 0, indices[i]) ||
+           (by == By::windows &&
+            (refuses(indices[i], ends[i]) || (i > 0 && ends[i - 1] > ends[i])));
+  }
 
   /// Whether a key is an error. One that is negative and no error is left out.
   [[nodiscard]] TRUEVEC_PORTABLE bool refuses(std::int64_t key) const {
@@ -111,7 +138,8 @@ struct Carry {
   std::int64_t integer;
 };
 
-/// Prefix sums along `line`, from each element of `outer`. `out` may be the very same array as `x`.
+/// Prefix sums along `line`, from each element of `outer`. In a plain one, `out` may be the very
+/// same array as `x`.
 struct ScanJob {
   Type type;
   const void* x;
@@ -120,7 +148,31 @@ struct ScanJob {
   Axis line;
   Walk outer;
   /// If not null, each line starts from the one that its offset `y` in `outer` names.
+  /// With groups, add `outer.size` to that for each.
   const Carry* carry;
+  /// By segments or keys, each group of a line's places has its own sum.
+  By by = By::axes;
+  Indices indices{};
+  /// Keys without a carry have no limit, and then this is the greatest integer.
+  std::int64_t groups = 1;
+
+  [[nodiscard]] bool is_plain() const { return by == By::axes && !epilogue.skip_nan; }
+
+  /// The totals of the lines or their groups, each where its carry lies. It has no output yet.
+  [[nodiscard]] ReduceJob totals() const {
+    ReduceJob job{};
+    job.op = Op::sum;
+    job.type = type;
+    job.x = x;
+    job.epilogue = epilogue;
+    job.by = by;
+    job.indices = indices;
+    job.groups = groups;
+    job.outer = outer;
+    job.inner = {1, line.extent, {{line.extent, {line.stride.x, 0, 0}}}};
+    for (Axis& axis : job.outer.axis) axis.stride = {axis.stride.x, 0, axis.stride.y};
+    return job;
+  }
 };
 
 /// Whether a prefix of integers fits in `bytes`. `sum` has just gained `term`

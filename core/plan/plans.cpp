@@ -93,20 +93,44 @@ SmallShape kept_strides(const RawArray& out, const SmallShape& shape, const Mark
   return strides;
 }
 
-/// As `kept_strides` for segments or keys, which it enters in the job.
-SmallShape plan_rows(const Backend& backend, const ReduceCall& call, const SmallShape& shape,
-                     const Argument& out, ReduceJob& job) {
-  const bool keys = call.grouping.by == By::keys;
-  const std::int64_t count = call.grouping.indices.size;
-  job.indices = plan_indices(backend, keys ? "keys" : "offsets", call.grouping, out);
+/// The offsets or keys for the rows of this shape.
+Indices plan_members(const Backend& backend, const RawGrouping& grouping,
+                     std::span<const std::int64_t> shape, const Argument& out) {
+  const bool keys = grouping.by == By::keys;
+  const std::int64_t count = grouping.indices.size;
+  const Indices indices = plan_indices(backend, keys ? "keys" : "offsets", grouping, out);
   if (keys && count != shape[0]) {
     refuse("there are " + std::to_string(count) + " keys, but x has shape " + shape_text(shape) +
            " and needs one for each row");
   }
   if (!keys && count == 0) refuse("offsets is empty; it needs one more element than the segments");
+  return indices;
+}
 
+void plan_windows(const Backend& backend, const RawGrouping& grouping, const Argument& out,
+                  ReduceJob& job) {
+  job.window_length = grouping.window_length.value_or(0);
+  if (grouping.window_length) return;
+  if (grouping.indices.size != grouping.ends.size) {
+    refuse("there are " + std::to_string(grouping.indices.size) + " begins but " +
+           std::to_string(grouping.ends.size) + " ends, and each window needs one of each");
+  }
+  job.indices = plan_indices(backend, "begins", grouping, out);
+  job.ends =
+      plan_indices(backend, "ends", {By::windows, {}, grouping.ends, grouping.end_type}, out);
+}
+
+/// As `kept_strides` for groups of rows, which it enters in the job.
+SmallShape plan_rows(const Backend& backend, const ReduceCall& call, const SmallShape& shape,
+                     const Argument& out, ReduceJob& job) {
+  if (job.by == By::windows) {
+    plan_windows(backend, call.grouping, out, job);
+  } else {
+    job.indices = plan_members(backend, call.grouping, shape, out);
+  }
   SmallShape expected = shape;
-  expected[0] = !keys ? count - 1 : call.out.extents.empty() ? 1 : call.out.extents[0];
+  expected[0] =
+      count_groups(call.grouping, shape[0], call.out.extents.empty() ? 1 : call.out.extents[0]);
   if (!std::ranges::equal(call.out.extents, expected)) {
     refuse("out has shape " + shape_text(call.out.extents) + ", but " +
            std::to_string(expected[0]) + " groups of rows of the shape " + shape_text(shape) +
@@ -134,8 +158,7 @@ void check_types(const Operation& operation, std::string_view called, Type type,
 
 void check_correction(const Operation& operation, double correction) {
   if (correction == 0) return;
-  if (operation.finish < Finish::variance)
-    refuse(std::string(operation.name) + " takes no correction");
+  if (!operation.takes_correction()) refuse(std::string(operation.name) + " takes no correction");
   if (!(std::fabs(correction) >= 0x1p-11 && std::fabs(correction) <= 0x1p53)) {
     refuse("the correction must be 0, or from 2^-11 to 2^53 in magnitude");
   }
@@ -147,14 +170,22 @@ std::size_t out_size(Op op, Type type, Type out_type, Form form) {
          (form == Form::wide ? wide_layout(type).words() : RawPartial::words(op));
 }
 
+std::int64_t count_groups(const RawGrouping& grouping, std::int64_t rows, std::int64_t keyed) {
+  if (const std::optional<std::int64_t> length = grouping.window_length) {
+    if (*length < 1) refuse("a window has at least one row, not " + std::to_string(*length));
+    return std::max<std::int64_t>(rows - *length + 1, 0);
+  }
+  const std::int64_t count = grouping.indices.size;
+  return grouping.by == By::keys      ? keyed
+         : grouping.by == By::windows ? count
+                                      : std::max<std::int64_t>(count - 1, 0);
+}
+
 Shape result_shape(const ReduceCall& call, std::int64_t groups) {
   const SmallShape shape = input_shape(call);
   const Marks reduced = reduced_axes(call.grouping, shape);
   Shape result;
-  if (call.grouping.by > By::axes)
-    result.push_back(call.grouping.by == By::keys
-                         ? groups
-                         : std::max<std::int64_t>(call.grouping.indices.size - 1, 0));
+  if (call.grouping.by > By::axes) result.push_back(count_groups(call.grouping, shape[0], groups));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (!reduced[axis]) result.push_back(shape[axis]);
   }
@@ -198,7 +229,8 @@ ReduceJob plan(const Backend& backend, const ReduceCall& call) {
   const SmallShape shape = input_shape(call);
   const Marks reduced = reduced_axes(call.grouping, shape);
   AxisList axes = axes_with(shape);
-  add_inputs(backend, call, axes, out, !call.onto && count_of(shape) == 1);
+  add_inputs(backend, call, axes, out,
+             !call.onto && call.grouping.by != By::windows && count_of(shape) == 1);
 
   ReduceJob job{};
   job.op = call.op;
@@ -267,21 +299,33 @@ ScanPlan plan(const Backend& backend, const ScanCall& call) {
   const std::size_t along = call.axis ? axis_number(*call.axis, call.x.extents) : 0;
   for (std::size_t axis = 0; axis < axes.size(); ++axis)
     (call.axis && axis != along ? outer : line).push_back(axes[axis]);
-  if (call.carry != nullptr && (number_in_order(outer, &Offsets::y) != std::ssize(*call.carry) ||
-                                call.carry->op() != Op::sum || call.carry->type() != call.type)) {
-    refuse("the carry must hold a sum of the input's type for each line");
-  }
   const Walk walk = make_walk(line, Pace::given);
-  Axis fastest = walk.axis[0];
-  fastest.stride.y = 0;
-  return {{call.type,
-           call.x.data,
-           call.out.data,
-           {Op::sum, call.out_type, {}, false, Form::rounded},
-           fastest,
-           make_walk(outer, Pace::inputs),
-           nullptr},
-          walk};
+  ScanJob job{
+      call.type,
+      call.x.data,
+      call.out.data,
+      {Op::sum, call.out_type, {0, call.skip_nan && is_real(call.type)}, false, Form::rounded},
+      walk.axis[0],
+      {},
+      nullptr};
+  job.line.stride.y = 0;
+  if (call.grouping.by > By::axes) {
+    if (call.grouping.by == By::windows || !call.axis || along != 0)
+      refuse("cumsum groups by segments or keys, along axis 0");
+    const bool limited = call.carry != nullptr && !call.carry->extents().empty();
+    job.by = call.grouping.by;
+    job.indices = plan_members(backend, call.grouping, call.x.extents, out);
+    job.groups = count_groups(call.grouping, 0, limited ? call.carry->extents()[0] : INT64_MAX);
+  }
+  if (call.carry != nullptr) {
+    const std::int64_t lines = number_in_order(outer, &Offsets::y);
+    if (__int128_t{lines} * job.groups != std::ssize(*call.carry) ||
+        facts(call.carry->op()).fold != Fold::values || call.carry->type() != call.type) {
+      refuse("the carry must hold a sum of the input's type for each line");
+    }
+  }
+  job.outer = make_walk(outer, Pace::inputs);
+  return {job, walk};
 }
 
 }  // namespace truevec::detail

@@ -28,26 +28,29 @@ double from_fields(std::int64_t fields) {
 
 /// What the ranks learn of each other's sums, as maxima.
 struct Survey {
-  /// For each sum of a cell, the negative of the first place in use, and the end of them.
-  std::array<std::int64_t, 5> words{INT32_MIN, INT32_MIN, INT32_MIN, INT32_MIN, 0};
+  Survey() { words.fill(INT32_MIN); }
+
+  /// For each sum of a cell, the negative of the first place in use; then the ends of those places;
+  /// then the most terms.
+  std::array<std::int64_t, 2 * most_sums + 1> words;
 
   [[nodiscard]] int place(int sum) const {
     return width(sum) > 0 ? static_cast<int>(-words[sum]) : 0;
   }
   [[nodiscard]] int width(int sum) const {
-    return static_cast<int>(std::max<std::int64_t>(words[sum] + words[2 + sum], 0));
+    return static_cast<int>(std::max<std::int64_t>(words[sum] + words[most_sums + sum], 0));
   }
-  [[nodiscard]] std::int64_t most_terms() const { return words[4]; }
+  [[nodiscard]] std::int64_t most_terms() const { return words.back(); }
 
   void take(const RawPartial& partial) {
     LongSum scratch;
     for_each_sum(partial, [&](const std::int64_t* cell, int number) {
-      words[4] = std::max(words[4], cell[0]);
+      words.back() = std::max(words.back(), cell[0]);
       const KeptSum sum = KeptSum::load(cell, number);
       const Record record = is_finite(sum.high) ? Cells::digits(partial, sum, scratch) : Record{};
       if (record.digits.empty()) return;
       words[number] = std::max<std::int64_t>(words[number], -record.place);
-      words[2 + number] = std::max<std::int64_t>(words[2 + number], record.end());
+      words[most_sums + number] = std::max<std::int64_t>(words[most_sums + number], record.end());
     });
   }
 };
@@ -57,8 +60,9 @@ RawPartial add_sums(const Ranks& ranks, const RawPartial& local, const Survey& s
   if (survey.most_terms() > most_terms / ranks.size || ranks.size >> field_bits != 0)
     refuse("there are too many terms or ranks: a sum takes 2^62 terms from 2^21 ranks");
   const Fold fold = facts(local.op()).fold;
-  const std::size_t stride = 2 + survey.width(0) + survey.width(1);
-  const auto digits_at = [&](int number) { return 2 + number * survey.width(0); };
+  std::array<std::size_t, most_sums + 1> digits_at{2};
+  for (int sum = 0; sum < most_sums; ++sum) digits_at[sum + 1] = digits_at[sum] + survey.width(sum);
+  const std::size_t stride = digits_at.back();
   RawPartial total(local.op(), local.type(), {local.extents().begin(), local.extents().end()});
 
   LongSum scratch;
@@ -74,7 +78,7 @@ RawPartial add_sums(const Ranks& ranks, const RawPartial& local, const Survey& s
       for (int number = 0; number < sums_of(fold); ++number) {
         const KeptSum sum = KeptSum::load(cell, number);
         if (is_finite(sum.high)) {
-          Cells::digits(local, sum, scratch).add_to(sent + digits_at(number), survey.place(number));
+          Cells::digits(local, sum, scratch).add_to(sent + digits_at[number], survey.place(number));
         } else {
           sent[1] |= to_fields(sum.high);
         }
@@ -88,8 +92,8 @@ RawPartial add_sums(const Ranks& ranks, const RawPartial& local, const Survey& s
       const auto got = std::span(words).subspan(i * stride, stride);
       cell[0] = got[0];
       if (got[1] != 0) KeptSum{from_fields(got[1]), 0}.store(cell, 0);
-      for (int number = 0; got[1] == 0 && number < sums_of(fold); ++number) {
-        scratch.add(got.subspan(digits_at(number), survey.width(number)), survey.place(number));
+      for (int number = got[1] != 0 ? 1 : 0; number < sums_of(fold); ++number) {
+        scratch.add(got.subspan(digits_at[number], survey.width(number)), survey.place(number));
         Cells::keep(total, scratch.take()).store(cell, number);
       }
     }

@@ -37,9 +37,36 @@ void check_call(Context& context, ReduceCall call, std::span<const std::int64_t>
   plan(*Engine::of(context).backend, call);
 }
 
+/// Windows of one length run on through the ranks. Each rank takes its own rows of every window.
+void run_windows(const Ranks& ranks, Context& context, ReduceCall call, std::int64_t length) {
+  std::vector<std::int64_t> rows(ranks.size);
+  agree(ranks, rows, [&] {
+    const SmallShape shape = common_shape(call.x, facts(call.op).inputs > 1 ? call.y : call.x);
+    if (shape.empty()) refuse("x has shape (), and so no rows to group");
+    rows[ranks.rank] = shape[0];
+    return Shape{length};
+  });
+  const std::int64_t before = std::reduce(rows.begin(), rows.begin() + ranks.rank);
+  const std::int64_t count = count_groups(call.grouping, std::reduce(rows.begin(), rows.end()), 0);
+  // Window i begins at bounds[i], and ends at bounds[i + length].
+  std::vector<std::int64_t> bounds;
+  agree(ranks, [&] {
+    bounds.resize(count > 0 ? count + length : 0);
+    return Shape{};
+  });
+  for (std::int64_t i = 0; i < std::ssize(bounds); ++i)
+    bounds[i] = std::clamp<std::int64_t>(i - before, 0, rows[ranks.rank]);
+  call.grouping = {.by = By::windows,
+                   .indices = {bounds.data(), count},
+                   .ends = {bounds.data() + (count > 0 ? length : 0), count}};
+  run(ranks, context, call);
+}
+
 }  // namespace
 
 void run(const Ranks& ranks, Context& context, const ReduceCall& call) {
+  if (call.grouping.window_length)
+    return run_windows(ranks, context, call, *call.grouping.window_length);
   const Operation& operation = facts(call.op);
   bool shared = false;
   std::optional<RawPartial> local;

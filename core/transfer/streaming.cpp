@@ -71,9 +71,10 @@ ReduceJob stage_inputs(Staging& staging, ReduceJob job, const Homes& homes, cons
   job.lookup.stride = axes.pop_back().stride.y;
   job.outer = make_walk(std::span(axes).first(kept.size()), Pace::inputs);
   job.inner = make_walk(std::span(axes).last(terms.size()), Pace::inputs);
-  if (job.by != By::axes)
-    stage_indices(staging, job.indices, job.by == By::keys ? job.inner.size : job.groups + 1,
-                  homes.indices);
+  if (const std::int64_t count = job.index_count(); count > 0) {
+    stage_indices(staging, job.indices, count, homes.indices);
+    if (job.by == By::windows) stage_indices(staging, job.ends, count, homes.ends);
+  }
   if (job.lookup.is_used() && job.inner.size > 0)
     stage_indices(staging, job.lookup.columns, job.inner.size, homes.columns);
   return job;
@@ -94,18 +95,27 @@ Walk renumber(AxisList& kept, std::int64_t Offsets::*array) {
   return make_walk(way, Pace::inputs);
 }
 
-/// Each lies where its carry does.
-ReduceJob sums_of_lines(const ScanJob& scan) {
-  ReduceJob job{};
-  job.op = Op::sum;
-  job.type = scan.type;
-  job.x = scan.x;
-  job.by = By::axes;
-  job.groups = 1;
-  job.outer = scan.outer;
-  job.inner = {1, scan.line.extent, {{scan.line.extent, {scan.line.stride.x, 0, 0}}}};
-  for (Axis& axis : job.outer.axis) axis.stride = {axis.stride.x, 0, axis.stride.y};
-  return job;
+const Carry* stage_carries(Staging& staging, const std::vector<Carry>& carries) {
+  if (carries.empty()) return nullptr;
+  return static_cast<const Carry*>(staging.input(
+      carries.data(), Type::i64, std::ssize(carries) * std::int64_t{sizeof(Carry) / 8}));
+}
+
+/// A scan by segments or keys goes in one block, as such a reduction does.
+void stream_groups(Engine& engine, ScanJob job, const Homes& homes, const RawPartial* carry) {
+  const std::vector<Carry> carries = carry != nullptr ? carries_of(*carry) : std::vector<Carry>{};
+  const bool in_place = job.x == job.out;
+  Staging staging(engine);
+  AxisList axes = axes_of(job.outer);
+  axes.push_back(job.line);
+  job.x = staging.input({job.x, job.type, homes.x, &Offsets::x}, axes);
+  job.out = staging.output({job.out, job.epilogue.type, homes.out, &Offsets::out, in_place}, axes);
+  job.line = axes.pop_back();
+  job.outer = make_walk(axes, Pace::inputs);
+  stage_indices(staging, job.indices, job.totals().index_count(), homes.indices);
+  job.carry = stage_carries(staging, carries);
+  engine.launch(job);
+  staging.finish();
 }
 
 /// Rounds the partial results of a block into the job's output.
@@ -213,6 +223,7 @@ void stream(Engine& engine, const ReduceJob& job, const Homes& homes, std::size_
 void stream(Engine& engine, const ScanPlan& scan, const Homes& homes, RawPartial* carry) {
   const Stage stage(*engine.backend, "truevec scan");
   const ScanJob& job = scan.job;
+  if (job.by != By::axes) return stream_groups(engine, job, homes, carry);
   const Type out_type = job.epilogue.type;
   Box whole{axes_of(job.outer), axes_of(scan.line)};
   for (Axis& axis : whole.terms) axis.stride.y = 0;
@@ -226,7 +237,8 @@ void stream(Engine& engine, const ScanPlan& scan, const Homes& homes, RawPartial
   const bool x_in_order =
       scan.line.rank > 1 && (homes.x != engine.backend->memory || is_uneven(&Offsets::x));
   const bool out_in_order =
-      scan.line.rank > 1 && (homes.out != engine.backend->memory || is_uneven(&Offsets::out));
+      (!job.is_plain() && job.x == job.out) ||
+      (scan.line.rank > 1 && (homes.out != engine.backend->memory || is_uneven(&Offsets::out)));
   const std::size_t limit =
       resident || !engine.backend->exact ? no_limit : engine.pipeline.budget();
   const Costs costs{
@@ -243,7 +255,7 @@ void stream(Engine& engine, const ScanPlan& scan, const Homes& homes, RawPartial
                                : choose_blocks(engine, costed, costs, limit);
   std::optional<RawPartial> next;
   if (carry != nullptr)
-    next.emplace(Op::sum, job.type, Shape(carry->extents().begin(), carry->extents().end()));
+    next.emplace(carry->op(), job.type, Shape(carry->extents().begin(), carry->extents().end()));
 
   for_each_block(whole.kept, shape.box.kept, [&](AxisList& kept, Offsets origin) {
     const Walk way = renumber(kept, &Offsets::y);
@@ -270,13 +282,13 @@ void stream(Engine& engine, const ScanPlan& scan, const Homes& homes, RawPartial
       // The sums come first, since the scan may overwrite its input.
       const std::vector<Carry> carries = before ? carries_of(*before) : std::vector<Carry>{};
       if (sums_wanted) {
-        const RawPartial sums = collect(engine, sums_of_lines(block));
+        ReduceJob totals = block.totals();
+        if (carry != nullptr) totals.op = carry->op();
+        const RawPartial sums = collect(engine, totals);
         before = before ? *before + sums : sums;
       }
       Staging room(engine);
-      if (!carries.empty())
-        block.carry = static_cast<const Carry*>(room.input(
-            carries.data(), Type::i64, std::ssize(carries) * std::int64_t{sizeof(Carry) / 8}));
+      block.carry = stage_carries(room, carries);
       engine.launch(block);
       room.finish();
       staging.finish();

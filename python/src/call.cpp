@@ -93,7 +93,8 @@ Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y,
     call.shape.assign(first.shape().begin(), first.shape().end());
     return call;
   }
-  Operand& second = call.y.emplace("y", y, Access::read);
+  Operand& second =
+      call.y.emplace(operation.fold == detail::Fold::weighted ? "weights" : "y", y, Access::read);
   make_agree(first, second, reals);
   const detail::SmallShape shape = detail::common_shape(first.raw(), second.raw());
   call.shape.assign(shape.begin(), shape.end());
@@ -162,7 +163,7 @@ void execute(const Call& call, BackendName name, const std::function<void(Contex
     wait = wait || elsewhere || array.needs_wait();
   };
   for (const auto* operand :
-       {&call.out, &call.x, &call.y, &call.indices, &call.columns, &call.bias}) {
+       {&call.out, &call.x, &call.y, &call.indices, &call.ends, &call.columns, &call.bias}) {
     if (*operand) order(**operand);
   }
   std::ranges::for_each(call.others, order);

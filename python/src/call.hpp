@@ -37,8 +37,9 @@ void check_takes(const detail::Operation& operation, Type type, std::string_view
 struct Call {
   std::optional<Operand> x;
   std::optional<Operand> y;
-  /// Offsets or keys.
+  /// Offsets, keys, or where windows begin.
   std::optional<Operand> indices;
+  std::optional<Operand> ends;
   /// Of a sparse matrix, whose values are `x` and whose offsets are `indices`.
   std::optional<Operand> columns;
   std::optional<Operand> bias;

@@ -13,6 +13,11 @@ struct GroupingArguments {
   nb::handle offsets;
   nb::handle by;
   nb::handle groups;
+  nb::handle window;
+
+  [[nodiscard]] bool groups_rows() const {
+    return !offsets.is_none() || !by.is_none() || !window.is_none();
+  }
 };
 
 /// From an integer or a tuple of them; none from None.
@@ -20,6 +25,9 @@ std::vector<std::int64_t> to_axes(nb::handle axis);
 
 /// Reads offsets or keys into the call, whose `x` they group by rows.
 detail::RawGrouping read_indices(Call& call, detail::By by, const char* name, nb::handle indices);
+
+/// Reads the one of `by`, `offsets` and `window` that was given, if `axes` allow it.
+detail::RawGrouping read_rows(Call& call, const GroupingArguments& given, Extents axes);
 
 class Grouping {
  public:

@@ -16,12 +16,13 @@ using detail::RawPartial;
 
 RawPartial collect(std::string_view name, nb::handle x, nb::handle y, nb::handle axis,
                    nb::handle keepdims, nb::handle offsets, nb::handle by, nb::handle groups,
-                   nb::handle skip_nan, std::int64_t first, BackendName backend) {
+                   nb::handle skip_nan, std::int64_t first, BackendName backend,
+                   nb::handle window) {
   const detail::Operation& reduction = named(detail::groupable, name);
   Call call = read_inputs(reduction, x, y, !reduction.takes(Type::i64));
   const Operand& input = call.x.value();
   check_takes(reduction, input.type(), name);
-  const Grouping grouping({axis, is_true(keepdims), offsets, by, groups}, call, backend);
+  const Grouping grouping({axis, is_true(keepdims), offsets, by, groups, window}, call, backend);
   const Extents shape = grouping.shape();
   if (!grouping.is_whole()) check_unlabelled(call);
 
@@ -121,7 +122,7 @@ void define_partial(nb::module_& module) {
   module.def("read_partial", [](const nb::bytes& bytes) { return from_bytes(bytes, false); });
   module.def("partial", collect, nb::arg("name"), any("x"), any("y"), any("axis"), any("keepdims"),
              any("offsets"), any("by"), any("groups"), any("skip_nan"), nb::arg("first"),
-             any("backend"));
+             any("backend"), any("window"));
 }
 
 }  // namespace truevec::python

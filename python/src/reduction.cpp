@@ -38,7 +38,7 @@ void check_out_shape(std::string_view name, const Call& call, const Grouping& gr
 nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle axis,
                   nb::handle keepdims, nb::handle offsets, nb::handle by, nb::handle groups,
                   nb::handle dtype, nb::handle correction, nb::handle skip_nan, nb::handle out,
-                  nb::handle check, BackendName backend, nb::handle ranks) {
+                  nb::handle check, BackendName backend, nb::handle window, nb::handle ranks) {
   const detail::Operation& reduction = named(detail::groupable, name);
   Call call = read_inputs(reduction, x, y, !reduction.takes(Type::i64));
   const Operand& input = call.x.value();
@@ -46,7 +46,7 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
   if (!out.is_none()) check_same_device(input, call.out.emplace("out", out, Access::write));
   const Type out_type = result_type(reduction, name, call, dtype);
   const ReduceOptions options{to_real(correction), is_true(skip_nan)};
-  const Grouping grouping({axis, is_true(keepdims), offsets, by, groups}, call, backend);
+  const Grouping grouping({axis, is_true(keepdims), offsets, by, groups, window}, call, backend);
   if (!grouping.is_whole()) check_unlabelled(call);
 
   // As in NumPy. A Python float would pass for a float64 with whoever maps this over groups.
@@ -90,7 +90,8 @@ nb::object reduce(std::string_view name, nb::handle x, nb::handle y, nb::handle 
 void define_reduction(nb::module_& module) {
   module.def("reduce", reduce, nb::arg("name"), any("x"), any("y"), any("axis"), any("keepdims"),
              any("offsets"), any("by"), any("groups"), any("dtype"), any("correction"),
-             any("skip_nan"), any("out"), any("check"), any("backend"), any("ranks") = nb::none());
+             any("skip_nan"), any("out"), any("check"), any("backend"), any("window") = nb::none(),
+             any("ranks") = nb::none());
 }
 
 }  // namespace truevec::python

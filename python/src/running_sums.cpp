@@ -8,28 +8,36 @@
 
 #include "python/src/grouping.hpp"
 #include "python/src/module.hpp"
+#include "truevec/detail/raw_partial.hpp"
 
 namespace truevec::python {
 namespace {
 
 constexpr const detail::Operation& sum = detail::facts(detail::Op::sum);
 
-nb::object cumsum(nb::handle x, nb::handle along, nb::handle dtype, nb::handle out,
-                  nb::handle check, BackendName backend) {
+nb::object cumsum(nb::handle x, nb::handle along, nb::handle offsets, nb::handle by,
+                  nb::handle dtype, nb::handle skip_nan, nb::handle out, nb::handle check,
+                  BackendName backend, std::optional<detail::RawPartial> start) {
   const std::vector<std::int64_t> axes = to_axes(along);
   if (!along.is_none() && axes.size() != 1) {
     throw std::invalid_argument("cumsum takes one axis, not " + detail::shape_text(axes));
   }
-  const auto axis = axes.empty() ? std::nullopt : std::optional(axes[0]);
+  const GroupingArguments given{along, false, offsets, by, nb::none(), nb::none()};
+  std::optional<std::int64_t> axis;
+  if (!axes.empty() || given.groups_rows()) axis = axes.empty() ? 0 : axes[0];
   Call call = read_inputs(sum, x, nb::none());
   const Operand& input = call.x.value();
   check_unlabelled(call);
   if (!out.is_none()) check_same_device(input, call.out.emplace("out", out, Access::write));
+  const detail::RawGrouping rows =
+      given.groups_rows() ? read_rows(call, given, axes) : detail::RawGrouping{};
   const Type type = result_type(sum, "cumsum", call, dtype, true);
   const std::int64_t count = detail::count_of(call.shape);
   if (!call.out) make_out(call, axis ? Extents(call.shape) : Extents(&count, 1), type);
 
-  const detail::ScanCall scan{input.type(), type, input.raw(), raw(call.out), axis};
+  const detail::ScanCall scan{
+      input.type(),     type, input.raw(), raw(call.out), axis, start ? &*start : nullptr, rows,
+      is_true(skip_nan)};
   call.may_overflow = detail::may_overflow(sum.op, input.type(), type, count);
   execute(
       call, backend, [&](Context& context) { detail::run(context, scan); }, is_true(check));
@@ -69,8 +77,8 @@ void index_add(nb::handle totals, nb::handle keys, nb::handle values, nb::handle
 }  // namespace
 
 void define_running_sums(nb::module_& module) {
-  module.def("cumsum", cumsum, any("x"), any("axis"), any("dtype"), any("out"), any("check"),
-             any("backend"));
+  module.def("cumsum", cumsum, any("x"), any("axis"), any("offsets"), any("by"), any("dtype"),
+             any("skip_nan"), any("out"), any("check"), any("backend"), any("start") = nb::none());
   module.def("index_add", index_add, any("totals"), any("keys"), any("values"), any("check"),
              any("backend"));
 }

@@ -16,9 +16,11 @@ kind as `x`, on its device, or is written to `out`, which is returned. Every red
     offsets   output row i takes the rows from offsets[i] up to offsets[i + 1]
     by        output row k takes the rows whose key is k; negative keys are left out
     groups    how many rows `by` gives; by default those of `out`, or the greatest key + 1
+    window    output row i takes the rows from i up to i + window; or with a pair of arrays that
+              never fall, (begins, ends), those from begins[i] up to ends[i]
     dtype     the real type that a real sum or statistic is rounded to
     skip_nan  terms with a NaN operand are left out, and not counted
-    check     whether to wait to learn of a bad key or offset on a GPU, which raises IndexError
+    check     whether to wait to learn of a bad index on a GPU, which raises IndexError
     dim       for xarray, the name of a dimension or several
 
 Reductions of xarray's and pandas' objects keep their labels, and those of Dask arrays are lazy.
@@ -64,6 +66,8 @@ from truevec._random import normal, uniform
 from truevec._reductions import (
     argmax,
     argmin,
+    corr,
+    cov,
     distance,
     dot,
     max,
@@ -99,7 +103,9 @@ __all__ = [
     "cdist",
     "conv",
     "copy",
+    "corr",
     "cos",
+    "cov",
     "cumsum",
     "devices",
     "distance",

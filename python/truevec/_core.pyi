@@ -28,9 +28,21 @@ def reduce(
     out: Any,
     check: bool,
     backend: str | None,
+    window: Any = None,
     ranks: Any = None,
 ) -> Any: ...
-def cumsum(x: Any, axis: Any, dtype: Any, out: Any, check: bool, backend: str | None) -> Any: ...
+def cumsum(
+    x: Any,
+    axis: Any,
+    offsets: Any,
+    by: Any,
+    dtype: Any,
+    skip_nan: bool,
+    out: Any,
+    check: bool,
+    backend: str | None,
+    start: RawPartial | None = None,
+) -> Any: ...
 def index_add(totals: Any, keys: Any, values: Any, check: bool, backend: str | None) -> None: ...
 def product(
     name: str,
@@ -170,6 +182,7 @@ def partial(
     skip_nan: bool,
     first: int,
     backend: str | None,
+    window: Any,
 ) -> RawPartial: ...
 def add_arrays(ranks: Any, x: Any, out: Any, backend: str | None) -> Any: ...
 def add_partials(ranks: Any, partial: RawPartial, /) -> RawPartial: ...

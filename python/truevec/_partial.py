@@ -37,7 +37,7 @@ class Partial:
     @property
     def squares(self) -> bool:
         """Whether it has the sums of squares that `var` and `std` need."""
-        return self._state.name == "var"
+        return self._state.name in ("var", "cov")
 
     def __add__(self, other: "Partial") -> "Partial":
         if not isinstance(other, Partial):
@@ -51,16 +51,27 @@ class Partial:
         return self if is_zero(other) else NotImplemented
 
     def sum(self, *, dtype: Any = None) -> Any:
-        return self._state.finish("sum", dtype, 0.0)
+        """With weights, of the weighted terms."""
+        return self._state.finish("dot" if self._is_weighted() else "sum", dtype, 0.0)
 
     def mean(self, *, dtype: Any = None) -> Any:
-        return self._state.finish("mean", dtype, 0.0)
+        return self._state.finish("weighted_mean" if self._is_weighted() else "mean", dtype, 0.0)
 
     def var(self, *, ddof: float = 0, correction: float | None = None, dtype: Any = None) -> Any:
         return self._state.finish("var", dtype, float(to_correction(ddof, correction)))
 
     def std(self, *, ddof: float = 0, correction: float | None = None, dtype: Any = None) -> Any:
         return self._state.finish("stddev", dtype, float(to_correction(ddof, correction)))
+
+    def cov(self, *, ddof: float = 1, dtype: Any = None) -> Any:
+        """This and `corr` need a Partial of x and y, whose other results are those of x."""
+        return self._state.finish("cov", dtype, float(ddof))
+
+    def corr(self, *, dtype: Any = None) -> Any:
+        return self._state.finish("corr", dtype, 0.0)
+
+    def _is_weighted(self) -> bool:
+        return self._state.name == "weighted_mean"
 
     def count(self, *, dtype: Any = None) -> Any:
         """How many terms each sum has, as int64 unless `dtype` names another."""
@@ -77,8 +88,9 @@ class Partial:
         return cls(_core.read_partial(to_bytes(data)))
 
     def __repr__(self) -> str:
-        squares = ", with squares" if self.squares else ""
-        return f"<truevec.Partial of {self.dtype}, shape {self.shape}{squares}>"
+        kept = {"var": ", with squares", "weighted_mean": ", with weights", "cov": ", of pairs"}
+        more = kept.get(self._state.name, "")
+        return f"<truevec.Partial of {self.dtype}, shape {self.shape}{more}>"
 
     def __sizeof__(self) -> int:
         return self._state.__sizeof__()
@@ -98,22 +110,23 @@ def partial(
     offsets: Any = None,
     by: Any = None,
     groups: SupportsIndex | None = None,
+    window: Any = None,
     squares: bool = False,
+    weights: Any = None,
+    y: Any = None,
     skip_nan: bool = False,
     backend: str | None = None,
 ) -> Partial:
     """The sums of `x` over any grouping that `truevec.sum` takes, unrounded, in host memory.
 
-    With `squares`, also the sums of squares. Give pieces the same `groups`, so that they add.
+    With `squares`, also the sums of squares. With `weights`, those that a weighted mean needs, and
+    with `y`, those of `cov` and `corr`. Give pieces the same `groups`, so that they add.
     """
-    request = Request(
-        "var" if squares else "mean",
-        axis,
-        keepdims,
-        offsets,
-        by,
-        groups,
-        skip_nan=skip_nan,
-        backend=backend,
-    )
-    return Partial(collect(request, x))
+    if weights is not None and (squares or y is not None):
+        raise ValueError("a Partial with weights= has no squares= and no y=")
+    name = "var" if squares else "mean"
+    if weights is not None or y is not None:
+        name, y = ("cov", y) if weights is None else ("weighted_mean", weights)
+    grouping = axis, keepdims, offsets, by, groups
+    request = Request(name, *grouping, skip_nan=skip_nan, backend=backend, window=window)
+    return Partial(collect(request, x) if y is None else request.collect(x, y))

@@ -25,23 +25,31 @@ class Request(NamedTuple):
     out: Any = None
     check: bool = True
     backend: str | None = None
+    window: Any = None
 
     @property
     def by_rows(self) -> bool:
-        return self.by is not None or self.offsets is not None
+        return self.by is not None or self.offsets is not None or self.window is not None
 
     @property
     def gives_number(self) -> bool:
         return self.axis is None and not self.keepdims and not self.by_rows
 
-    def run(self, x: Any, y: Any = None, ranks: Any = None) -> Any:
-        """On plain arrays."""
-        return _core.reduce(self.name, x, y, *self[1:], ranks)
+    def run(
+        self, x: Any, y: Any = None, ranks: Any = None, start: _core.RawPartial | None = None
+    ) -> Any:
+        """On plain arrays. A "cumsum" may `start` from a sum or a mean's partial result, with one
+        sum for each line, or for each group of each."""
+        if self.name != "cumsum":
+            return _core.reduce(self.name, x, y, *self[1:], ranks)
+        options = self.dtype, self.skip_nan, self.out, self.check, self.backend
+        return _core.cumsum(x, self.axis, self.offsets, self.by, *options, start)
 
     def collect(self, x: Any, y: Any = None, first: int = 0) -> _core.RawPartial:
         """The unrounded results of plain arrays, whose indices count from `first`."""
         grouping = self.axis, self.keepdims, self.offsets, self.by, self.groups
-        return _core.partial(self.name, x, y, *grouping, self.skip_nan, first, self.backend)
+        options = self.skip_nan, first, self.backend, self.window
+        return _core.partial(self.name, x, y, *grouping, *options)
 
     def keys_of(self, rows: int) -> Any:
         """Each row's group, or a negative number, by keys or offsets that a run has checked."""

@@ -11,18 +11,24 @@ def cumsum(
     x: Any,
     axis: SupportsIndex | None = None,
     *,
+    offsets: Any = None,
+    by: Any = None,
     dtype: Any = None,
+    skip_nan: bool = False,
     out: Any = None,
     check: bool = True,
     backend: str | None = None,
 ) -> Any:
     """Each exact sum x[0] + ... + x[i] along `axis`, rounded once; without an axis, of flattened x.
 
+    With `offsets` or `by`, each segment or key has its own running sum along axis 0, and a row of
+    no group gives NaN, or 0 for integers. Under `skip_nan` a NaN counts as 0.
+
     The dtype is that of `sum`, unless `dtype` or `out` has another real type, or for integers that
     of `x`. `out` may be `x` itself. A sum of integers that does not fit raises OverflowError; on a
     GPU the call waits to learn that, unless `check` is false.
     """
-    return _core.cumsum(x, axis, dtype, out, check, backend)
+    return _core.cumsum(x, axis, offsets, by, dtype, skip_nan, out, check, backend)
 
 
 def index_add(

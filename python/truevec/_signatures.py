@@ -1,4 +1,4 @@
-"""The three signatures that reductions have, each with its type and a maker of its functions.
+"""The signatures that reductions have, each with its type and a maker of its functions.
 
 The arguments are spelled out, since `**options` would double the time of a short call.
 """
@@ -16,8 +16,9 @@ Out = TypeVar("Out")
 
 GROUPINGS = """
 
-Covers everything, or `axis` (with `keepdims`), or the runs of rows between `offsets`, or the rows
-with each key of `by` (in `groups` groups). `help(truevec)` describes the arguments."""
+Covers everything, or `axis` (with `keepdims`), the runs of rows between `offsets`, the rows with
+each key of `by` (in `groups` groups), or each `window` of rows. `help(truevec)` describes the
+arguments."""
 
 
 # fmt: off
@@ -32,13 +33,36 @@ class OfOne(Protocol[Number]):
         self, x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = ..., out: None = None, check: bool = True, backend: str | None = None,
-        dim: Any = None,
+        window: Any = None, dim: Any = None,
     ) -> Any: ...
     @overload
     def __call__(
         self, x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = ..., out: Out, check: bool = True, backend: str | None = None,
+        window: Any = None,
+    ) -> Out: ...
+
+
+class OfMean(Protocol):
+    @overload
+    def __call__(
+        self, x: Any, axis: None = None, *, weights: Any = None, keepdims: Literal[False] = False,
+        dtype: Any = None, skip_nan: bool = ..., out: None = None, backend: str | None = None,
+    ) -> float: ...
+    @overload
+    def __call__(
+        self, x: Any, axis: Axis = None, *, weights: Any = None, keepdims: bool = False,
+        offsets: Any = None, by: Any = None, groups: SupportsIndex | None = None,
+        dtype: Any = None, skip_nan: bool = ..., out: None = None, check: bool = True,
+        backend: str | None = None, window: Any = None, dim: Any = None,
+    ) -> Any: ...
+    @overload
+    def __call__(
+        self, x: Any, axis: Axis = None, *, weights: Any = None, keepdims: bool = False,
+        offsets: Any = None, by: Any = None, groups: SupportsIndex | None = None,
+        dtype: Any = None, skip_nan: bool = ..., out: Out, check: bool = True,
+        backend: str | None = None, window: Any = None,
     ) -> Out: ...
 
 
@@ -53,13 +77,14 @@ class OfTwo(Protocol):
         self, x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = False, out: None = None, check: bool = True, backend: str | None = None,
-        dim: Any = None,
+        window: Any = None, dim: Any = None,
     ) -> Any: ...
     @overload
     def __call__(
         self, x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = False, out: Out, check: bool = True, backend: str | None = None,
+        window: Any = None,
     ) -> Out: ...
 
 
@@ -76,7 +101,7 @@ class OfSpread(Protocol):
         keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = ...,
         out: None = None, check: bool = True, backend: str | None = None,
-        dim: Any = None,
+        window: Any = None, dim: Any = None,
     ) -> Any: ...
     @overload
     def __call__(
@@ -84,6 +109,7 @@ class OfSpread(Protocol):
         keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = ...,
         out: Out, check: bool = True, backend: str | None = None,
+        window: Any = None,
     ) -> Out: ...
 
 
@@ -94,17 +120,41 @@ def of_one(name: str, doc: str) -> OfOne[Any]:
         x: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = skips,
         out: Any = None, check: bool = True, backend: str | None = None,
-        dim: Any = None,
+        window: Any = None, dim: Any = None,
     ) -> Any:
         if dim is None and is_direct(x):
             try:
                 return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                              skip_nan, out, check, backend, None)
+                              skip_nan, out, check, backend, window)
             except TypeError:
                 if not is_complex(x):
                     raise
         return route(Request(operation, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                             skip_nan, out, check, backend), x, None, dim)
+                             skip_nan, out, check, backend, window), x, None, dim)
+
+    describe(function, name, doc)
+    return function
+
+
+def of_mean(name: str, doc: str) -> OfMean:
+    _, skips = parsed(name)
+
+    def function(
+        x: Any, axis: Axis = None, *, weights: Any = None, keepdims: bool = False,
+        offsets: Any = None, by: Any = None, groups: SupportsIndex | None = None,
+        dtype: Any = None, skip_nan: bool = skips, out: Any = None, check: bool = True,
+        backend: str | None = None, window: Any = None, dim: Any = None,
+    ) -> Any:
+        if weights is None and dim is None and is_direct(x):
+            try:
+                return reduce("mean", x, None, axis, keepdims, offsets, by, groups, dtype, 0.0,
+                              skip_nan, out, check, backend, window)
+            except TypeError:
+                if not is_complex(x):
+                    raise
+        return route(Request("mean" if weights is None else "weighted_mean", axis, keepdims,
+                             offsets, by, groups, dtype, 0.0, skip_nan, out, check, backend,
+                             window), x, weights, dim)
 
     describe(function, name, doc)
     return function
@@ -115,17 +165,17 @@ def of_two(name: str, doc: str) -> OfTwo:
         x: Any, y: Any, axis: Axis = None, *, keepdims: bool = False, offsets: Any = None,
         by: Any = None, groups: SupportsIndex | None = None, dtype: Any = None,
         skip_nan: bool = False, out: Any = None, check: bool = True, backend: str | None = None,
-        dim: Any = None,
+        window: Any = None, dim: Any = None,
     ) -> Any:
         if dim is None and is_direct(x) and is_direct(y):
             try:
                 return reduce(name, x, y, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                              skip_nan, out, check, backend, None)
+                              skip_nan, out, check, backend, window)
             except TypeError:
                 if not is_complex(x):
                     raise
         return route(Request(name, axis, keepdims, offsets, by, groups, dtype, 0.0,
-                             skip_nan, out, check, backend), x, y, dim)
+                             skip_nan, out, check, backend, window), x, y, dim)
 
     describe(function, name, doc)
     return function
@@ -139,14 +189,14 @@ def of_spread(name: str, doc: str) -> OfSpread:
         keepdims: bool = False, offsets: Any = None, by: Any = None,
         groups: SupportsIndex | None = None, dtype: Any = None, skip_nan: bool = skips,
         out: Any = None, check: bool = True, backend: str | None = None,
-        dim: Any = None,
+        window: Any = None, dim: Any = None,
     ) -> Any:
         less = to_correction(ddof, correction)
         if dim is None and is_direct(x):
             return reduce(operation, x, None, axis, keepdims, offsets, by, groups, dtype, less,
-                          skip_nan, out, check, backend, None)
+                          skip_nan, out, check, backend, window)
         return route(Request(operation, axis, keepdims, offsets, by, groups, dtype, less,
-                             skip_nan, out, check, backend), x, None, dim)
+                             skip_nan, out, check, backend, window), x, None, dim)
 
     describe(function, name, doc)
     return function

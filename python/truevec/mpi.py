@@ -2,14 +2,16 @@
 
 Every rank calls the same function on its own piece, which may be empty, and gets the bits that one
 process gets on the whole array. The arguments are those of the function of that name in `truevec`.
-Keys and offsets describe a rank's own rows. Axes that leave the first one give each rank its own
-rows of the result. If a call fails on any rank, all raise the error of the lowest such rank.
+Keys, offsets and the bounds of windows describe a rank's own rows, while windows of one length run
+on through the ranks. Axes that leave the first one give each rank its own rows of the result. If a
+call fails on any rank, all raise the error of the lowest such rank.
 """
 
 import builtins
 import itertools
+import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from mpi4py import MPI
@@ -24,6 +26,8 @@ __all__ = [
     "all_reduce",
     "argmax",
     "argmin",
+    "corr",
+    "cov",
     "distance",
     "dot",
     "max",
@@ -81,6 +85,17 @@ class _Ranks:
         self.comm.Allgatherv([mine, MPI.BYTE], [whole, counts, MPI.BYTE])
 
 
+def _own_bounds(ranks: _Ranks, rows: int, length: int) -> tuple[Any, Any]:
+    """This rank's rows of each window of the whole array."""
+    if length < 1:
+        raise ValueError(f"a window has at least one row, not {length}")
+    counts = np.zeros(ranks.size, np.int64)
+    counts[ranks.rank] = rows
+    ranks.combine(counts, True)
+    bounds = np.clip(np.arange(counts.sum() + 1) - counts[: ranks.rank].sum(), 0, rows)
+    return bounds[:-length], bounds[length:]
+
+
 def _reduce(name: str, x: Any, y: Any, comm: Any, axis: Axis, options: dict[str, Any]) -> Any:
     if (
         options.get("by") is not None
@@ -94,7 +109,15 @@ def _reduce(name: str, x: Any, y: Any, comm: Any, axis: Axis, options: dict[str,
             )
             ranks.combine(groups, True)
         options["groups"] = groups[0]
+    if name == "mean" and (y := options.pop("weights", None)) is not None:
+        name = "weighted_mean"
+    if isinstance(length := options.get("window"), SupportsIndex):
+        with _Ranks(comm) as ranks:
+            shape = np.broadcast_shapes(np.shape(x), np.shape(y))
+            options["window"] = _own_bounds(ranks, shape[0], operator.index(length))
     with _Ranks(comm) as ranks:
+        if name == "cov":
+            options["correction"] = options.pop("ddof", 1)
         if name in ("var", "stddev"):
             options["correction"] = to_correction(options.pop("ddof", 0), options.get("correction"))
         return Request(name, axis, **options).run(x, y, ranks)
@@ -129,6 +152,7 @@ sum, mean, var = map(_of_one, ["sum", "mean", "var"])
 std = _of_one("std", "stddev")
 min, max, argmin, argmax = map(_of_one, ["min", "max", "argmin", "argmax"])
 dot, squared_distance, distance = map(_of_two, ["dot", "squared_distance", "distance"])
+cov, corr = map(_of_two, ["cov", "corr"])
 
 
 def _add_accumulators(ranks: _Ranks, local: Any) -> list[Accumulator]:

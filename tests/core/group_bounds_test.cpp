@@ -16,7 +16,6 @@ namespace {
 using tv::detail::Divisor;
 using tv::detail::Epilogue;
 using tv::detail::Estimate;
-using tv::detail::ExactGroup;
 using tv::detail::Form;
 
 /// In units of 2^-1074.
@@ -94,6 +93,66 @@ TEST(GroupBounds, EncloseScaledDeviations) {
     const Integer least = low < 0 && high > 0 ? 0 : std::min(low * low, high * high);
     ASSERT_TRUE(lowest(bounds) * one <= exactly(n) * lowest(squares) - most) << "seed " << seed;
     ASSERT_TRUE(highest(bounds) * one >= exactly(n) * highest(squares) - least) << "seed " << seed;
+  }
+}
+
+using tv::detail::TwoWords;
+
+/// Exact, or with a slack from far below its low word to near its high one.
+TwoWords any_words(Random& random, int exponent) {
+  const Estimate near = any_estimate(random, exponent);
+  const int blur = std::max(exponent - random.pick(std::array{8, 13, 60, 100, 110}), -1070);
+  return {near.head, near.tail.lower,
+          random.coin() ? 0 : std::fabs(any_double(random, blur, blur))};
+}
+
+/// One end of what a number may be. The second half of the slack is for rounding the first.
+Integer end_of(const TwoWords& number, int side, int slacks = 1) {
+  return exactly(number.high) + exactly(number.low) + side * slacks * exactly(number.slack);
+}
+
+bool claims(const TwoWords& number) {
+  return std::isfinite(number.high + number.low + number.slack);
+}
+
+TEST(GroupBounds, EncloseRatios) {
+  const Integer one = exactly(1);
+  int claimed = 0;
+  for (Bits seed = 0; seed < 20'000; ++seed) {
+    Random random(seed);
+    const int exponent = random.coin() ? random.between(-1074, 1000) : 0;
+    const TwoWords a = any_words(
+        random,
+        std::clamp(exponent + random.between(-1100, 300) * random.between(0, 1), -1074, 1000));
+    const TwoWords b = any_words(random, exponent);
+    const TwoWords ratio = ratio_of(a, b);
+    if (!claims(ratio)) continue;
+    ++claimed;
+    const Integer above = end_of(a, random.coin() ? 1 : -1) * one;
+    const Integer below = end_of(b, random.coin() ? 1 : -1);
+    ASSERT_TRUE(below != 0 && (end_of(ratio, -1, 2) * below - above).sign() *
+                                      (end_of(ratio, 1, 2) * below - above).sign() <=
+                                  0)
+        << "seed " << seed;
+  }
+  EXPECT_GT(claimed, 10'000);
+}
+
+TEST(GroupBounds, EncloseScaledCovariances) {
+  const Integer one = exactly(1);
+  for (Bits seed = 0; seed < 20'000; ++seed) {
+    Random random(seed);
+    const double n = any_count(random);
+    const TwoWords x = any_words(random, random.between(-560, 400));
+    const TwoWords y = any_words(random, random.between(-560, 400));
+    const TwoWords products = random.coin() ? TwoWords{x.high * y.high / n, 0, 0}
+                                            : any_words(random, random.between(-1074, 800));
+    const TwoWords bounds = scaled_deviations(x, y, products, n);
+    const auto side = [&] { return random.coin() ? 1 : -1; };
+    const Integer truth =
+        exactly(n) * end_of(products, side()) - end_of(x, side()) * end_of(y, side());
+    ASSERT_TRUE(end_of(bounds, -1, 2) * one <= truth && truth <= end_of(bounds, 1, 2) * one)
+        << "seed " << seed;
   }
 }
 
@@ -233,7 +292,7 @@ Bits second_pass(const Formula& formula, const Data& terms, const auto& stretch)
     return out;
   };
   return visit_range(formula.type, epilogue,
-                     [&]<class Range>(Range) { return with(ExactGroup<Range>{}); });
+                     [&]<class Range>(Range) { return with(tv::detail::AnyExactGroup<Range>{}); });
 }
 
 Bits truth(const Formula& formula, const Data& terms) {
@@ -308,9 +367,11 @@ TEST(GroupBounds, WideSumsHaveRoomForTheMostAndLargestTerms) {
     for (const std::vector<Bits>& x : {std::vector{most, least, most, least},
                                        {least, least, least, least + (f.is_real() ? -1 : 1)},
                                        {most, most, most, 1}}) {
-      for (const Op op : {Op::mean, Op::var, Op::stddev}) {
+      for (const auto& statistic : tv::detail::statistics) {
+        if (!statistic.takes(type)) continue;
+        const Op op = statistic.op;
         const Formula formula{op, type, Type::f64};
-        const Data terms{"", type, x, x};
+        const Data terms{"", type, x, {x[0], x[3], x[2], x[1] ^ 2}};
         EXPECT_EQ(second_pass(formula, terms, to_2_62_terms), truth(formula, terms))
             << name(op) << " of " << name(type) << ", the last " << describe(type, x.back());
       }

@@ -53,6 +53,7 @@ TEST_P(Groups, AxesReplayOnNewData) { check_replays(GetParam(), sample_axes); }
 TEST_P(Groups, SegmentsReplayOnNewData) { check_replays(GetParam(), sample_segments); }
 TEST_P(Groups, KeysReplayOnNewData) { check_replays(GetParam(), sample_keys); }
 TEST_P(Groups, PrefixesReplayOnNewData) { check_replays(GetParam(), sample_prefixes); }
+TEST_P(Groups, SeriesReplayOnNewData) { check_replays(GetParam(), sample_series); }
 TEST_P(Groups, MapsReplayOnNewData) { check_replays(GetParam(), sample_maps); }
 TEST_P(Groups, CallsThatAllocateReplayOnNewData) { check_replays(GetParam(), sample_large); }
 

@@ -18,6 +18,7 @@ truevec_add_test(groups_test
   huge_test.cpp
   products_test.cpp
   properties_test.cpp
+  series_test.cpp
   shapes_test.cpp
   smoke_test.cpp)
 target_link_libraries(groups_test PRIVATE truevec_group_support)

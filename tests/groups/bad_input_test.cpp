@@ -232,6 +232,27 @@ TEST_P(BadIndices, Offsets) {
   });
 }
 
+TEST_P(BadIndices, Windows) {
+  for (const Numbers& shape : {Numbers{3000}, {3000, 0}}) {
+    const Grouping windows = by_windows({0, 5, 5, 900}, {5, 5, 2900, 2950});
+    for (const Formula& formula : {Formula{}, {Op::argmax, Type::f64, Type::i64}}) {
+      check_spoilt(reduction(formula, shape, windows, {Mix::all_hard}),
+                   {put(0, -1), put(2, 4), put(1, 6), put(3, 2951), put(-1, 3001), put(-1, 2899),
+                    put(-2, far(windows))});
+    }
+  }
+}
+
+TEST_P(BadIndices, OffsetsOfPrefixes) {
+  const tv::Buffer<float> x = tv::upload(context(), std::array<float, 3>{1, 2, 3});
+  const tv::Buffer<int> offsets = tv::upload(context(), std::array{0, 1 << 30, 3});
+  tv::Buffer<float> out(context(), 3);
+  EXPECT_TRUE(fails_with(tv::ErrorCode::out_of_range, [&] {
+    tv::cumsum(context(), x, tv::Segments{offsets}, out);
+    context().synchronize();
+  }));
+}
+
 TEST_P(BadIndices, TheMessageNamesTheFirstOnTheHost) {
   const std::array<float, 3> x{};
   std::array<float, 2> out{};
@@ -242,6 +263,10 @@ TEST_P(BadIndices, TheMessageNamesTheFirstOnTheHost) {
   EXPECT_TRUE(says(tv::Keys{std::array{0, 2, 9}}, "keys[1] is 2"));
   EXPECT_TRUE(says(tv::Segments{std::array{0, 2, 4}}, "offsets[2] is 4"));
   EXPECT_TRUE(says(tv::Segments{std::array{0, 2, 1}}, "offsets[1] is 2 and offsets[2] is 1"));
+  EXPECT_TRUE(says(tv::Windows{std::array{1, 0}, std::array{2, 3}}, "begins fall"));
+  EXPECT_TRUE(says(tv::Windows{std::array{0, 1}, std::array{2, 4}}, "ends[1] is 4"));
+  EXPECT_TRUE(
+      says(tv::Windows{std::array{0, 2}, std::array{1, 1}}, "begins[1] is 2 and ends[1] is 1"));
 }
 
 TEST_P(BadIndices, OnTheDeviceTheyLeaveAHostOutputAlone) {

@@ -15,6 +15,7 @@ Contents any_contents(Random& random, Bits seed) {
 }
 
 Grouping any_groups(Random& random, By by, std::int64_t rows, bool may_leave_out) {
+  if (by == By::windows) return make_windows(random, rows, random.coin() ? 8 : rows);
   const std::int64_t groups =
       1 + static_cast<std::int64_t>(random.below(random.coin() ? 8 : rows + rows / 2 + 1));
   return make_groups(random, by, random.pick(all_skews), rows, groups,
@@ -56,8 +57,22 @@ Scan any_scan(Bits seed) {
   const auto rank = static_cast<int>(shape.size());
   if (rank > 0 && !random.one_in(4)) scan.axis = random.between(-rank, rank - 1);
   const bool flat = !scan.axis && random.coin();
+  scan.skip_nan = random.one_in(4);
   if (!in_place)
     scan.out = any_layout(random, flat ? Numbers{product(shape)} : shape, Role::output);
+  return scan;
+}
+
+Scan any_grouped_scan(Bits seed) {
+  Scan scan = any_scan(seed);
+  Random random(~seed);
+  const Numbers shape = any_table(random);
+  scan.x = any_layout(random, shape, scan.out ? Role::input : Role::output);
+  if (scan.out) scan.out = any_layout(random, shape, Role::output);
+  scan.axis = 0;
+  scan.grouping = any_groups(random, random.coin() ? By::keys : By::segments, shape[0], true);
+  scan.grouping.arrangement = any_layout(random, {}, Role::input).arrangement;
+  scan.grouping.arrangement.stride = random.pick(std::array{1, 1, -1, 3});
   return scan;
 }
 
@@ -105,8 +120,8 @@ TEST(Streams, ComeOutRightOnAPretendGpu) {
 class Properties : public GroupsTest {
  protected:
   /// Every formula in turn, several times over.
-  void check_reductions(By by) {
-    for (Bits seed = 0; seed < 8 * all_formulas().size(); ++seed) {
+  void check_reductions(By by, Bits rounds = 8) {
+    for (Bits seed = 0; seed < rounds * all_formulas().size(); ++seed) {
       Random random(seed << 2 | static_cast<Bits>(by));
       const Formula formula = all_formulas()[seed % all_formulas().size()];
       check(any_reduction(random, by, with_any_options(formula, random), seed));
@@ -117,6 +132,7 @@ class Properties : public GroupsTest {
 TEST_P(Properties, Axes) { check_reductions(By::axes); }
 TEST_P(Properties, Segments) { check_reductions(By::segments); }
 TEST_P(Properties, Keys) { check_reductions(By::keys); }
+TEST_P(Properties, Windows) { check_reductions(By::windows, has_time() ? 8 : 3); }
 
 TEST_P(Properties, IndexAdd) {
   for (Bits seed = 0; seed < 600; ++seed) {
@@ -134,6 +150,10 @@ TEST_P(Properties, Cumsum) {
   for (Bits seed = 0; seed < 600; ++seed) {
     check(any_scan(seed));
   }
+}
+
+TEST_P(Properties, CumsumByGroups) {
+  for (Bits seed = 0; seed < 400; ++seed) check(any_grouped_scan(seed));
 }
 
 TEST_P(Properties, Elementwise) {

@@ -67,6 +67,7 @@ void check_many(tv::Context& context, Kind kind) {
   };
   check({columns}, tv::Axes{0}, tv::Axes{0});
   check({6, columns}, tv::Keys{my_keys}, tv::Keys{keys});
+  check({rows - 8, columns}, tv::Windows{9}, tv::Windows{9});
 
   std::vector<double> mine(table.count);
   std::vector<double> all(rows);
@@ -85,6 +86,18 @@ TEST_P(Many, ResultsHaveTheBitsOfOneProcess) {
   check_many<float>(context(), Kind::whole_numbers);
   check_many<double>(context(), Kind::whole_range);
   check_many<std::int32_t>(context(), Kind::uniform);
+}
+
+TEST_P(Many, StatisticsOfPairsHaveTheBitsOfOneProcess) {
+  const Table<double> x(Kind::whole_range);
+  const Table<double> y(Kind::uniform);
+  tv::Context cpu("cpu");
+  MPI_Comm world = MPI_COMM_WORLD;
+  EXPECT_EQ(tv::mpi::weighted_mean(context(), x.mine(), y.mine(), world),
+            tv::weighted_mean(cpu, x.whole(), y.whole()));
+  EXPECT_EQ(tv::mpi::cov(context(), x.mine(), y.mine(), world), tv::cov(cpu, x.whole(), y.whole()));
+  EXPECT_EQ(tv::mpi::corr(context(), x.mine(), y.mine(), world),
+            tv::corr(cpu, x.whole(), y.whole()));
 }
 
 TEST_P(Many, ThirtyAccumulatorsTakeOneCollective) {

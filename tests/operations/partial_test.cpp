@@ -79,6 +79,34 @@ TEST_P(Partials, PiecesAddUpToTheBitsOfTheWhole) {
   check_groupings<std::int64_t>(context(), Kind::uniform, false);
 }
 
+TEST_P(Partials, PairsAndWeightsAddUpToTheBitsOfTheWhole) {
+  tv::Context cpu("cpu");
+  const tv::ReduceOptions skip{.skip_nan = true};
+  for (const Kind kind : {Kind::uniform, Kind::whole_range, Kind::any_bits}) {
+    const Data data = make_data(kind, Type::f64, rows);
+    const std::vector<double> x = elements<double>(data.x);
+    const std::vector<double> y = elements<double>(data.y);
+    const auto pieces = [&](const auto& inputs) {
+      const auto piece = [&](std::size_t first, std::size_t count) {
+        const tv::Partial part(
+            context(),
+            inputs(std::span(x).subspan(first, count), std::span(y).subspan(first, count)),
+            {.skip_nan = true});
+        return tv::Partial<double>::from_bytes(part.to_bytes());
+      };
+      return piece(1, rows - 1) + piece(0, 0) + piece(0, 1);
+    };
+    const auto pairs = pieces([](auto a, auto b) { return tv::Pairs{a, b}; });
+    const auto weighted = pieces([](auto a, auto b) { return tv::Weighted{a, b}; });
+    EXPECT_TRUE(has_bits(pairs.cov()[0], bits_of(tv::cov(cpu, x, y, skip)))) << data.name;
+    EXPECT_TRUE(has_bits(pairs.corr()[0], bits_of(tv::corr(cpu, x, y, skip)))) << data.name;
+    EXPECT_TRUE(has_bits(weighted.mean()[0], bits_of(tv::weighted_mean(cpu, x, y, skip))))
+        << data.name;
+    EXPECT_TRUE(fails_with(
+        tv::ErrorCode::invalid_argument, [&] { (void)(pairs + weighted); }, "weights"));
+  }
+}
+
 TEST_P(Partials, ManySumsMayAllBeLong) {
   constexpr std::int64_t sums = 20'000;
   std::vector<double> x(2 * sums, 1e-300);

@@ -6,10 +6,12 @@
 
 #include "backends/cuda/map/plan.hpp"
 #include "backends/cuda/matmul/plan.hpp"
+#include "backends/cuda/reduce/rolling_plan.hpp"
 #include "backends/cuda/reduce/scatter_plan.hpp"
 #include "backends/cuda/reduce/team_plan.hpp"
 #include "backends/cuda/reduce/vector/plan.hpp"
 #include "backends/cuda/scan/plan.hpp"
+#include "backends/portable/window_plan.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
@@ -156,6 +158,44 @@ TEST(Plans, FitTheGpuForAnyShape) {
       check({teams.blocks, teams.threads});
       EXPECT_LE(teams.threads, TeamPlan::most_threads);
       EXPECT_TRUE(teams.parts == 1 || teams.tiles <= TeamPlan::most_split_tiles);
+    }
+  }
+}
+
+ReduceJob by_window(Op op, std::int64_t rows, std::int64_t length) {
+  ReduceJob job = reduction(op, {}, {rows, {1, 0, 0}});
+  job.by = By::windows;
+  job.window_length = length;
+  job.groups = rows - length + 1;
+  job.group_stride = 1;
+  return job;
+}
+
+TEST(WindowPlans, TheRollingKernelTakesPlainVectorsAndStaysWithinThem) {
+  constexpr std::int64_t rows = 10'000'019;
+  for (const std::int64_t length : {1, 3, 1919, 1920, 1921, 100'000, 1'900'000}) {
+    const ReduceJob job = by_window(length % 2 == 0 ? Op::mean : Op::stddev, rows, length);
+    const RollingPlan plan = plan_rolling(job).value();
+    EXPECT_EQ(plan.rest + plan.tiles_in_window * RollingPlan::tile, length);
+    EXPECT_GE(plan.blocks * RollingPlan::tile, job.groups);
+    EXPECT_LE(plan.rest + plan.tiles * RollingPlan::tile, rows);
+    EXPECT_EQ(plan.tiles > 0, length >= RollingPlan::tile);
+  }
+  EXPECT_FALSE(plan_rolling(by_window(Op::sum, rows, 3'000'000)));
+  EXPECT_FALSE(plan_rolling(by_window(Op::max, rows, 3)));
+  ReduceJob strided = by_window(Op::sum, rows, 3);
+  strided.inner.axis[0].stride.x = 2;
+  EXPECT_FALSE(plan_rolling(strided));
+}
+
+TEST(WindowPlans, ATreeGrowsWithTheRowsAndNotWithTheWindow) {
+  for (std::int64_t rows = 1000; rows <= 10'000'000'000; rows *= 10) {
+    EXPECT_EQ(plan_first_tree(rows, 64, 16).nodes, 0);
+    for (std::int64_t length = 100; length <= rows; length *= 10) {
+      const TreePlan tree = plan_first_tree(rows, length, 16);
+      EXPECT_LE(tree.nodes, rows / 28);
+      // The longest window takes fewer than 8 nodes of the top level.
+      EXPECT_LT(length >> (tree.tile_bits + TreePlan::fan_bits * (tree.levels - 1)), 8);
     }
   }
 }

@@ -24,6 +24,14 @@ for dtype in "float32", "float64", "bfloat16", "int64":
         assert_same(ours(*pieces, comm, axis=0), alone(*whole, axis=0))
         assert_same(ours(*pieces, comm, axis=1), alone(*whole, axis=1)[start:stop])
         assert_same(ours(*pieces, comm, by=keys[start:stop]), alone(*whole, by=keys))
+        assert_same(ours(*pieces, comm, window=7), alone(*whole, window=7))
+    if dtype != "int64":
+        y = hard(rng, dtype, (20, 1))
+        for name in "cov", "corr":
+            ours, alone = getattr(truevec.mpi, name), getattr(truevec, name)
+            assert_same(ours(mine, y[start:stop], comm, axis=0), alone(x, y, axis=0))
+        weighted = truevec.mpi.mean(mine, comm, 0, weights=y[start:stop])
+        assert_same(weighted, truevec.mean(x, 0, weights=y))
     total = truevec.mpi.all_reduce(truevec.partial(mine, 0, squares=True), comm)
     assert total.to_bytes() == truevec.partial(x, 0, squares=True).to_bytes()
 

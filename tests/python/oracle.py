@@ -16,7 +16,10 @@ SUMS = _core.sums
 REDUCTIONS = {
     name.replace("stddev", "std"): inputs
     for name, inputs in (SUMS | _core.extremes | _core.statistics).items()
+    # It is `mean` with weights=, and test_series.py has it.
+    if name != "weighted_mean"
 }
+OF_PAIRS = ("weighted_mean", "cov", "corr")
 
 
 def operations(dtype):
@@ -24,7 +27,7 @@ def operations(dtype):
     return [
         (name, inputs)
         for name, inputs in REDUCTIONS.items()
-        if dtype in REALS or name not in ("norm", "distance")
+        if dtype in REALS or name not in ("norm", "distance", *OF_PAIRS)
     ]
 
 
@@ -117,6 +120,35 @@ def statistic(operation, x, ddof, dtype):
     return rounded(root(value) if operation == "std" else value, dtype)
 
 
+def of_pairs(operation, x, y, ddof, dtype):
+    if not is_finite(y).all():
+        return math.nan
+    ys = fractions(y)
+    if not is_finite(x).all():
+        sign = (sum(ys) > 0) - (sum(ys) < 0) if operation == "weighted_mean" else 0
+        total = beyond_finite("dot", x, y) * sign
+        return math.nan if math.isnan(total) else total
+    xs, n = fractions(x), len(ys)
+
+    def dot(first, second):
+        return sum(a * b for a, b in zip(first, second, strict=True))
+
+    def centred(first, second):
+        return n * dot(first, second) - sum(first) * sum(second)
+
+    if operation == "weighted_mean":
+        above, below = dot(xs, ys), sum(ys)
+    elif operation == "cov":
+        above, below = centred(xs, ys), n * max(n - Fraction(ddof), 0)
+    else:
+        above, below = centred(xs, ys), centred(xs, xs) * centred(ys, ys)
+    if below == 0:
+        return math.nan
+    if operation == "corr":
+        return rounded(root(above**2 / below) * (-1 if above < 0 else 1), dtype)
+    return rounded(above / below, dtype)
+
+
 def extreme(operation, x, places):
     values = x.tolist()
     least = operation.endswith("min")
@@ -132,8 +164,9 @@ def extreme(operation, x, places):
     return np.iinfo(x.dtype).max if least else np.iinfo(x.dtype).min
 
 
-def of_groups(operation, *arrays, dtype=None, ddof=0, skip_nan=False):
+def of_groups(operation, *arrays, dtype=None, ddof=None, skip_nan=False):
     """Any reduction, along the last axis."""
+    ddof = int(operation == "cov") if ddof is None else ddof
     name = arrays[0].dtype.name
     is_extreme, is_statistic = operation in _core.extremes, operation in ("mean", "var", "std")
     if is_extreme:
@@ -146,6 +179,8 @@ def of_groups(operation, *arrays, dtype=None, ddof=0, skip_nan=False):
         terms = [x[index][~missing] for x in arrays]
         if is_extreme:
             results[index] = extreme(operation, *terms, np.flatnonzero(~missing))
+        elif operation in OF_PAIRS:
+            results[index] = of_pairs(operation, *terms, ddof, dtype)
         elif is_statistic:
             results[index] = statistic(operation, *terms, ddof, dtype)
         else:

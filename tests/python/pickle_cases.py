@@ -41,6 +41,13 @@ def partial_cases(dtype):
     return np.stack([np.resize(x, 4) for x, _ in cases(dtype).values()], axis=1)
 
 
+def partials_of_pairs(dtype):
+    """By the ending of their files."""
+    x = partial_cases(dtype)
+    y = np.stack([np.resize(y, 4) for _, y in cases(dtype).values()], axis=1)
+    return {"weighted": truevec.partial(x, 0, weights=y), "pairs": truevec.partial(x, 0, y=y)}, x, y
+
+
 def write(folder, dtype):
     totals = {}
     for name, (x, y) in cases(dtype).items():
@@ -50,6 +57,9 @@ def write(folder, dtype):
         pickle.dump(totals, file)
     with open(FOLDER / folder / f"{dtype}.sums", "xb") as file:
         file.write(truevec.partial(partial_cases(dtype), 0, squares=True).to_bytes())
+    for ending, part in partials_of_pairs(dtype)[0].items() if "float" in dtype else ():
+        with open(FOLDER / folder / f"{dtype}.{ending}", "xb") as file:
+            file.write(part.to_bytes())
 
 
 if __name__ == "__main__":

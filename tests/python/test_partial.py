@@ -136,8 +136,8 @@ def test_damaged_bytes_are_refused(kind):
     for damaged in [*flipped, *cut, data + b"0", sealed(data[:-4] + b"0")]:
         with pytest.raises(ValueError, match="sums"):
             kind.from_bytes(damaged)
-    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
-        kind.from_bytes(sealed(data[:4] + b"\3" + data[5:-4]))
+    with pytest.raises(ValueError, match=r"format 4.*upgrade"):
+        kind.from_bytes(sealed(data[:4] + b"\4" + data[5:-4]))
 
 
 @pytest.mark.parametrize(

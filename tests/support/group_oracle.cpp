@@ -82,6 +82,10 @@ Number minus(const Number& a, const Number& b) {
   return {aligned(a) - aligned(b), exponent};
 }
 
+Number times(const Number& a, const Number& b) {
+  return {a.value * b.value, a.exponent + b.exponent};
+}
+
 Number exactly(double value) {
   const Factor parts = factor(Type::f64, std::bit_cast<Bits>(value));
   if (parts.magnitude == 0) return {};
@@ -94,14 +98,16 @@ Number exactly(double value) {
 Number quotient(const Number& a, const Number& b) {
   if (a.value == 0) return {};
   const int shift = (132 + static_cast<int>(msb(b.value))) & ~1;
-  Integer times;
+  Integer floor;
   Integer rest;
-  divide_qr(abs(a.value) << shift, b.value, times, rest);
-  return {4 * times + (rest != 0 ? 1 : 0), a.exponent - b.exponent - shift - 2};
+  divide_qr(abs(a.value) << shift, b.value, floor, rest);
+  return {4 * floor + (rest != 0 ? 1 : 0), a.exponent - b.exponent - shift - 2};
 }
 
+bool is_of_pairs(Op op) { return op == Op::weighted_mean || op == Op::cov || op == Op::corr; }
+
 bool has_two_inputs(Op op) {
-  return op == Op::dot || op == Op::squared_distance || op == Op::distance;
+  return is_of_pairs(op) || op == Op::dot || op == Op::squared_distance || op == Op::distance;
 }
 
 bool is_extreme(Op op) {
@@ -117,8 +123,7 @@ T term(Op op, T x, T y) {
 }  // namespace
 
 void GroupTruth::clear() {
-  empty(sum_);
-  empty(squares_);
+  for (Columns* sum : {&sum_, &squares_, &y_sum_, &y_squares_, &products_}) empty(*sum);
   count_ = 0;
   non_finite_ = 0;
   best_index_ = -1;
@@ -132,6 +137,7 @@ void GroupTruth::add(Bits x, Bits y, std::int64_t index) {
   if (formula_.skip_nan && (f.is_nan(x) || f.is_nan(y))) return;
   ++count_;
   if (is_extreme(op)) return add_extreme(x, index);
+  if (is_of_pairs(op)) return add_pair(x, y);
   if (f.is_real() && !(f.is_finite(x) && f.is_finite(y))) {
     non_finite_ += term(op, decode(type, x), decode(type, y));
     return;
@@ -158,6 +164,25 @@ void GroupTruth::add(Bits x, Bits y, std::int64_t index) {
     default:
       not_covered("the oracle", name(op));
   }
+}
+
+void GroupTruth::add_pair(Bits x, Bits y) {
+  const Type type = formula_.type;
+  if (!format(type).is_finite(y)) {
+    non_finite_ = NAN;
+    return;
+  }
+  const Factor b = factor(type, y);
+  add_product(y_sum_, b, one);
+  if (!format(type).is_finite(x)) {
+    non_finite_ += decode(type, x) * decode(type, y);
+    return;
+  }
+  const Factor a = factor(type, x);
+  add_product(products_, a, b);
+  add_product(sum_, a, one);
+  add_product(squares_, a, a);
+  add_product(y_squares_, b, b);
 }
 
 void GroupTruth::add_old_value(Bits old) {
@@ -192,12 +217,29 @@ Bits GroupTruth::spread() const {
   const Format& f = format(formula_.out_type);
   const Number freedom = minus({count_}, exactly(formula_.correction));
   if (count_ == 0 || non_finite_ != 0 || freedom.value <= 0) return f.quiet_nan();
-  const Number sum = total(sum_);
-  const Number squares = total(squares_);
-  const Number variance = quotient(
-      minus({squares.value * count_, squares.exponent}, {sum.value * sum.value, 2 * sum.exponent}),
-      {freedom.value * count_, freedom.exponent});
-  return (formula_.op == Op::var ? round_to : round_root_to)(f, variance.value, variance.exponent);
+  const auto centred = [&](const Columns& products, const Columns& a, const Columns& b) {
+    return minus(times(total(products), {count_}), times(total(a), total(b)));
+  };
+  const Op op = formula_.op;
+  const Number of_x = centred(squares_, sum_, sum_);
+  const Number both = is_of_pairs(op) ? centred(products_, sum_, y_sum_) : of_x;
+  const Number divisor =
+      op == Op::corr ? times(of_x, centred(y_squares_, y_sum_, y_sum_)) : times(freedom, {count_});
+  if (divisor.value == 0) return f.quiet_nan();
+  const Number result = quotient(op == Op::corr ? times(both, both) : both, divisor);
+  const auto round = op == Op::stddev || op == Op::corr ? round_root_to : round_to;
+  return (both.value < 0 ? f.sign() : 0) | round(f, result.value, result.exponent);
+}
+
+Bits GroupTruth::weighted_mean() const {
+  const Format& f = format(formula_.out_type);
+  const Number weights = total(y_sum_);
+  if (std::isnan(non_finite_) || weights.value == 0) return f.quiet_nan();
+  if (non_finite_ != 0) return encode(formula_.out_type, non_finite_ * weights.value.sign());
+  const Number products = total(products_);
+  const Number mean = quotient(products, {abs(weights.value), weights.exponent});
+  const bool negative = products.value.sign() * weights.value.sign() < 0;
+  return (negative ? f.sign() : 0) | round_to(f, mean.value, mean.exponent);
 }
 
 bool GroupTruth::overflows() const {
@@ -212,7 +254,8 @@ Bits GroupTruth::result() const {
   const Format& f = format(formula_.out_type);
   if (is_extreme(op)) return extreme();
   if (!f.is_real()) return static_cast<Bits>(Integer(whole(total(sum_)) & f.mask()));
-  if (op == Op::var || op == Op::stddev) return spread();
+  if (op == Op::weighted_mean) return weighted_mean();
+  if (op == Op::var || op == Op::stddev || is_of_pairs(op)) return spread();
   if (std::isnan(non_finite_) || (op == Op::mean && count_ == 0)) return f.quiet_nan();
   if (non_finite_ != 0) return encode(formula_.out_type, non_finite_);
 

@@ -47,12 +47,18 @@ class GroupTruth {
  private:
   void add_extreme(Bits x, std::int64_t index);
   [[nodiscard]] Bits extreme() const;
+  void add_pair(Bits x, Bits y);
   [[nodiscard]] Bits spread() const;
+  [[nodiscard]] Bits weighted_mean() const;
 
   Formula formula_;
   std::int64_t count_ = 0;
   Columns sum_;
   Columns squares_;
+  /// For the statistics of pairs.
+  Columns y_sum_;
+  Columns y_squares_;
+  Columns products_;
   /// The IEEE sum of the terms that are not finite; 0 if there are none.
   double non_finite_ = 0;
   Bits best_ = 0;

@@ -10,7 +10,7 @@ template <Fold Which, class T, int Width>
 class BandKernel {
  public:
   /// A last strip that is not whole reaches back into columns already done, and adds zeros to them.
-  static void add(const Band& band, Tallies& tallies) {
+  static void add(const Band& band, TallyView tallies) {
     for (int done = 0; done < band.columns; done += S::size) {
       const int column = std::min(done, band.columns - S::size);
       add_strip(band, column, done - column, tallies);
@@ -46,7 +46,7 @@ class BandKernel {
     return strip;
   }
 
-  static void add_strip(const Band& band, int column, int repeated, Tallies& __restrict tallies) {
+  static void add_strip(const Band& band, int column, int repeated, TallyView tallies) {
     const int rows = band.rows;
     const int slot = band.slot + column;
     Halves xs[Band::most_rows];

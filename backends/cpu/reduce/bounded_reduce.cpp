@@ -8,7 +8,7 @@ namespace truevec::detail {
 namespace {
 
 /// Adds a slice to slot 0.
-void add_slice(const VectorReduce& call, Slice slice, Tallies& tallies, Simd simd) {
+void add_slice(const VectorReduce& call, Slice slice, TallyView tallies, Simd simd) {
   const Epilogue& epilogue = call.epilogue;
   constexpr std::int64_t buffer_size = 1024;
   const Type operand = operand_type(call.type, epilogue.type);
@@ -49,13 +49,15 @@ bool reduce_by_bounds(const VectorReduce& call, const Threads& threads, Simd sim
   int waiting = pieces;
   std::mutex merging;
   threads.run(pieces, [&](int piece) {
-    Tallies tallies;
-    tallies.clear(1, epilogue.fold);
-    for_each_part(slice_of(size, piece, pieces, 1024), std::int64_t{1} << 24,
-                  [&](Slice part) { add_slice(call, part, tallies, simd); });
+    TwoWordsArray sum;
+    sum.clear(1);
+    double missing = 0;
+    for_each_part(slice_of(size, piece, pieces, 1024), std::int64_t{1} << 24, [&](Slice part) {
+      add_slice(call, part, {&sum, &missing}, simd);
+    });
     const std::lock_guard lock(merging);
-    total.add(tallies.sum.get(0));
-    has_nan = has_nan || tallies.missing[0] > 0;
+    total.add(sum.get(0));
+    has_nan = has_nan || missing > 0;
     if (--waiting > 0) return;
     const TwoWords number = epilogue.takes_root() ? root(total) : total;
     verdict = epilogue.is_fine() ? round_to<double>(number) : round_to<float>(number);

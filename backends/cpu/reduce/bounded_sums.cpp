@@ -1,4 +1,4 @@
-#include "backends/cpu/reduce/term_sums.hpp"
+#include "backends/cpu/reduce/pair_adder.hpp"
 #include "backends/cpu/reduce/tile_state.hpp"
 
 namespace truevec::detail {
@@ -7,12 +7,15 @@ namespace {
 class BoundedSums final : public TileState {
  public:
   BoundedSums(const ReduceJob& job, Simd simd)
-      : TileState(operand_type(job.type, job.epilogue.type)),
+      : TileState(is_paired(job.epilogue.fold) ? Type::f64
+                                               : operand_type(job.type, job.epilogue.type)),
         epilogue_(job.epilogue),
         out_(job.out),
         simd_(simd),
         add_lines_(line_adder(epilogue_.fold, operand)),
-        add_band_(band_adder(epilogue_.fold, operand)) {}
+        add_band_(band_adder(epilogue_.fold, operand)),
+        pairs_(is_paired(epilogue_.fold) ? std::make_unique<PairAdder>(epilogue_.fold, simd)
+                                         : nullptr) {}
 
   void start(int count, const Slots& /*doubts*/) override {
     count_ = count;
@@ -21,12 +24,14 @@ class BoundedSums final : public TileState {
   }
 
   void add(const Lines& lines) override {
-    add_lines_(lines, tallies_, simd_);
+    pairs_ ? pairs_->add(lines, tallies_)
+           : add_lines_(lines, {tallies_.sums, tallies_.missing}, simd_);
     count_terms(lines.slot, lines.count, lines.length);
   }
 
   void add(const Band& band) override {
-    add_band_(band, tallies_, simd_);
+    pairs_ ? pairs_->add(band, tallies_)
+           : add_band_(band, {tallies_.sums, tallies_.missing}, simd_);
     count_terms(band.slot, band.columns, band.rows);
   }
 
@@ -41,7 +46,7 @@ class BoundedSums final : public TileState {
     const Epilogue epilogue = epilogue_;
     for (int i = 0; epilogue.onto && i < count_; ++i) {
       if (terms_[i] > 0 || !epilogue.spares_empty())
-        tallies_.sum.add(i, epilogue.load_real(out_, at[i]));
+        tallies_.sums[0].add(i, epilogue.load_real(out_, at[i]));
     }
     round_tallies(tallies_, terms_, count_, epilogue, verdicts_, simd_);
     void* out = out_;
@@ -55,21 +60,9 @@ class BoundedSums final : public TileState {
   }
 
  private:
-  /// Only a tally that lost nothing can stand for its sum.
-  void keep(const std::int64_t* at, Slots& doubts) {
-    const bool moments = epilogue_.fold == Fold::moments;
+  void keep(const std::int64_t* at, Slots& doubts) const {
     for (int i = 0; i < count_; ++i) {
-      const bool spoilt = tallies_.missing[i] > 0 && !epilogue_.skip_nan;
-      const TwoWords sum = spoilt ? TwoWords{NAN, 0, 0} : tallies_.sum.get(i);
-      const TwoWords squares = moments && !spoilt ? tallies_.squares.get(i) : TwoWords{};
-      if (!spoilt && !(sum.is_exact() && squares.is_exact())) {
-        doubts.add(i);
-        continue;
-      }
-      std::int64_t* cell = epilogue_.open_cell(
-          out_, at[i], static_cast<std::int64_t>(terms_[i] - (spoilt ? 0 : tallies_.missing[i])));
-      KeptSum{sum.high, sum.low}.store(cell, 0);
-      if (moments) KeptSum{squares.high, squares.low}.store(cell, 1);
+      if (!tallies_.keep(i, terms_[i], epilogue_, out_, at[i])) doubts.add(i);
     }
   }
 
@@ -82,6 +75,8 @@ class BoundedSums final : public TileState {
   Simd simd_;
   Adder<Lines> add_lines_;
   Adder<Band> add_band_;
+  /// For a paired formula, in place of those two.
+  std::unique_ptr<PairAdder> pairs_;
   int count_ = 0;
   Tallies tallies_;
   Verdicts verdicts_;
@@ -91,7 +86,8 @@ class BoundedSums final : public TileState {
 }  // namespace
 
 std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd) {
-  if (!has_first_pass(job.epilogue.fold) || job.epilogue.form == Form::wide) return nullptr;
+  const Fold fold = job.epilogue.fold;
+  if (!(has_first_pass(fold) || is_paired(fold)) || job.epilogue.form == Form::wide) return nullptr;
   return std::make_unique<BoundedSums>(job, simd);
 }
 

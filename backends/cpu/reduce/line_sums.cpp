@@ -9,7 +9,7 @@ namespace {
 template <Fold Which, class T, int Width>
 class LineKernel {
  public:
-  static void add(const Lines& lines, Tallies& tallies) {
+  static void add(const Lines& lines, TallyView tallies) {
     const std::int64_t length = lines.length;
     for (int line = 0; line < lines.count; ++line) {
       const T* x = static_cast<const T*>(lines.x) + line * lines.stride.x;
@@ -35,7 +35,7 @@ class LineKernel {
   static constexpr int block = S::has_pivots ? 512 : 1024;
   static constexpr int lookahead = 8192 / sizeof(T);
 
-  static void add_singly(const T* x, const T* y, int count, Tallies& tallies, int slot) {
+  static void add_singly(const T* x, const T* y, int count, TallyView tallies, int slot) {
     S::each_degree([&](auto degree) {
       TwoWords total = S::totals(tallies, degree).get(slot);
       for (int i = 0; i < count; ++i) {
@@ -63,7 +63,7 @@ class LineKernel {
   }
 
   /// A last strip that is not whole reaches back into operands already taken, and masks them.
-  static void add_block(const T* x, const T* y, int count, Tallies& tallies, int slot) {
+  static void add_block(const T* x, const T* y, int count, TallyView tallies, int slot) {
     static constexpr auto masks = [] {
       std::array<typename S::Word, std::size_t{2} * S::size> words{};
       std::fill_n(words.begin() + S::size, S::size, -1);

@@ -11,6 +11,7 @@
 #include "backends/cpu/matmul/sparse.hpp"
 #include "backends/cpu/reduce/feed.hpp"
 #include "backends/cpu/reduce/vector.hpp"
+#include "backends/cpu/reduce/windows.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
@@ -113,7 +114,11 @@ void run_whole(const auto& work) {
 void reduce_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
   if (const std::optional<VectorReduce> vector = as_vector(job))
     return reduce_vector(*vector, threads, simd);
-  if (job.outputs() > 0) run_whole([&] { reduce_tiles(OutputTiles(job, threads), threads, simd); });
+  if (job.outputs() == 0) return;
+  run_whole([&] {
+    job.by == By::windows ? reduce_windows_on_host(job, threads, simd)
+                          : reduce_tiles(OutputTiles(job, threads), threads, simd);
+  });
 }
 
 void matmul_on_host(const MatmulJob& product, const Threads& threads, Simd simd) {

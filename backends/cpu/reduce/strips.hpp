@@ -39,8 +39,8 @@ struct Strips {
     if constexpr (way(2) != Way::none) step(std::integral_constant<int, 2>{});
   }
 
-  static TwoWordsArray& totals(Tallies& tallies, int degree) {
-    return Which == Fold::moments && degree == 2 ? tallies.squares : tallies.sum;
+  static TwoWordsArray& totals(TallyView tallies, int degree) {
+    return tallies.sums[Which == Fold::moments ? degree - 1 : 0];
   }
 
   struct Halves {

@@ -9,12 +9,13 @@
 namespace truevec::detail {
 
 template <class Work>
-using Adder = void (*)(const Work&, Tallies&, Simd);
+using Adder = void (*)(const Work&, TallyView, Simd);
 
 Adder<Lines> line_adder(Fold fold, Type operand);
 Adder<Band> band_adder(Fold fold, Type operand);
 
-/// The formulas for which strips.hpp has loops. Any other is summed exactly from the start.
+/// The formulas for which strips.hpp has loops. A paired one is made of those, and any other is
+/// summed exactly from the start.
 constexpr bool has_first_pass(Fold fold) {
   return fold == Fold::values || fold == Fold::products || fold == Fold::squares ||
          fold == Fold::squared_differences || fold == Fold::moments;
@@ -32,7 +33,7 @@ Adder<Work> adder(Fold fold, Type operand) {
   visit_enum<Fold::least>(fold, [&]<class Which>(Which) {
     const auto choose = [&]<class T>(T) {
       if constexpr (has_first_pass(Which::value)) {
-        chosen = [](const Work& work, Tallies& tallies, Simd simd) {
+        chosen = [](const Work& work, TallyView tallies, Simd simd) {
           with_vectors(simd, [&]<class Width>(Width) {
             Kernel<Which::value, T, Width::value>::add(work, tallies);
           });

@@ -94,7 +94,7 @@ class WideSums final : public TileState {
     double constant;
     std::int64_t repeats;
     std::int64_t uncarried;
-    ExactGroup<Range> group;
+    AnyExactGroup<Range> group;
   };
 
   [[nodiscard]] int first_from(int slot) const {
@@ -146,17 +146,18 @@ class WideSums final : public TileState {
     entry.group.count += count - (epilogue_.skip_nan ? missing : 0);
     if (missing > 0 && !epilogue_.skip_nan) entry.group.sum.add_non_finite(NAN);
 
-    const auto add_sum = [&](WideSum<Range>& total, Op op) {
+    for (int number = 0; number < sums_of(epilogue_.fold); ++number) {
+      const auto [op, of_y] = op_of_sum(job_.op, operand, number);
       WideSum<Range> sum;
-      std::copy_n(
-          sum_on_host(op, type_of<Range>, {xs_, count}, {ys_, count}, {0, count}, simd_).begin(),
-          sum.size, sum.word);
+      std::copy_n(sum_on_host(op, type_of<Range>, {of_y ? ys_ : xs_, count}, {ys_, count},
+                              {0, count}, simd_)
+                      .begin(),
+                  sum.size, sum.word);
       // As in ExactGroup, only the first sum records what is not finite.
-      if (&total != &entry.group.sum) sum.word[WideSum<Range>::plus_infinity] = 0;
-      total.merge(sum);
-    };
-    add_sum(entry.group.sum, op_of_sum(job_.op, operand, 0));
-    if (sums_of(epilogue_.fold) > 1) add_sum(entry.group.squares, op_of_sum(job_.op, operand, 1));
+      if (of_y && !is_finite(sum.non_finite_sum())) entry.group.sum.add_non_finite(NAN);
+      if (number > 0) std::fill_n(sum.word + sum.digits, WideLayout::flags, 0);
+      entry.group.wide(number).merge(sum);
+    }
   }
 
   const ReduceJob& job_;

@@ -10,6 +10,7 @@
 #include "backends/cpu/operands.hpp"
 #include "backends/cpu/reduce/vector.hpp"
 #include "backends/cpu/runs.hpp"
+#include "backends/cpu/scan/groups.hpp"
 #include "backends/cpu/scan/prefix.hpp"
 #include "core/host/memory.hpp"
 
@@ -64,6 +65,9 @@ template <class T, class Result>
   const std::int64_t length = share.places.count;
   Remainder* remainders = share.remainders;
   const bool stores = !job.epilogue.checks_only;
+  const auto term = [skips = job.epilogue.skip_nan](T element) {
+    return skips && !is_number(element) ? T{} : element;
+  };
   bool fits = true;
   for_each_run(job.outer, share.lines, [&](Offsets origin, std::int64_t done, std::int64_t lines) {
     for (std::int64_t line = 0; line < lines; line += share.abreast) {
@@ -80,7 +84,7 @@ template <class T, class Result>
         Running<T, Result> running;
         running.start(*remainders, before(0));
         for (std::int64_t p = 0; p < length; ++p) {
-          running.next(*remainders, x[p * down.x], out[p * down.out], stores, fits);
+          running.next(*remainders, term(x[p * down.x]), out[p * down.out], stores, fits);
         }
         continue;
       }
@@ -88,7 +92,7 @@ template <class T, class Result>
       for (int i = 0; i < abreast; ++i) running[i].start(remainders[i], before(i));
       for (std::int64_t p = 0; p < length; ++p) {
         for (int i = 0; i < abreast; ++i) {
-          running[i].next(remainders[i], x[p * down.x + i * across.x],
+          running[i].next(remainders[i], term(x[p * down.x + i * across.x]),
                           out[p * down.out + i * across.out], stores, fits);
         }
       }
@@ -131,6 +135,7 @@ void add_places(const ScanJob& job, Slice places, std::int64_t step, Wide* total
 }  // namespace
 
 void scan_on_host(const ScanJob& job, const Threads& threads) {
+  if (job.by != By::axes) return scan_groups_on_host(job, threads);
   const std::int64_t lines = job.outer.size;
   const std::int64_t length = job.line.extent;
   const auto gap = [](const Axis& axis) {
@@ -144,7 +149,7 @@ void scan_on_host(const ScanJob& job, const Threads& threads) {
   const int granule = abreast > 1 ? 16 : 1;
   constexpr std::int64_t least_slice = 1024;
   const int pieces = threads.pieces(lines * length);
-  const bool cut = pieces > 1 && lines < std::int64_t{4} * granule * pieces &&
+  const bool cut = pieces > 1 && job.is_plain() && lines < std::int64_t{4} * granule * pieces &&
                    length >= least_slice * pieces &&
                    (lines < granule * pieces || lines % (granule * pieces) != 0);
 

@@ -13,13 +13,16 @@ namespace truevec::detail::cuda {
 /// gives.
 template <class Range>
 __host__ __device__ constexpr int exact_lanes(Fold fold) {
-  return ExactGroup<Range>::words(fold) * 8 * warp_size <= 48 << 10 ? warp_size : warp_size / 2;
+  int lanes = warp_size;
+  while (ExactGroup<Range>::words(fold) * 8 * lanes > 48 << 10) lanes /= 2;
+  return lanes;
 }
 
-template <class Range>
-__device__ ExactGroup<Range>& exact_group_of(int lane, Fold fold) {
+template <class Range, int Room = 2>
+__device__ ExactGroup<Range, Room>& exact_group_of(int lane, Fold fold) {
   extern __shared__ std::int64_t exact_words[];
-  return *reinterpret_cast<ExactGroup<Range>*>(exact_words + lane * ExactGroup<Range>::words(fold));
+  return *reinterpret_cast<ExactGroup<Range, Room>*>(exact_words +
+                                                     lane * ExactGroup<Range>::words(fold));
 }
 
 /// For up to `tasks` tasks of one warp.

@@ -11,8 +11,9 @@ constexpr std::int64_t least_chunk = 8192;
 
 /// Adds terms `first`, `first + step` and so on.
 template <class Range>
-__device__ void add_exactly(ExactGroup<Range>& exact, const ReduceJob& job, const Members& members,
-                            const TermRange& terms, std::int64_t first, std::int64_t step) {
+__device__ void add_exactly(AnyExactGroup<Range>& exact, const ReduceJob& job,
+                            const Members& members, const TermRange& terms, std::int64_t first,
+                            std::int64_t step) {
   constexpr int batch = 8;
   for (unsigned turn = 1; first < terms.count; first += batch * step, ++turn) {
     std::int64_t x_at[batch];
@@ -63,7 +64,7 @@ __global__ void __launch_bounds__(warp_size)
   const int lanes = exact_lanes<Range>(fold);
   const int words = ExactGroup<Range>::words(fold);
   const int lane = threadIdx.x;
-  ExactGroup<Range>& exact = exact_group_of<Range>(lane, fold);
+  AnyExactGroup<Range>& exact = exact_group_of<Range, most_sums>(lane, fold);
   std::int64_t* total = exact_group_of<Range>(0, fold).data();
 
   // After the tasks come the small outputs, one for each lane.

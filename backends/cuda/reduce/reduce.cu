@@ -11,6 +11,7 @@
 #include "backends/cuda/reduce/scatter.hpp"
 #include "backends/cuda/reduce/team_job.cuh"
 #include "backends/cuda/reduce/vector/vector.hpp"
+#include "backends/cuda/reduce/windows.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
@@ -18,11 +19,8 @@ namespace {
 /// For a job without outputs.
 __global__ void check_indices(int* fault, const __grid_constant__ ReduceJob job) {
   pdl_wait();
-  const bool keys = job.by == By::keys;
-  for_each_item(keys ? job.inner.size : job.groups + 1, [&](std::int64_t i) {
-    if (keys ? job.refuses(job.indices[i])
-             : job.refuses(i > 0 ? job.indices[i - 1] : 0, job.indices[i]))
-      *fault = 1;
+  for_each_item(job.index_count(), [&](std::int64_t i) {
+    if (job.refuses_index(i)) *fault = 1;
   });
 }
 
@@ -61,6 +59,7 @@ void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob&
 void launch_reduce(const Launch& launch, const ReduceJob& job) {
   if (const std::optional<VectorReduce> vector = as_vector(job))
     return launch_vector_reduce(launch, *vector, job.kernel);
+  if (job.by == By::windows) return launch_windows(launch, job);
   if (job.outputs() == 0) {
     return launch_pdl(launch, check_indices, grid_for(launch, job.inner.size + job.groups, 256),
                       launch.workspace->fault(), job);

@@ -224,13 +224,17 @@ TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
   TeamKernel kernel{};
   visit_reducer<T>(job.op, [&]<Reducer R>(R) {
     static_assert(sizeof(R) % 8 == 0);
-    const Epilogue usual = as_usual<R>(job.epilogue);
-    kernel = {
-        {reduce_in_blocks<R>, reduce_in_warps<R>},
-        {Batch<R>::terms, resident_blocks<R> * TeamPlan::most_threads * multiprocessors,
-         usual.type == job.epilogue.type && usual.form == job.epilogue.form, false, false, false},
-        sizeof(R),
-        R::can_doubt};
+    kernel = {{reduce_in_blocks<R>},
+              {Batch<R>::terms, resident_blocks<R> * TeamPlan::most_threads * multiprocessors,
+               false, false, false, false},
+              sizeof(R),
+              R::can_doubt};
+    // The statistics of pairs take long to compile, so one kernel serves all their shapes.
+    if constexpr (!is_pair_sums<R>) {
+      const Epilogue usual = as_usual<R>(job.epilogue);
+      kernel.kernels[static_cast<int>(Seating::in_warps)] = reduce_in_warps<R>;
+      kernel.facts.takes_warps = usual.type == job.epilogue.type && usual.form == job.epilogue.form;
+    }
     using E = typename R::Element;
     if constexpr (std::is_floating_point_v<E> && R::inputs == 1) {
       kernel.kernels[static_cast<int>(Seating::few_terms)] = reduce_few_terms<R>;

@@ -1,4 +1,5 @@
 #include "backends/cuda/map/scratch_copy.hpp"
+#include "backends/cuda/reduce/windows.hpp"
 #include "backends/cuda/scan/scan.cuh"
 
 namespace truevec::detail::cuda {
@@ -23,6 +24,7 @@ ScanJob on_copy(const Launch& launch, Arena& arena, const ScanJob& job, bool alo
 }  // namespace
 
 void launch_scan(const Launch& launch, const ScanJob& given) {
+  if (!given.is_plain()) return launch_grouped_scan(launch, given);
   auto* counters = static_cast<ScanCounters*>(launch.workspace->counters());
   const bool along = scans_along(given);
   const bool can_doubt = is_real(given.type);

@@ -1,9 +1,9 @@
 #pragma once
 
-// Reductions. Each has three forms. One writes a result for each of the `groups` (Axes, Segments or
-// Keys) to `out`; one reduces everything to `out`, an array of one element; one waits and returns
-// that value. On device memory alone the first two are queued: they do not wait, and a CUDA graph
-// can capture them. Two inputs broadcast together, unless both are vectors.
+// Reductions. Each has three forms. One writes a result for each of the `groups` (Axes, Segments,
+// Keys or Windows) to `out`; one reduces everything to `out`, an array of one element; one waits
+// and returns that value. On device memory alone the first two are queued: they do not wait, and a
+// CUDA graph can capture them. Two inputs broadcast together, unless both are vectors.
 //
 // Where the context is exact, `sum`, `dot`, `norm` and the distances of reals are the true value of
 // the whole formula, rounded once to nearest-even in the type of `out`; nothing overflows or
@@ -12,8 +12,8 @@
 //
 // An empty array or axis has no extremes, and is an error. For a group that is empty or all
 // skipped, `min` and `max` are NaN, or the greatest and the least integer, and an index is -1.
-// Otherwise an index counts in C order over the reduced axes, or is the row's number for Segments
-// and Keys.
+// Otherwise an index counts in C order over the reduced axes, or is the row's number for the
+// other groupings.
 
 #include <cstdint>
 

@@ -10,6 +10,12 @@
 #include "truevec/detail/calls.hpp"
 
 namespace truevec {
+
+struct CumsumOptions {
+  /// A NaN counts as 0.
+  bool skip_nan = false;
+};
+
 namespace detail {
 
 template <class A, class X>
@@ -19,9 +25,10 @@ concept RunningOutput = (SumOutput<A, X> && RealArray<A> == RealArray<X>) || Out
 std::int64_t only_axis(const Axes& axes);
 
 template <class X, class Out>
-void cumsum(Context& context, X& x, std::optional<std::int64_t> axis, Out& out) {
+void cumsum(Context& context, X& x, std::optional<std::int64_t> axis, const RawGrouping& rows,
+            Out& out, const CumsumOptions& options) {
   run(context, ScanCall{type_of<ElementOf<X>>, type_of<ElementOf<Out>>, raw_array(as_nd_view(x)),
-                        raw_array(as_nd_view(out)), axis});
+                        raw_array(as_nd_view(out)), axis, nullptr, rows, options.skip_nan});
 }
 
 }  // namespace detail
@@ -29,14 +36,23 @@ void cumsum(Context& context, X& x, std::optional<std::int64_t> axis, Out& out) 
 /// out[i] = x[0] + ... + x[i], through `x` in C order. `out` has the shape of `x`, or one axis. It
 /// may be the very same view as `x`.
 template <detail::Array X, detail::RunningOutput<X> Out>
-void cumsum(Context& context, X&& x, Out&& out) {
-  detail::cumsum(context, x, std::nullopt, out);
+void cumsum(Context& context, X&& x, Out&& out, const CumsumOptions& options = {}) {
+  detail::cumsum(context, x, std::nullopt, {}, out, options);
 }
 
 /// The same along one axis.
 template <detail::Array X, detail::RunningOutput<X> Out>
-void cumsum(Context& context, X&& x, const Axes& axis, Out&& out) {
-  detail::cumsum(context, x, detail::only_axis(axis), out);
+void cumsum(Context& context, X&& x, const Axes& axis, Out&& out,
+            const CumsumOptions& options = {}) {
+  detail::cumsum(context, x, detail::only_axis(axis), {}, out, options);
+}
+
+/// By `Segments` or `Keys`: row i of `out` is the sum of row i of `x` and the earlier rows of its
+/// group. A row of no group gives NaN, or for integers 0.
+template <detail::Array X, detail::By Kind, detail::RunningOutput<X> Out>
+void cumsum(Context& context, X&& x, const detail::RowGrouping<Kind>& groups, Out&& out,
+            const CumsumOptions& options = {}) {
+  detail::cumsum(context, x, 0, raw_grouping(groups), out, options);
 }
 
 /// Adds row i of `x` to row keys[i] of `totals`, whose old value is one more term of the exact sum.

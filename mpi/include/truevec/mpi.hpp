@@ -4,9 +4,10 @@
 //
 // Every rank calls the same function with the same types and options, on its own piece, which may
 // be empty, and with a context of any backend. Where all the contexts are exact, every rank gets
-// the bits that one process gets on the whole array. Keys and offsets describe a rank's own rows.
-// Axes that leave the first one give each rank its own rows of the result. If a call fails on any
-// rank, all ranks throw the Error of the lowest such rank.
+// the bits that one process gets on the whole array. Keys, offsets and the bounds of windows
+// describe a rank's own rows, while windows of one length run on through the ranks. Axes that leave
+// the first one give each rank its own rows of the result. If a call fails on any rank, all ranks
+// throw the Error of the lowest such rank.
 
 #include <mpi.h>
 
@@ -116,6 +117,46 @@ template <detail::Array X, detail::Grouping Groups, detail::RealOutput Out>
 void stddev(Context& context, X&& x, const Groups& groups, Out&& out, MPI_Comm comm,
             const ReduceOptions& options = {}) {
   detail::reduce_over_ranks(context, detail::Op::stddev, x, x, raw_grouping(groups), out, comm,
+                            options);
+}
+
+/// The sum of weights[i] * x[i], over the sum of the weights.
+template <detail::RealArray X, detail::Like<X> Y>
+detail::SumOf<X> weighted_mean(Context& context, X&& x, Y&& weights, MPI_Comm comm,
+                               const ReduceOptions& options = {}) {
+  return detail::over_ranks<detail::Op::weighted_mean, detail::SumOf<X>>(context, x, weights, comm,
+                                                                         options);
+}
+template <detail::RealArray X, detail::Like<X> Y, detail::Grouping Groups, detail::RealOutput Out>
+void weighted_mean(Context& context, X&& x, Y&& weights, const Groups& groups, Out&& out,
+                   MPI_Comm comm, const ReduceOptions& options = {}) {
+  detail::reduce_over_ranks(context, detail::Op::weighted_mean, x, weights, raw_grouping(groups),
+                            out, comm, options);
+}
+
+/// The sum of (x[i] - mean of x) * (y[i] - mean of y), over n - correction.
+template <detail::RealArray X, detail::Like<X> Y>
+detail::SumOf<X> cov(Context& context, X&& x, Y&& y, MPI_Comm comm,
+                     const ReduceOptions& options = {}) {
+  return detail::over_ranks<detail::Op::cov, detail::SumOf<X>>(context, x, y, comm, options);
+}
+template <detail::RealArray X, detail::Like<X> Y, detail::Grouping Groups, detail::RealOutput Out>
+void cov(Context& context, X&& x, Y&& y, const Groups& groups, Out&& out, MPI_Comm comm,
+         const ReduceOptions& options = {}) {
+  detail::reduce_over_ranks(context, detail::Op::cov, x, y, raw_grouping(groups), out, comm,
+                            options);
+}
+
+/// Pearson's correlation.
+template <detail::RealArray X, detail::Like<X> Y>
+detail::SumOf<X> corr(Context& context, X&& x, Y&& y, MPI_Comm comm,
+                      const ReduceOptions& options = {}) {
+  return detail::over_ranks<detail::Op::corr, detail::SumOf<X>>(context, x, y, comm, options);
+}
+template <detail::RealArray X, detail::Like<X> Y, detail::Grouping Groups, detail::RealOutput Out>
+void corr(Context& context, X&& x, Y&& y, const Groups& groups, Out&& out, MPI_Comm comm,
+          const ReduceOptions& options = {}) {
+  detail::reduce_over_ranks(context, detail::Op::corr, x, y, raw_grouping(groups), out, comm,
                             options);
 }
 

@@ -1,5 +1,6 @@
 #include "tests/groups/support/choices.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -71,7 +72,7 @@ std::vector<Type> running_types(Type type) {
 
 Formula with_any_options(Formula formula, Random& random) {
   formula.skip_nan = random.one_in(3);
-  if ((formula.op == Op::var || formula.op == Op::stddev) && random.coin()) {
+  if (facts(formula.op).takes_correction() && random.coin()) {
     formula.correction = random.pick(std::array{1.0, 1.0, 1.0, 2.0, 1.5, 0.1, -1.0, -0.3, 0x1p-11,
                                                 1 - 0x1p-53, 31.0, 0x1p53, -0x1p53});
   }
@@ -152,6 +153,29 @@ Grouping make_groups(Random& random, By by, Skew skew, std::int64_t rows, std::i
   }
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   return {by, std::move(offsets), groups, name, index_type};
+}
+
+Grouping make_windows(Random& random, std::int64_t rows, std::int64_t longest) {
+  const auto up_to = [&](std::int64_t most) {
+    return static_cast<std::int64_t>(random.below(most + 1));
+  };
+  if (random.coin()) return by_window(1 + up_to(longest), rows);
+  const std::int64_t count = up_to(random.one_in(4) ? 5 : rows + rows / 2);
+  const std::int64_t length = up_to(longest);
+  const int kind = random.between(0, 3);
+  Numbers begins(count);
+  Numbers ends(count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    ends[i] = kind == 0 ? std::min(i + 1, rows) : up_to(rows);
+    begins[i] =
+        kind == 1 ? 0 : std::max<std::int64_t>(ends[i] - (kind == 0 ? length : up_to(length)), 0);
+  }
+  std::ranges::sort(begins);
+  std::ranges::sort(ends);
+  Grouping windows = by_windows(begins, ends);
+  windows.name = std::array{"trailing", "expanding", "uneven", "uneven"}[kind];
+  windows.index_type = random.pick(integer_types);
+  return windows;
 }
 
 Reduction with_any_layouts(Reduction reduction, Random& random) {

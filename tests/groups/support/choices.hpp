@@ -47,6 +47,9 @@ inline constexpr std::array all_skews{Skew::even,      Skew::uniform,   Skew::zi
 Grouping make_groups(Random& random, By by, Skew skew, std::int64_t rows, std::int64_t groups,
                      bool leave_out = false);
 
+/// Of one length, or with listed bounds: trailing, expanding, or uneven with gaps and repeats.
+Grouping make_windows(Random& random, std::int64_t rows, std::int64_t longest);
+
 /// The same call with every array, indices too, in a layout drawn at random.
 Reduction with_any_layouts(Reduction reduction, Random& random);
 

@@ -1,5 +1,6 @@
 #include "tests/groups/support/samples.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "tests/groups/support/choices.hpp"
@@ -14,7 +15,9 @@ constexpr auto formulas = std::to_array<Formula>({{Op::sum, Type::f32, Type::f32
                                                   {Op::mean, Type::f64, Type::f32, true},
                                                   {Op::distance, Type::f32, Type::f32},
                                                   {Op::dot, Type::i32, Type::i64},
-                                                  {Op::stddev, Type::i64, Type::f64}});
+                                                  {Op::stddev, Type::i64, Type::f64},
+                                                  {Op::corr, Type::f64, Type::f64, true},
+                                                  {Op::weighted_mean, Type::f32, Type::f32}});
 
 Layout placed(Layout layout, Place place) {
   layout.arrangement = {.place = place, .tight = true};
@@ -96,6 +99,33 @@ std::vector<Call> sample_prefixes(const Contents& contents, Place place) {
   calls.emplace_back(Scan{Type::f32, Type::f32, tall, tall, 0, contents});
   calls.emplace_back(Scan{Type::f32, Type::f32, placed(fortran_order({30, 41}), place),
                           placed(c_order({30, 41}), place), std::nullopt, contents});
+  return calls;
+}
+
+std::vector<Call> sample_series(const Contents& contents, Place place) {
+  std::vector<Call> calls;
+  add_reductions(calls, {2301}, by_window(3, 2301), contents, place);
+  add_reductions(calls, {2301}, by_window(2200, 2301), contents, place);
+  add_reductions(calls, {301, 3}, by_window(70, 301), contents, place);
+  const Formula rolling{Op::var, Type::f64, Type::f64};
+  calls.emplace_back(placed(reduction(rolling, {4001}, by_window(2000, 4001), contents), place));
+  Random random(contents.seed);
+  Numbers begins(40);
+  for (std::int64_t& begin : begins) begin = random.between(0, 1000);
+  std::ranges::sort(begins);
+  Numbers ends = begins;
+  for (std::int64_t& end : ends) end *= 3;
+  add_reductions(calls, {3001, 2}, by_windows(begins, ends), contents, place);
+
+  for (const By by : {By::keys, By::segments}) {
+    const Layout layout = placed(c_order({2501, 2}), place);
+    Grouping groups = make_groups(random, by, Skew::one_giant, 2501, 300, true);
+    for (std::int64_t& key : groups.numbers) key = std::max<std::int64_t>(key, -1);
+    groups.index_type = by == By::keys ? Type::i32 : Type::i64;
+    groups.arrangement = layout.arrangement;
+    calls.emplace_back(Scan{Type::f64, Type::f64, layout, std::nullopt, 0, contents, groups, true});
+    calls.emplace_back(Scan{Type::i32, Type::i64, layout, layout, 0, contents, groups});
+  }
   return calls;
 }
 

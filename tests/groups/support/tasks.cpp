@@ -24,9 +24,7 @@ std::vector<bool> reduced_axes(std::size_t rank, const Grouping& grouping) {
   return reduced;
 }
 
-bool groups_rows(const Grouping& grouping) {
-  return grouping.by == By::segments || grouping.by == By::keys;
-}
+bool groups_rows(const Grouping& grouping) { return grouping.by > By::axes; }
 
 Numbers common_shape(const Numbers& a, const Numbers& b) {
   if (a.size() < b.size()) return common_shape(b, a);
@@ -53,29 +51,53 @@ struct Table {
   Numbers inner;
 };
 
-/// Group g takes `rows[p]` for p from `starts[g]` up to `starts[g + 1]`.
+/// Group g takes `rows[p]` for p from `begins[g]` up to `ends[g]`.
 struct Members {
-  Members(const Grouping& grouping, std::int64_t count) : starts{0, count}, rows(count) {
+  Members(const Grouping& grouping, std::int64_t count) : rows(count) {
     std::iota(rows.begin(), rows.end(), 0);
-    if (grouping.by == By::segments) starts = grouping.numbers;
-    if (grouping.by != By::keys) return;
-    const Numbers& keys = grouping.numbers;
-    starts.assign(grouping.groups + 1, 0);
-    for (const std::int64_t key : keys) {
-      if (key >= 0) ++starts[key + 1];
+    const Numbers& numbers = grouping.numbers;
+    if (grouping.by == By::windows) {
+      for (std::int64_t g = 0; g < grouping.groups; ++g) {
+        begins.push_back(grouping.window_length ? g : numbers[g]);
+        ends.push_back(grouping.window_length ? g + *grouping.window_length
+                                              : numbers[grouping.groups + g]);
+      }
+      return;
     }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    Numbers next = starts;
-    for (std::int64_t row = 0; row < count; ++row) {
-      if (keys[row] >= 0) rows[next[keys[row]]++] = row;
+    Numbers starts = grouping.by == By::segments ? numbers : Numbers{0, count};
+    if (grouping.by == By::keys) {
+      starts.assign(grouping.groups + 1, 0);
+      for (const std::int64_t key : numbers) {
+        if (key >= 0) ++starts[key + 1];
+      }
+      std::partial_sum(starts.begin(), starts.end(), starts.begin());
+      Numbers next = starts;
+      for (std::int64_t row = 0; row < count; ++row) {
+        if (numbers[row] >= 0) rows[next[numbers[row]]++] = row;
+      }
     }
+    begins.assign(starts.begin(), starts.end() - 1);
+    ends.assign(starts.begin() + 1, starts.end());
   }
 
+  [[nodiscard]] std::int64_t size() const { return std::ssize(begins); }
   [[nodiscard]] std::span<const std::int64_t> of(std::int64_t group) const {
-    return std::span(rows).subspan(starts[group], starts[group + 1] - starts[group]);
+    return std::span(rows).subspan(begins[group], ends[group] - begins[group]);
   }
 
-  Numbers starts;
+  /// Segments that cover all rows, among which are as many of these windows as do not overlap.
+  [[nodiscard]] Members tiled() const {
+    Numbers offsets{0};
+    for (std::int64_t group = 0; group < size(); ++group) {
+      if (begins[group] >= offsets.back())
+        offsets.insert(offsets.end(), {begins[group], ends[group]});
+    }
+    offsets.push_back(std::ssize(rows));
+    return {by_segments(offsets), std::ssize(rows)};
+  }
+
+  Numbers begins;
+  Numbers ends;
   Numbers rows;
 };
 
@@ -100,7 +122,11 @@ std::string describe(const Contents& contents) {
 std::string describe(const Grouping& grouping) {
   if (grouping.by == By::everything) return "everything";
   if (grouping.by == By::axes) return "axes " + test::describe(grouping.numbers);
-  return std::to_string(grouping.groups) + (grouping.by == By::keys ? " keys (" : " segments (") +
+  if (grouping.window_length) return "windows of " + std::to_string(*grouping.window_length);
+  return std::to_string(grouping.groups) +
+         (grouping.by == By::keys      ? " keys ("
+          : grouping.by == By::windows ? " windows ("
+                                       : " segments (") +
          grouping.name + ", " + std::string(name(grouping.index_type)) + ", " +
          describe(grouping.arrangement) + ")";
 }
@@ -127,6 +153,22 @@ Image index_image(const Grouping& grouping) {
     image[i * stride] = grouping.numbers[i] & format(image.type).mask();
   }
   return image;
+}
+
+/// `indices` is the array of `index_image`.
+tv::detail::RawGrouping raw_grouping(const Grouping& grouping, const RawArray& indices) {
+  tv::detail::RawView all{indices.data, indices.extents[0], indices.strides[0], indices.memory};
+  if (grouping.by != By::windows) {
+    return {grouping.by,
+            grouping.by == By::axes ? std::span(grouping.numbers) : std::span<const std::int64_t>(),
+            all, grouping.index_type};
+  }
+  all.size /= 2;
+  tv::detail::RawView ends = all;
+  ends.data = static_cast<char*>(all.data) +
+              all.size * all.stride * static_cast<std::int64_t>(size_of(grouping.index_type));
+  return {By::windows,           {}, all, grouping.index_type, ends, grouping.index_type,
+          grouping.window_length};
 }
 
 /// What `index_add` finds: a term like the others, or any bits where it must leave them.
@@ -159,6 +201,17 @@ Grouping by_segments(Numbers offsets, std::string name) {
 
 Grouping by_keys(Numbers keys, std::int64_t groups, std::string name) {
   return {By::keys, std::move(keys), groups, std::move(name)};
+}
+
+Grouping by_window(std::int64_t length, std::int64_t rows) {
+  return {.by = By::windows,
+          .groups = std::max<std::int64_t>(rows - length + 1, 0),
+          .window_length = length};
+}
+
+Grouping by_windows(Numbers begins, const Numbers& ends) {
+  begins.insert(begins.end(), ends.begin(), ends.end());
+  return {By::windows, std::move(begins), std::ssize(ends), "listed"};
 }
 
 Numbers result_shape(const Numbers& shape, const Grouping& grouping, bool keep_axes) {
@@ -216,9 +269,10 @@ Task work_out(const Reduction& r) {
       return tamed(bits, type, formula, contents, xs.inner.size() + 1);
     };
     const bool disjoint = !repeats(r.x, shape) && !(two && repeats(r.y, shape));
+    const Members sources = r.grouping.by == By::windows ? members.tiled() : members;
 #pragma omp parallel for schedule(guided) if (threads && disjoint)
-    for (std::int64_t output = 0; output < std::ssize(outs); ++output) {
-      const std::span<const std::int64_t> rows = members.of(output / width);
+    for (std::int64_t output = 0; output < sources.size() * width; ++output) {
+      const std::span<const std::int64_t> rows = sources.of(output / width);
       if (rows.empty() && !r.onto) continue;
       Random random = random_for(contents, output);
       const Data terms = make_terms(contents.mix, formula, rows.size() + (r.onto ? 1 : 0), random);
@@ -253,28 +307,25 @@ Task work_out(const Reduction& r) {
     }
   }
 
-  task.explain = [formula, width, starts = members.starts, onto = r.onto,
+  task.explain = [formula, width, begins = members.begins, ends = members.ends, onto = r.onto,
                   seeded = Contents{contents.mix, contents.seed},
-                  listed = !contents.x.empty()](std::int64_t output) {
-    const std::int64_t size = starts[output / width + 1] - starts[output / width];
+                  listed =
+                      !contents.x.empty() || r.grouping.by == By::windows](std::int64_t output) {
+    const std::int64_t size = ends[output / width] - begins[output / width];
     Random random = random_for(seeded, output);
     return std::to_string(size) + " terms, " +
            (listed ? "listed"
                    : make_terms(seeded.mix, formula, size + (onto ? 1 : 0), random).name);
   };
-  task.call = [formula, by = r.grouping.by, onto = r.onto,
-               axes = r.grouping.by == By::axes ? r.grouping.numbers : Numbers{},
-               index_type = r.grouping.index_type](tv::Context& context,
-                                                   const Arguments<RawArray>& a) {
-    const tv::detail::RawView indices{a.indices.data, a.indices.extents[0], a.indices.strides[0],
-                                      a.indices.memory};
+  task.call = [formula, grouping = r.grouping, onto = r.onto](tv::Context& context,
+                                                              const Arguments<RawArray>& a) {
     run(context, tv::detail::ReduceCall{formula.op,
                                         formula.type,
                                         formula.out_type,
                                         a.x,
                                         a.y,
                                         a.out,
-                                        {by, axes, indices, index_type},
+                                        raw_grouping(grouping, a.indices),
                                         {formula.correction, formula.skip_nan},
                                         onto});
   };
@@ -282,28 +333,32 @@ Task work_out(const Reduction& r) {
 }
 
 Task work_out(const Scan& scan) {
-  const Formula formula{Op::sum, scan.type, scan.out_type};
+  const Formula formula{Op::sum, scan.type, scan.out_type, scan.skip_nan};
   const Numbers& shape = scan.x.extents;
   const Layout& out = scan.out ? *scan.out : scan.x;
   const Grouping line = scan.axis ? by_axes({*scan.axis}) : Grouping{};
   const Table xs(shape, scan.x.strides, reduced_axes(shape.size(), line));
   const Table outs(out.extents, out.strides, reduced_axes(out.extents.size(), line));
+  const Members members(scan.grouping, std::ssize(xs.inner));
+  const std::int64_t sums = std::ssize(xs.outer) * members.size();
   const bool threads = product(shape) > worth_threads;
 
   Task task;
   task.label = "cumsum " + std::string(name(scan.type)) + " -> " +
-               std::string(name(scan.out_type)) + " along " + describe(line) + "; " +
+               std::string(name(scan.out_type)) + " along " + describe(line) + " by " +
+               describe(scan.grouping) + (scan.skip_nan ? " skip_nan; " : "; ") +
                describe(scan.contents) + "\n  x " + describe(scan.x) + "; out " +
                (scan.out ? describe(out) : "in place");
   task.overwrites_terms = !scan.out && (scan.axis || shape.size() < 2);
   Image x(scan.type, scan.x);
   if (scan.contents.x.empty()) {
 #pragma omp parallel for if (threads && !repeats(scan.x, shape))
-    for (std::int64_t j = 0; j < std::ssize(xs.outer); ++j) {
-      Random random = random_for(scan.contents, j);
-      const Data terms = make_terms(scan.contents.mix, formula, xs.inner.size(), random);
+    for (std::int64_t sum = 0; sum < sums; ++sum) {
+      Random random = random_for(scan.contents, sum);
+      const auto rows = members.of(sum % members.size());
+      const Data terms = make_terms(scan.contents.mix, formula, rows.size(), random);
       for (std::size_t i = 0; i < terms.size(); ++i)
-        x[xs.outer[j] + xs.inner[i]] =
+        x[xs.outer[sum / members.size()] + xs.inner[rows[i]]] =
             tamed(terms.x[i], scan.type, formula, scan.contents, terms.size());
     }
   } else {
@@ -313,21 +368,24 @@ Task work_out(const Scan& scan) {
   // Rounding costs far more than adding, so threads share a long line: each adds all that goes
   // before its piece.
   task.wanted = Image(scan.out_type, out);
-  const std::int64_t length = std::ssize(xs.inner);
-  const std::int64_t pieces = threads && xs.outer.size() < 8 ? 8 : 1;
+  const Format& f = format(scan.out_type);
+  if (groups_rows(scan.grouping))
+    task.wanted.assign(std::vector<Bits>(product(shape), f.is_real() ? f.quiet_nan() : 0));
+  const std::int64_t pieces = threads && sums < 8 ? 8 : 1;
 #pragma omp parallel if (threads)
   {
     GroupTruth truth(formula);
 #pragma omp for
-    for (std::int64_t part = 0; part < std::ssize(xs.outer) * pieces; ++part) {
-      const std::int64_t j = part / pieces;
-      const std::int64_t first = part % pieces * length / pieces;
-      const std::int64_t end = (part % pieces + 1) * length / pieces;
+    for (std::int64_t part = 0; part < sums * pieces; ++part) {
+      const std::int64_t j = part / pieces / members.size();
+      const auto rows = members.of(part / pieces % members.size());
+      const std::int64_t first = part % pieces * std::ssize(rows) / pieces;
+      const std::int64_t end = (part % pieces + 1) * std::ssize(rows) / pieces;
       truth.clear();
       for (std::int64_t i = 0; i < end; ++i) {
-        truth.add(x[xs.outer[j] + xs.inner[i]]);
+        truth.add(x[xs.outer[j] + xs.inner[rows[i]]]);
         if (i < first) continue;
-        task.wanted[outs.outer[j] + outs.inner[i]] = truth.result();
+        task.wanted[outs.outer[j] + outs.inner[rows[i]]] = truth.result();
         if (truth.overflows()) std::atomic_ref(task.overflows) = true;
       }
     }
@@ -335,10 +393,12 @@ Task work_out(const Scan& scan) {
 
   if (scan.out) task.arrays.out = Image(scan.out_type, out);
   (scan.out ? task.arrays.x : task.arrays.out) = std::move(x);
-  task.call = [formula, axis = scan.axis, in_place = !scan.out](tv::Context& context,
-                                                                const Arguments<RawArray>& a) {
+  task.arrays.indices = index_image(scan.grouping);
+  task.call = [formula, axis = scan.axis, grouping = scan.grouping, in_place = !scan.out](
+                  tv::Context& context, const Arguments<RawArray>& a) {
     run(context,
-        tv::detail::ScanCall{formula.type, formula.out_type, in_place ? a.out : a.x, a.out, axis});
+        tv::detail::ScanCall{formula.type, formula.out_type, in_place ? a.out : a.x, a.out, axis,
+                             nullptr, raw_grouping(grouping, a.indices), formula.skip_nan});
   };
   return task;
 }

@@ -16,18 +16,21 @@ using tv::detail::RawArray;
 
 struct Grouping {
   By by = By::everything;
-  /// Axes, offsets or keys.
+  /// Axes, offsets, keys, or the begins of windows and then their ends.
   Numbers numbers{};
-  /// For segments and keys.
+  /// For groups of rows.
   std::int64_t groups = 1;
   std::string name{};
   Type index_type = Type::i64;
   Arrangement arrangement{};
+  std::optional<std::int64_t> window_length{};
 };
 
 Grouping by_axes(Numbers axes);
 Grouping by_segments(Numbers offsets, std::string name = "listed");
 Grouping by_keys(Numbers keys, std::int64_t groups, std::string name = "listed");
+Grouping by_window(std::int64_t length, std::int64_t rows);
+Grouping by_windows(Numbers begins, const Numbers& ends);
 
 /// Without the reduced axes, or with extent 1 along them.
 Numbers result_shape(const Numbers& shape, const Grouping& grouping, bool keep_axes = false);
@@ -73,6 +76,9 @@ struct Scan {
   std::optional<Layout> out;
   std::optional<std::int64_t> axis;
   Contents contents{};
+  /// Segments or keys, along axis 0.
+  Grouping grouping{};
+  bool skip_nan = false;
 };
 
 struct Map {

@@ -1,5 +1,6 @@
 #include "tests/groups/support/terms.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -30,6 +31,8 @@ class Terms {
   Data hard() {
     if (facts(op_).is_extreme()) return few_values();
     if (op_ == Op::var || op_ == Op::stddev) return spread_tie();
+    if (op_ == Op::weighted_mean) return weighted_tie();
+    if (op_ == Op::cov || op_ == Op::corr) return random_.coin() ? mirrored_tie() : unrelated();
     if (!f_.is_real()) return op_ == Op::mean ? integer_mean_tie() : of_kind(Kind::any_bits);
     if (op_ == Op::sum || op_ == Op::mean || op_ == Op::dot) return sum_tie();
     if (size_ < 32 || random_.coin()) return difference_tie();
@@ -142,9 +145,45 @@ class Terms {
   /// Two values, as often each, have half their difference as their standard deviation.
   Data spread_tie() {
     Data data = blank("spread tie");
-    const std::array<Bits, 2> pair = tied_pair(op_ == Op::var);
+    const std::array<Bits, 2> pair = tied_pair(op_ != Op::stddev);
     for (std::size_t i = 0; i < size_; ++i) data.x[i] = pair[i % 2];
     if (size_ > 2 && random_.coin()) data.x[1] ^= 1;
+    return perhaps_shuffled(std::move(data));
+  }
+
+  /// The weights are those of a sum's tie, but that they add up to a power of two, or to 0.
+  Data weighted_tie() {
+    Data data = sum_tie();
+    data.name = "weighted tie";
+    // Opposite values become equal ones with opposite weights.
+    for (std::size_t i = 0; i < size_; ++i) {
+      if (data.y[i] == encode(type_, 1) || (data.x[i] & f_.sign()) == 0) continue;
+      data.x[i] ^= f_.sign();
+      data.y[i] ^= f_.sign();
+    }
+    const auto idle = std::ranges::find(data.y, 0);
+    if (idle != data.y.end()) *idle = encode(type_, random_.pick(std::array{1, -1, -7, -3}));
+    return data;
+  }
+
+  /// A variance's tie, with y the same as x or its negative.
+  Data mirrored_tie() {
+    Data data = spread_tie();
+    const Bits flip = random_.bits() & f_.sign();
+    for (std::size_t i = 0; i < size_; ++i) data.y[i] = data.x[i] ^ flip;
+    return data;
+  }
+
+  /// Two values of x meet two of y in all four ways, so the covariance is 0, or for a last few rows
+  /// or a nudge not quite.
+  Data unrelated() {
+    Data data = blank("unrelated");
+    const std::array values{finite(), finite(), finite(), finite()};
+    for (std::size_t i = 0; i < size_; ++i) {
+      data.x[i] = values[i % 2];
+      data.y[i] = values[2 + i / 2 % 2];
+    }
+    if (size_ > 0 && random_.coin()) data.y[0] ^= 1;
     return perhaps_shuffled(std::move(data));
   }
 

@@ -85,8 +85,12 @@ struct ScanCall {
   RawArray x;
   RawArray out;
   std::optional<std::int64_t> axis;
-  /// If not null, the sums that the lines start from, in C order. The call adds its terms to them.
+  /// If not null, the sums that the lines start from, in C order. The call adds its terms to them,
+  /// unless it has a grouping. Then their first axis numbers the groups.
   RawPartial* carry = nullptr;
+  /// Segments or keys, each with its own running sum along axis 0.
+  RawGrouping grouping{};
+  bool skip_nan = false;
 };
 
 struct RawCsr {

@@ -18,7 +18,7 @@ enum class Op { add, subtract, multiply, squared_difference, scale, axpby, fill,
                 sigmoid, erfinv, pow,
                 uniform, normal, random_bits,
                 sum, dot, norm, squared_distance, distance, min, max, argmin, argmax,
-                mean, var, stddev };
+                mean, var, stddev, weighted_mean, cov, corr };
 // clang-format on
 
 /// What a reduction keeps of its elements: sums, each with its Formula in core/ops/formulas.hpp, or
@@ -30,6 +30,10 @@ enum class Fold {
   squared_differences,
   /// The values and their squares.
   moments,
+  /// The products of values and weights, and the weights.
+  weighted,
+  /// The moments of each input, and their products.
+  comoments,
   least,
   greatest,
   least_index,
@@ -39,7 +43,7 @@ enum class Fold {
 };
 
 /// What is made of a sum before its one rounding.
-enum class Finish { value, root, mean, variance, deviation };
+enum class Finish { value, root, mean, variance, deviation, ratio, covariance, correlation };
 
 /// The element types that an operation takes. `floats` are `float` and the 16-bit reals.
 enum class Domain { all, reals, floats, integers };
@@ -58,8 +62,11 @@ struct Operation {
   [[nodiscard]] constexpr bool is_function() const { return op >= Op::exp && op <= Op::pow; }
   [[nodiscard]] constexpr bool is_random() const { return op >= Op::uniform && op < Op::sum; }
   [[nodiscard]] constexpr bool is_reduction() const { return fold != Fold::none; }
-  /// Whether it divides by the number of terms.
+  /// Whether it divides one sum by another, or by the number of terms.
   [[nodiscard]] constexpr bool is_statistic() const { return finish >= Finish::mean; }
+  [[nodiscard]] constexpr bool takes_correction() const {
+    return fold == Fold::moments || finish == Finish::covariance;
+  }
   [[nodiscard]] constexpr bool is_sum() const { return fold < Fold::least && !is_statistic(); }
   [[nodiscard]] constexpr bool is_extreme() const { return is_reduction() && fold >= Fold::least; }
   [[nodiscard]] constexpr bool is_index() const {
@@ -134,7 +141,13 @@ inline constexpr Operation operation_rows[] = {
      Finish::mean},
     {Op::var, "var", 1, "The variance", Domain::all, Fold::moments, Finish::variance},
     {Op::stddev, "stddev", 1, "The standard deviation", Domain::all, Fold::moments,
-     Finish::deviation}};
+     Finish::deviation},
+    {Op::weighted_mean, "weighted_mean", 2, "The mean of one array, with another for its weights",
+     Domain::reals, Fold::weighted, Finish::ratio},
+    {Op::cov, "cov", 2, "The covariance of two arrays", Domain::reals, Fold::comoments,
+     Finish::covariance},
+    {Op::corr, "corr", 2, "Pearson's correlation of two arrays", Domain::reals, Fold::comoments,
+     Finish::correlation}};
 // clang-format on
 inline constexpr std::span operations{operation_rows};
 

@@ -36,7 +36,8 @@ class RawPartial {
   [[nodiscard]] RawPartial operator+(const RawPartial& other) const;
 
   /// Writes the results in C order. `op` is its own, or one that needs no other sums: what `var`
-  /// keeps also gives `stddev`, `mean` and `sum`.
+  /// keeps also gives `stddev`, `mean` and `sum`, and what `cov` keeps gives those of x, and
+  /// `corr`.
   void write(Op op, double correction, Type out_type, void* out, Form form = Form::rounded) const;
   /// The same into a call's `out`, which has as many elements in the same order.
   void write(Context& context, const ReduceCall& call) const;
