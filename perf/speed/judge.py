@@ -10,16 +10,38 @@ from typing import Any
 import torch
 
 import truevec
-from speed import calls, contenders, dask_mean, functions, layers, products, steps, wall_clock
+from speed import (
+    calls,
+    contenders,
+    dask_mean,
+    functions,
+    layers,
+    products,
+    series,
+    steps,
+    wall_clock,
+)
 from speed.gpu_clock import GpuClock
 from speed.targets import Group
-from speed.work import Case, DaskMean, Elementary, Layer, Product, Step, Streamed, WholeCall, Work
+from speed.work import (
+    Case,
+    DaskMean,
+    Elementary,
+    Layer,
+    Product,
+    Series,
+    Step,
+    Streamed,
+    WholeCall,
+    Work,
+)
 
 ENTRANTS: dict[type, Callable[[Any], contenders.Entrants]] = {
     DaskMean: dask_mean.entrants,
     Elementary: functions.entrants,
     Layer: layers.entrants,
     Product: products.entrants,
+    Series: series.entrants,
     Step: steps.entrants,
     Streamed: calls.streamed_entrants,
     WholeCall: calls.entrants,

@@ -11,6 +11,7 @@ from speed.work import (
     Elementary,
     Layer,
     Product,
+    Series,
     Shape,
     Step,
     Streamed,
@@ -209,6 +210,35 @@ def cpu_keys(dtype: str) -> Targets:
             yield Work(op, (10**7,), keys="uniform", groups=groups), {"pandas": 1.0}
 
 
+def series(dtype: str) -> Targets:
+    for window in (3, 100, 3000, 100_000):
+        for op, limit in (("sum", 2.5), ("mean", 2.5), ("var", 4)):
+            yield Series(op, SIZE, window), {"copy": limit}
+    for op, limit in (("weighted mean", 1.15), ("cov", 1.5), ("corr", 1.5)):
+        yield Series(op, SIZE), {"dot": limit}
+
+
+def cpu_series(dtype: str) -> Targets:
+    for window in (3, 100, 3000, 100_000):
+        for op, limit in (("sum", 1.0), ("mean", 1.0), ("var", 1.5)):
+            yield Series(op, 2 * 10**6, window), {"pandas": limit}
+    for groups in (10, 1000, 10**6):
+        yield Series("cumsum", 4 * 10**6, groups=groups), {"pandas": 1.5}
+
+
+def growth(dtype: str, rows: int = 2 * 10**7) -> Targets:
+    """Ten times the rows may take ten times as long, and half as much again for the caches."""
+    limits = {"fewer rows": 15.0, "shorter window": 1.5}
+    for op in ("mean", "max", "corr"):
+        yield Series(op, rows, rows // 40), limits
+    yield Series("sum", rows // 10, rows // 400, data="cancelling"), limits
+    yield Series("cumsum", rows, groups=rows // 20), {"fewer rows": 15, "fewer groups": 3}
+
+
+def cpu_growth(dtype: str) -> Targets:
+    return growth(dtype, 4 * 10**6)
+
+
 def by_type(dtype: str, limits: tuple[float, float, float]) -> float:
     """The limit for float32, bfloat16 or float64. float16 may take a sixth longer than bfloat16."""
     single, short, double = limits
@@ -381,6 +411,7 @@ GROUPS = [
             rows,
             cumsum,
             sparse,
+            series,
         )
     ),
     Group(products, "gpu", ("float32", "bfloat16", "float16", "float64")),
@@ -391,12 +422,14 @@ GROUPS = [
     Group(softmax_and_norms, "gpu", ("float32", "bfloat16")),
     Group(attention, "gpu", ("float32",)),
     Group(convolutions, "gpu", ("float32",)),
+    Group(growth, "gpu", ("float64",)),
     Group(streams, "gpu", ("float32",), by_wall_clock=True),
     Group(calls, "gpu", ("float32", "bfloat16"), by_wall_clock=True),
     Group(between, "cliffs"),
     Group(products_between, "cliffs"),
     Group(steps, "", ("float32",), by_wall_clock=True),
     *(Group(targets, "cpu") for targets in (cpu_axes, cpu_whole, cpu_keys, cpu_products)),
+    *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),
     Group(cpu_calls, "cpu", ("float64",), all_threads=True),
     Group(cpu_dask, "", all_threads=True),
     Group(cpu_xsum, "", ("float64",)),

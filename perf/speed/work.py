@@ -156,6 +156,32 @@ class Streamed(Case):
 
 
 @dataclass(frozen=True)
+class Series(Case):
+    """Of a vector: over windows, `cumsum` by keys, or a statistic with a second vector."""
+
+    op: str
+    rows: int
+    window: int = 0
+    groups: int = 0
+    # "normal", or "cancelling", whose outputs all need the exact pass.
+    data: str = "normal"
+
+    def __str__(self) -> str:
+        words = [
+            f"{self.op} {self.dtype.replace('float', 'f')} {size_text(self.rows)}",
+            f"window {self.window}" if self.window else "",
+            f"by {self.groups} keys" if self.groups else "",
+            "" if self.data == "normal" else self.data,
+        ]
+        return " ".join(filter(None, words))
+
+    def halved(self) -> "Series":
+        return replace(
+            self, rows=self.rows // 2, window=(self.window + 1) // 2, groups=(self.groups + 1) // 2
+        )
+
+
+@dataclass(frozen=True)
 class DaskMean(Case):
     axis: int
 
