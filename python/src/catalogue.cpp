@@ -54,7 +54,10 @@ void define_catalogue(nb::module_& module) {
       list_operations([](const auto& row) { return !row.is_reduction() && !row.is_random(); });
   module.attr("sums") = list_operations([](const auto& row) { return row.is_sum(); });
   module.attr("extremes") = list_operations([](const auto& row) { return row.is_extreme(); });
-  module.attr("statistics") = list_operations([](const auto& row) { return row.is_statistic(); });
+  module.attr("statistics") =
+      list_operations([](const auto& row) { return row.is_statistic() && row.inputs == 1; });
+  module.attr("pair_statistics") =
+      list_operations([](const auto& row) { return row.is_statistic() && row.inputs == 2; });
 }
 
 }  // namespace truevec::python

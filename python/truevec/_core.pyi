@@ -8,6 +8,7 @@ maps: dict[str, int]
 sums: dict[str, int]
 extremes: dict[str, int]
 statistics: dict[str, int]
+pair_statistics: dict[str, int]
 
 def devices() -> list[tuple[str, str, str, bool, bool, str]]: ...
 def map(name: str, alpha: Any, x: Any, beta: Any, y: Any, out: Any, backend: str | None) -> Any: ...

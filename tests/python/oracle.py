@@ -15,11 +15,11 @@ REALS = [dtype for dtype in DTYPES if dtype not in INTEGERS]
 SUMS = _core.sums
 REDUCTIONS = {
     name.replace("stddev", "std"): inputs
-    for name, inputs in (SUMS | _core.extremes | _core.statistics).items()
+    for name, inputs in (SUMS | _core.extremes | _core.statistics | _core.pair_statistics).items()
     # It is `mean` with weights=, and test_series.py has it.
     if name != "weighted_mean"
 }
-OF_PAIRS = ("weighted_mean", "cov", "corr")
+OF_PAIRS = _core.pair_statistics
 
 
 def operations(dtype):
