@@ -292,10 +292,12 @@ def test_torchscript_is_not_fused_in_it_and_is_afterwards(device, kind, fuser):
         return y.tolist(), torch.autograd.grad(y, x, torch.ones_like(y))[0].tolist()
 
     def plan():
-        return str(torch.jit.last_executed_optimized_graph())
+        return str(torch._C._last_executed_optimized_graph())
 
     chain, x = Chain(), torch.ones(1000, device=device)
-    script = torch.jit.script(chain) if kind == "module" else torch.jit.trace(lambda x: chain(x), x)
+    # Later releases hide these two, but still load and run what they made.
+    make, trace = torch.jit._script.script, torch.jit._trace.trace
+    script = make(chain) if kind == "module" else trace(lambda x: chain(x), x)
     for _ in range(2):
         plans = [(script(x), plan())[1] for _ in range(3)]
         assert "TensorExpr" in plans[-1]

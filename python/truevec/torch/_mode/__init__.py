@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import contextvars
 import threading
 from typing import Any
 
@@ -33,7 +34,9 @@ from truevec.torch._mode.state import entered
 from truevec.torch._mode.table import SWITCHES, Function
 
 switched = contextlib.ExitStack()
-atexit.register(switched.close)
+# The thread that turns the switches off need not be the one that turned them on.
+context = contextvars.Context()
+atexit.register(context.run, switched.close)
 
 
 class exact:
@@ -66,7 +69,7 @@ class exact:
             if not entered:
                 with contextlib.ExitStack() as stack:
                     for switch in SWITCHES:
-                        stack.enter_context(switch())
+                        context.run(stack.enter_context, switch())
                     registry.install()
                     switched.push(stack.pop_all())
             entered.append((self, owner))
@@ -77,7 +80,7 @@ class exact:
             places = [i for i, entry in enumerate(entered) if entry[0] is self]
             del entered[max(places, key=lambda i: (entered[i][1] == owner, i))]
             if not entered:
-                switched.close()
+                context.run(switched.close)
 
 
 def enable(strict: bool = True) -> exact:
