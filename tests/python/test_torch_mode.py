@@ -57,6 +57,12 @@ CASES |= {
     "fused": lambda x, y: x.lerp(y, 0.7).addcmul(x, y, value=0.1).addcdiv(x, y * y + 1).lerp(x, y),
     "limits": lambda x, y: x.clamp(-0.5, 0.3) + torch.maximum(x, y) * torch.min(x, y).clamp_min(0),
     "in place": lambda x, y: (x * 1).div_(7).add_(y, alpha=0.3).tanh_(),
+    "complex turns": lambda x, y: torch.view_as_real(
+        torch.view_as_complex(x.float().view(6, 25, 2))
+        * torch.polar(*y.detach().float().view(2, 6, 25))
+        + y[:, :25].float()
+        + 2j
+    ),
     "gelu by tanh": lambda x, y: F.gelu(x * y, approximate="tanh"),
     "prelu": lambda x, y: F.prelu(x, y[0]),
     "reductions": lambda x, y: (
@@ -386,6 +392,18 @@ def test_a_number_beside_16_bits_is_not_rounded_to_them(device, dtype):
             assert torch.equal(step(x, number), step(x.float(), number).to(dtype))
         scalar = torch.tensor(1.003, device=device)
         assert torch.equal(scalar * x, (x.float() * 1.003).to(dtype))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("function", [F.silu, F.gelu, lambda x: F.gelu(x, approximate="tanh")])
+def test_a_16_bit_activation_is_that_of_float32_rounded(device, dtype, function):
+    x = torch.arange(2**16).to(torch.int16).view(dtype).view(256, 256).T.to(device)
+    results = []
+    with tt.exact():
+        for given in x.requires_grad_(), x.detach().float().requires_grad_():
+            y = function(given)
+            results.append([y.to(dtype), torch.autograd.grad(y, given, y * 0 + 3)[0].to(dtype)])
+    torch.testing.assert_close(*results, rtol=0, atol=0, equal_nan=True)
 
 
 FUNCTIONS = {name: getattr(torch, name) for name in ["sinh", "cosh", "asin", "acos", "asinh"]}

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from truevec.torch._mode.pointwise import pointwise, pointwise_by_pytorch
+from truevec.torch._mode.pointwise import pointwise, pointwise_by_pytorch, tabulated
 from truevec.torch._mode.table import HALVES, decomposes, replaces, require
 
 CUBIC = 0.044715
@@ -40,39 +40,43 @@ def sigmoid_backward(grad: Tensor, y: Tensor) -> Tensor:
     return grad * (1 - y).mul_(y)
 
 
-@pointwise("silu")
-def silu(x: Tensor) -> Tensor:
-    return x.sigmoid().mul_(x)
-
-
-@pointwise("silu_backward")
-def silu_backward(grad: Tensor, x: Tensor) -> Tensor:
-    gate = x.sigmoid()
-    return grad * (1 - gate).mul_(x).add_(1).mul_(gate)
-
-
-def gelu_gate(x: Tensor, approximate: str) -> Tensor:
-    """(1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel."""
-    require(approximate in ("none", "tanh"))
-    if approximate == "tanh":
+def gate_of(x: Tensor, kind: str) -> Tensor:
+    """What SiLU and the GELUs multiply by. (1 + tanh(u)) / 2 is sigmoid(2 u), which does not
+    cancel."""
+    if kind == "silu":
+        return x.sigmoid()
+    if kind == "tanh":
         return (x * x).mul_(CUBIC * ROOT_8_OVER_PI).add_(ROOT_8_OVER_PI).mul_(x).sigmoid()
     return (x * math.sqrt(0.5)).erf().add_(1).mul_(0.5)
 
 
-@pointwise("gelu")
-def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
-    return gelu_gate(x, approximate).mul_(x)
-
-
-@pointwise("gelu_backward")
-def gelu_backward(grad: Tensor, x: Tensor, *, approximate: str = "none") -> Tensor:
-    gate = gelu_gate(x, approximate)
-    if approximate == "tanh":
-        inner = (x * x).mul_(3 * CUBIC * ROOT_8_OVER_PI).add_(ROOT_8_OVER_PI)
-        slope = (1 - gate).mul_(gate).mul_(inner)
+def slope_of(x: Tensor, kind: str) -> Tensor:
+    gate = gate_of(x, kind)
+    if kind == "none":
+        rise = (x * x).mul_(-0.5).exp().mul_(1 / math.sqrt(2 * math.pi))
     else:
-        slope = (x * x).mul_(-0.5).exp().mul_(1 / math.sqrt(2 * math.pi))
-    return grad * slope.mul_(x).add_(gate)
+        rise = (1 - gate).mul_(gate)
+    if kind == "tanh":
+        rise.mul_((x * x).mul_(3 * CUBIC * ROOT_8_OVER_PI).add_(ROOT_8_OVER_PI))
+    return rise.mul_(x).add_(gate)
+
+
+gated = tabulated(lambda x, kind: gate_of(x, kind).mul_(x), narrows=True)
+slope = tabulated(slope_of, narrows=False)
+pointwise("silu", widens=False)(lambda x: gated(x, "silu"))
+pointwise("silu_backward", widens=False)(lambda grad, x: grad * slope(x, "silu"))
+
+
+@pointwise("gelu", widens=False)
+def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
+    require(approximate in ("none", "tanh"))
+    return gated(x, approximate)
+
+
+@pointwise("gelu_backward", widens=False)
+def gelu_backward(grad: Tensor, x: Tensor, *, approximate: str = "none") -> Tensor:
+    require(approximate in ("none", "tanh"))
+    return grad * slope(x, approximate)
 
 
 @pointwise("hardtanh")

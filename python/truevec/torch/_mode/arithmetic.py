@@ -3,13 +3,22 @@ round a number to 16 bits on some, and differ on the sign of a zero."""
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
 import truevec
-from truevec.torch._mode.pointwise import beside, divide, laid_out, pointwise, promoting, scaled
+from truevec.torch._mode.pointwise import (
+    NOT_COMPLEX,
+    beside,
+    divide,
+    laid_out,
+    pointwise,
+    promoting,
+    scaled,
+)
 from truevec.torch._mode.table import (
     HALVES,
     INTEGERS,
@@ -49,6 +58,19 @@ def like_sparse(x: Tensor, indices: Tensor, values: Tensor, is_coalesced: bool) 
     )
 
 
+def has_complex(*args: Any) -> bool:
+    return any(x.is_complex() if isinstance(x, Tensor) else type(x) is complex for x in args)
+
+
+def by_parts(function: Callable[..., tuple[Tensor, Tensor]], a: Any, b: Any) -> Tensor:
+    """Some models turn by complex factors. `function` takes the four parts, and gives two."""
+    dtype, tensors = torch.result_type(a, b), [x for x in (a, b) if isinstance(x, Tensor)]
+    require(dtype is not torch.complex32 and all(x.layout is torch.strided for x in tensors))
+    whole = [torch.as_tensor(x, dtype=dtype).resolve_conj() for x in (a, b)]
+    parts = function(*(part for x in whole for part in (x.real, x.imag)))
+    return laid_out(torch.complex(*parts), tensors, dtype)
+
+
 def check_alpha(alpha: Any) -> None:
     require(isinstance(alpha, int | float) and not isinstance(alpha, bool))
 
@@ -64,6 +86,8 @@ add_dense = promoting(add, operands=2)
 @replaces("add", unless=rounds_once, casts=True)
 def add_any(a: Any, b: Any, alpha: Any = 1) -> Any:
     """Sparse gradients are added to each other, and to dense weights."""
+    if has_complex(a, b):
+        return by_parts(lambda p, q, r, s: (p.add(r, alpha=alpha), q.add(s, alpha=alpha)), a, b)
     if not (isinstance(b, Tensor) and b.is_sparse and b.is_floating_point()):
         return add_dense(a, b, alpha)
     require(a.shape == b.shape and a.dtype is b.dtype)
@@ -88,6 +112,8 @@ mul_dense = promoting(lambda a, b: a * b, operands=2)
 
 @replaces("mul", unless=rounds_once, casts=True)
 def mul(a: Any, b: Any) -> Any:
+    if has_complex(a, b):
+        return by_parts(lambda p, q, r, s: (p * r - q * s, p * s + q * r), a, b)
     if not (isinstance(a, Tensor) and a.is_sparse):
         return mul_dense(a, b)
     require(not isinstance(b, Tensor) or b.dim() == 0, "truevec multiplies it only by a number")
@@ -246,7 +272,7 @@ def copysign(x: Tensor, sign: Any) -> Tensor:
 @replaces("abs", "sgn", "angle", unless=lambda x: not x.is_complex())
 def of_complex(x: Tensor) -> Any:
     if x.is_complex():
-        raise Uncovered("truevec does not replace it for complex numbers")
+        raise Uncovered(NOT_COMPLEX)
     return NotImplemented
 
 

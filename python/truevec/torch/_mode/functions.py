@@ -12,7 +12,7 @@ from torch import Tensor
 
 import truevec
 from truevec.torch._mode.pointwise import beside, divide, pointwise, pointwise_by_pytorch
-from truevec.torch._mode.table import Function, replaces, require
+from truevec.torch._mode.table import REALS, Function, replaces, require
 
 ONLY_FLOAT32 = "truevec has this function for float32 and narrower types, not float64"
 
@@ -43,12 +43,18 @@ SIMPLE_POWERS: dict[float, Callable[[Tensor], Tensor]] = {
 }
 
 
-@pointwise("pow", operands=2, widens=False)
+def is_square(x: Any, exponent: Any) -> bool:
+    return not isinstance(exponent, Tensor) and exponent == 2 and x.dtype in REALS
+
+
+@pointwise("pow", operands=2, widens=False, unless=is_square)
 def power(x: Any, exponent: Any) -> Tensor:
     if not isinstance(exponent, Tensor) and exponent in SIMPLE_POWERS:
         return SIMPLE_POWERS[exponent](x)
     if (x if isinstance(x, Tensor) else exponent).dtype is not torch.float64:
         x, exponent = (y.float() if isinstance(y, Tensor) else y for y in (x, exponent))
+        if not isinstance(exponent, Tensor):
+            return truevec.pow(x, float(exponent))
         return truevec.pow(beside(x, exponent), beside(exponent, x))
     require(
         isinstance(exponent, int | float) and abs(exponent) <= 16 and exponent % 0.5 == 0,

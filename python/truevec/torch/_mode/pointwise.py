@@ -13,6 +13,8 @@ from torch._prims_common import compute_elementwise_output_strides, elementwise_
 import truevec
 from truevec.torch._mode.table import HALVES, REALS, Function, is_whole, real, replaces, require
 
+NOT_COMPLEX = "truevec does not replace it for complex numbers"
+
 
 @functools.lru_cache(maxsize=4096)
 def strides_for(shape: Sequence[int], *layouts: tuple[Any, Any]) -> tuple[int, ...]:
@@ -47,11 +49,11 @@ def promoting(
     kind = Promotion.INT_TO_FLOAT if to_real else Promotion.DEFAULT
 
     def promoted(*args: Any, **kwargs: Any) -> Any:
-        require(complex not in map(type, args), "truevec does not replace it for complex numbers")
         tensors = [x for x in args if isinstance(x, Tensor)]
         dtypes = {x.dtype for x in tensors}
         dtype = dtypes.pop() if len(dtypes) == 1 else None
-        if dtype not in REALS:
+        if dtype not in REALS or complex in map(type, args):
+            require(complex not in map(type, args), NOT_COMPLEX)
             dtype = elementwise_dtypes(*args[:operands], *tensors, type_promotion_kind=kind)[1]
             if is_whole(dtype):
                 return NotImplemented
@@ -83,6 +85,29 @@ def pointwise_by_pytorch(names: str, **options: Any) -> None:
         packet = getattr(torch.ops.aten, name)
         op = packet.default if "default" in packet.overloads() else packet.Tensor
         pointwise(name, **options)(decomposition_table[op])
+
+
+def tabulated(function: Callable[..., Tensor], narrows: bool) -> Callable[..., Tensor]:
+    """A function of one float32 or float64 tensor, for 16-bit ones too. Their results are looked up
+    among all 65,536, which takes fewer passes. They are float32, unless it `narrows` them."""
+
+    def computed(x: Tensor, *args: Any) -> Tensor:
+        return function(x.float(), *args).to(x.dtype if narrows else torch.float32)
+
+    @functools.cache
+    def table(dtype: torch.dtype, device: torch.device, *args: Any) -> Tensor:
+        every = torch.arange(2**16, device="cpu").to(torch.uint16).view(dtype)
+        return computed(every, *args).to(device)
+
+    def looked_up(x: Tensor, *args: Any) -> Tensor:
+        if x.dtype not in HALVES:
+            return function(x, *args)
+        if x.is_cuda and torch.cuda.is_current_stream_capturing():
+            return computed(x, *args)
+        places = x.view(torch.uint16).int().reshape(-1)
+        return table(x.dtype, x.device, *args).index_select(0, places).view(x.shape)
+
+    return looked_up
 
 
 def beside(x: Any, other: Any) -> Tensor:

@@ -200,7 +200,9 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: int | None = Non
     if p == 2:
         return _functions.cdist(x1, x2)
     differences = x1.unsqueeze(-2) - x2.unsqueeze(-3)
-    return torch.linalg.vector_norm(differences, p if x1.shape[-1] else 1, -1)
+    if p == 0 or x1.shape[-1] == 0:
+        return differences.abs().ceil().clamp_max(1).sum(-1)
+    return torch.linalg.vector_norm(differences, p, -1)
 
 
 @composes("pdist")
