@@ -303,3 +303,10 @@ def test_torchscript_is_not_fused_in_it_and_is_afterwards(device, kind, fuser):
         assert "TensorExpr" in plans[-1]
         with tt.exact():
             assert [results(script) for _ in range(3)] == [results(chain)] * 3
+
+
+def test_methods_of_cpp_classes_still_work():
+    boxed = torch.classes.c10d.ReduceOp()
+    with tt.exact():
+        found = boxed.op()
+    assert found == boxed.op()

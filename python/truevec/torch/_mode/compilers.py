@@ -23,7 +23,10 @@ def without_compilers() -> Iterator[None]:
 def interpreted(call: Any, script: Any, /, *args: Any, **kwargs: Any) -> Any:
     """TorchScript keeps one plan for a function. Neither the fused one from outside the mode nor
     the plain one from inside may be used on the other side."""
-    script._debug_flush_compilation_cache()
+    try:
+        script._debug_flush_compilation_cache()
+    except RuntimeError:  # It is a method of a C++ class, which has no plan.
+        return call(script, *args, **kwargs)
     try:
         with torch.jit.optimized_execution(False):
             return call(script, *args, **kwargs)
