@@ -13,6 +13,7 @@ from speed.work import (
     Product,
     Series,
     Shape,
+    SmallCalls,
     Step,
     Streamed,
     Target,
@@ -361,6 +362,11 @@ def cpu_calls(dtype: str) -> Targets:
     )
 
 
+def cpu_mode(dtype: str) -> Targets:
+    for op, limit in {"view": 1.1, "add": 3, "linear": 5, "layer_norm": 5}.items():
+        yield SmallCalls(op), {"torch": limit}
+
+
 def cpu_xsum(dtype: str) -> Targets:
     for power in range(3, 8):
         yield WholeCall("sum", 10**power), {"xsum": 0.5}
@@ -432,5 +438,6 @@ GROUPS = [
     *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),
     Group(cpu_calls, "cpu", ("float64",), all_threads=True),
     Group(cpu_dask, "", all_threads=True),
+    Group(cpu_mode, "", ("float32",)),
     Group(cpu_xsum, "", ("float64",)),
 ]

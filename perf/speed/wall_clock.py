@@ -4,13 +4,27 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 Call = Callable[[], Any]
 SECONDS_PER_RACE = 0.1
 
 
+@dataclass
+class Prepared:
+    """A call with a step before it that is not timed."""
+
+    prepare: Call
+    call: Call
+
+    def __call__(self) -> Any:
+        return self.call()
+
+
 def seconds(call: Call, repeats: int = 1) -> float:
+    if isinstance(call, Prepared):
+        call.prepare()
     start = time.perf_counter()
     for _ in range(repeats):
         call()

@@ -144,6 +144,17 @@ class WholeCall(Case):
 
 
 @dataclass(frozen=True)
+class SmallCalls(Case):
+    """Many calls on a small tensor, in one visit to PyTorch's exact mode."""
+
+    op: str
+    count: int = 5000
+
+    def __str__(self) -> str:
+        return f"{self.count} of {self.op}"
+
+
+@dataclass(frozen=True)
 class Streamed(Case):
     """A reduction of a pageable host array on the GPU."""
 

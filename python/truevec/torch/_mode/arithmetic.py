@@ -196,10 +196,10 @@ def times_power_of_two(x: Tensor, exponent: Tensor) -> Tensor:
 
 @replaces("ldexp", casts=True)
 def ldexp(x: Tensor, exponent: Tensor) -> Tensor:
+    theirs = native(torch.ldexp, x, exponent)  # For its dtype and strides, which follow no rule.
     if exponent.is_floating_point() or not x.is_floating_point():
-        product = x * torch.pow(2.0, exponent)
-        return laid_out(product, [x, exponent], product.dtype)
-    return laid_out(times_power_of_two(real(x, torch.float64), exponent), [x, exponent], x.dtype)
+        return theirs.copy_(x * torch.pow(2.0, exponent))
+    return theirs.copy_(times_power_of_two(real(x, torch.float64), exponent))
 
 
 def has_one_dtype(*args: Any) -> bool:
