@@ -38,9 +38,9 @@ __device__ __noinline__ float careful_product(const float* own, const double* ot
 
 /// Up to four neighbouring outputs. False if one is in doubt. A sum is rounded to a double before
 /// it is multiplied, and each of those steps is monotonic, so equal ends settle it.
-__device__ __noinline__ bool write_outputs(const HeadLines& out, std::int64_t at, int count,
-                                           double slack, double factor, double a, double b,
-                                           double c, double d) {
+__host__ __device__ __noinline__ bool write_outputs(const HeadLines& out, std::int64_t at,
+                                                    int count, double slack, double factor,
+                                                    double a, double b, double c, double d) {
   const double sums[] = {a, b, c, d};
   bool settled = is_finite(slack);
   visit_real(out.type, [&]<class T>(T) {
@@ -48,7 +48,7 @@ __device__ __noinline__ bool write_outputs(const HeadLines& out, std::int64_t at
     const auto bits = [&](double sum) {
       return bit_cast<Bits<T>>(from_double<T>(steps::Product::apply(sum + 0.0, factor)));
     };
-#pragma unroll
+    TRUEVEC_UNROLL
     for (int i = 0; i < 4 && sizeof(T) < 8; ++i) {
       if (i >= count) break;
       const Bits<T> lower = bits(Down::add(sums[i], -slack));

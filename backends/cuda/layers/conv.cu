@@ -55,8 +55,7 @@ __global__ void unfold(const __grid_constant__ UnfoldJob job,
 template <class T>
 __global__ void __launch_bounds__(most_team_threads)
     depthwise(const __grid_constant__ ConvJob job, const __grid_constant__ DepthwisePlan plan) {
-  const std::int64_t number =
-      (std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) >> (__ffs(plan.team) - 1);
+  const std::int64_t number = team_number(plan.team);
   const bool exists = number < plan.outputs.size;
   const ConvAxes::Spot own = plan.outputs.at(exists ? number : 0);
   const int member = threadIdx.x & (plan.team - 1);

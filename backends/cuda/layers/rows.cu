@@ -61,7 +61,7 @@ class FusedRows {
       : job_(job),
         plan_(plan),
         member_(threadIdx.x & (plan.team - 1)),
-        row_((std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) >> (__ffs(plan.team) - 1)),
+        row_(team_number(plan.team)),
         length_(row_ < job.rows.size ? static_cast<int>(job.length) : 0),
         at_(job.rows.at(length_ > 0 ? row_ : 0)) {}
 

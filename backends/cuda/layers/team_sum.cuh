@@ -11,6 +11,11 @@
 
 namespace truevec::detail::cuda {
 
+/// The number of this thread's team in the grid. A team is a power of two.
+__device__ inline std::int64_t team_number(int team) {
+  return (std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) >> (__ffs(team) - 1);
+}
+
 /// The bits of a rounded sum, or none.
 struct Rounded {
   std::uint64_t bits;
@@ -18,7 +23,7 @@ struct Rounded {
 };
 
 /// Its terms are too small to overflow, so a head that is not finite is the sum.
-__device__ inline Rounded settle(Type type, const Estimate& sum) {
+TRUEVEC_PORTABLE Rounded settle(Type type, const Estimate& sum) {
   if (!is_finite(sum.head)) return {non_finite_bits(type, sum.head), true};
   return visit_real(type, [&]<class Result>(Result result) {
     const bool settled = (sizeof result == 8 ? sum : sum.to_odd()).round(false, result);
@@ -27,7 +32,7 @@ __device__ inline Rounded settle(Type type, const Estimate& sum) {
 }
 
 /// For the types narrower than a double.
-__device__ inline Rounded settle(Type type, const Interval& sum) {
+TRUEVEC_PORTABLE Rounded settle(Type type, const Interval& sum) {
   if (!is_finite(sum.lower)) return {non_finite_bits(type, sum.lower), true};
   return visit_real(type, [&]<class Result>(Result result) {
     const bool settled = Estimate{-0.0, sum}.round(false, result);
