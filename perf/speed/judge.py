@@ -20,6 +20,7 @@ from speed import (
     products,
     series,
     steps,
+    training,
     wall_clock,
 )
 from speed.gpu_clock import GpuClock
@@ -34,6 +35,7 @@ from speed.work import (
     SmallCalls,
     Step,
     Streamed,
+    Training,
     WholeCall,
     Work,
 )
@@ -47,6 +49,7 @@ ENTRANTS: dict[type, Callable[[Any], contenders.Entrants]] = {
     SmallCalls: overheads.entrants,
     Step: steps.entrants,
     Streamed: calls.streamed_entrants,
+    Training: training.entrants,
     WholeCall: calls.entrants,
     Work: contenders.entrants,
 }

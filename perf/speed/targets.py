@@ -17,6 +17,7 @@ from speed.work import (
     Step,
     Streamed,
     Target,
+    Training,
     WholeCall,
     Work,
 )
@@ -383,6 +384,16 @@ def steps(dtype: str) -> Targets:
     yield Step("GPT-2"), {"eager": 2.0}
 
 
+def training(dtype: str) -> Targets:
+    # One large tensor, and about as many as GPT-2 has, of their mean size.
+    for tensors, size in (1, SIZE), (148, 2**20):
+        yield Training("collect", tensors, size), {"add": 4.0}
+    yield Training("AdamW", 148, 2**20), {"eager": 1.0}
+    if dtype == "float32":
+        for name in "SGD", "RMSprop", "NAdam":
+            yield Training(name, 148, 2**20), {"eager": CLIFF}
+
+
 class Group(NamedTuple):
     targets: Callable[[str], Targets]
     # The word that names it with others, if any.
@@ -433,6 +444,7 @@ GROUPS = [
     Group(calls, "gpu", ("float32", "bfloat16"), by_wall_clock=True),
     Group(between, "cliffs"),
     Group(products_between, "cliffs"),
+    Group(training, "", ("float32", "bfloat16"), by_wall_clock=True),
     Group(steps, "", ("float32",), by_wall_clock=True),
     *(Group(targets, "cpu") for targets in (cpu_axes, cpu_whole, cpu_keys, cpu_products)),
     *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),

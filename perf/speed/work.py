@@ -210,6 +210,23 @@ class Step(Case):
         return self.model
 
 
+@dataclass(frozen=True)
+class Training(Case):
+    """`GradientSum.collect`, or a step of the optimiser of this name, on so many tensors."""
+
+    work: str
+    tensors: int
+    size: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.work} {self.dtype.replace('float', 'f')} {self.tensors}x{size_text(self.size)}"
+        )
+
+    def halved(self) -> "Training":
+        return replace(self, size=(self.size + 1) // 2)
+
+
 # The case, and for each peer the most that our time may be over its time. "a|b" is the faster of
 # two. The peers are named where the case's entrants are.
 Target = tuple[Case, dict[str, float]]

@@ -25,10 +25,12 @@ from truevec.torch._functions import (
     sum,
     var,
 )
+from truevec.torch._gradient_sum import GradientSum
 from truevec.torch._mode import disable, enable, exact
 from truevec.torch._mode.state import NotExactError
 
 __all__ = [
+    "GradientSum",
     "NotExactError",
     "all_reduce",
     "all_reduce_hook",
