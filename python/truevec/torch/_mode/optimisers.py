@@ -53,8 +53,11 @@ for _name in "add", "sub", "mul", "truediv":
 
 def unscale(grads: list[Tensor], scale: Tensor | None) -> None:
     """As GradScaler does for an optimiser that is not fused."""
-    for grad in grads if scale is not None else []:
-        inverse = scale.double().reciprocal().float().to(grad.device)
+    if scale is None:
+        return
+    reciprocal = scale.double().reciprocal().float()
+    for grad in grads:
+        inverse = reciprocal.to(grad.device)
         torch._amp_foreach_non_finite_check_and_unscale_([grad], torch.zeros_like(inverse), inverse)
 
 
@@ -102,11 +105,8 @@ def fused_adam(
             else:
                 arrays = [x.contiguous() for x in given]
         skip = 0.0 if found_inf is None else setting(found_inf, param)
-        _core.adam(
-            *(*arrays, None)[:5],
-            *(setting(step, param), setting(lr, param), skip),
-            *(beta1, beta2, eps, weight_decay, decoupled, maximize),
-        )
+        settings = setting(step, param), setting(lr, param), skip, beta1, beta2, eps, weight_decay
+        _core.adam(*[*arrays, None][:5], *settings, decoupled, maximize)  # type: ignore[call-arg]
         for i, (array, x) in enumerate(zip(arrays, given, strict=True)):
             if array is not x and i != 1:
                 x.copy_(array)

@@ -2,6 +2,7 @@
 
 import decimal
 import functools
+import importlib
 import math
 from collections.abc import Callable
 from typing import Any
@@ -23,8 +24,6 @@ from truevec.torch._mode.table import (
     while_on,
 )
 
-Generator = torch.Generator | None
-
 # These call the in-place operations below. Dropout's gradient only multiplies.
 keeps(
     """
@@ -45,7 +44,7 @@ def fills(name: str) -> Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
 
     def register(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         @replaces(name)
-        def fill(x: Tensor, *args: Any, generator: Generator = None) -> Tensor:
+        def fill(x: Tensor, *args: Any, generator: torch.Generator | None = None) -> Tensor:
             # PyTorch checks the arguments.
             native(getattr(x.new_empty(1, device="cpu"), name), *args, generator=SPARE)
             return x.copy_(function(Draws(x, generator), *args))
@@ -90,7 +89,9 @@ def normal_(draws: Draws, mean: float = 0.0, std: float = 1.0) -> Tensor:
 
 
 @replaces("normal")
-def normal(mean: Any, std: Any = 1.0, *size: Any, generator: Generator = None, **_: Any) -> Any:
+def normal(
+    mean: Any, std: Any = 1.0, *size: Any, generator: torch.Generator | None = None, **_: Any
+) -> Any:
     if size:
         return NotImplemented  # It calls `normal_`.
     tensors = [real(x) for x in (mean, std) if isinstance(x, Tensor)]
@@ -155,7 +156,7 @@ def random(draws: Draws, *bounds: Any) -> Tensor:
 
 
 @replaces("randperm.generator_out")
-def randperm(n: int, *, generator: Generator, out: Tensor) -> Tensor:
+def randperm(n: int, *, generator: torch.Generator | None, out: Tensor) -> Tensor:
     require(n >= 0)
     if out.dtype not in (torch.int64, torch.int32):
         native(torch.randperm, n, generator=SPARE, dtype=out.dtype, device="cpu")
@@ -163,7 +164,7 @@ def randperm(n: int, *, generator: Generator, out: Tensor) -> Tensor:
     return out.copy_(keys.argsort(stable=True))
 
 
-def trials(like: Tensor, p: Any, generator: Generator) -> Tensor:
+def trials(like: Tensor, p: Any, generator: torch.Generator | None) -> Tensor:
     if not isinstance(p, Tensor):
         require(0 <= p <= 1)
         return Draws(like, generator).uniform(computed_in(like.dtype)) < p
@@ -173,13 +174,13 @@ def trials(like: Tensor, p: Any, generator: Generator) -> Tensor:
 
 
 @replaces("bernoulli_")
-def bernoulli_(x: Tensor, p: Any = 0.5, *, generator: Generator = None) -> Tensor:
+def bernoulli_(x: Tensor, p: Any = 0.5, *, generator: torch.Generator | None = None) -> Tensor:
     require(not x.is_complex())
     return x.copy_(trials(x, p, generator))
 
 
 @replaces("bernoulli")
-def bernoulli(x: Tensor, p: Any = None, *, generator: Generator = None) -> Tensor:
+def bernoulli(x: Tensor, p: Any = None, *, generator: torch.Generator | None = None) -> Tensor:
     return bernoulli_(x.new_empty(x.shape), x if p is None else p, generator=generator)
 
 
@@ -208,7 +209,7 @@ def rrelu(
     lower: float = 1 / 8,
     upper: float = 1 / 3,
     training: bool = False,
-    generator: Generator = None,
+    generator: torch.Generator | None = None,
 ) -> Tensor:
     require(lower <= upper and noise.shape == x.shape)
     if not training:
@@ -219,7 +220,11 @@ def rrelu(
 
 @replaces("multinomial")
 def multinomial(
-    weights: Tensor, count: int, replacement: bool = False, *, generator: Generator = None
+    weights: Tensor,
+    count: int,
+    replacement: bool = False,
+    *,
+    generator: torch.Generator | None = None,
 ) -> Tensor:
     require(real(weights).dim() in (1, 2) and count > 0 and 0 < weights.shape[-1] <= 2**24)
     require(replacement or count <= weights.shape[-1])
@@ -244,7 +249,7 @@ def multinomial(
 def worker_in_mode(strict: bool, *args: Any) -> None:
     """A DataLoader's worker that is not forked starts without the mode."""
     if not entered:
-        truevec.torch.enable(strict)
+        importlib.import_module("truevec.torch").enable(strict)
     WORKER_LOOP(*args)
 
 

@@ -9,7 +9,6 @@ from torch import Tensor
 from truevec.torch._mode.draws import Draws, expect
 from truevec.torch._mode.table import real, replaces, require
 
-Generator = torch.Generator | None
 LN2 = 0.6931471805599453
 
 
@@ -47,14 +46,14 @@ def exponential_of(x: Tensor) -> Tensor:
 
 
 @replaces("_standard_gamma")
-def standard_gamma(shape: Tensor, generator: Generator = None) -> Tensor:
+def standard_gamma(shape: Tensor, generator: torch.Generator | None = None) -> Tensor:
     factor, exponent = gamma_in_parts(Draws(shape, generator), shape)
     result = (factor * exponential_of(exponent)).to(shape.dtype)
     return result.clamp_min(torch.finfo(shape.dtype).tiny)
 
 
 @replaces("_sample_dirichlet")
-def dirichlet(shapes: Tensor, generator: Generator = None) -> Tensor:
+def dirichlet(shapes: Tensor, generator: torch.Generator | None = None) -> Tensor:
     require(shapes.dim() > 0 and shapes.shape[-1] > 0)
     factor, exponent = gamma_in_parts(Draws(shapes, generator), shapes)
     gammas = factor * exponential_of(exponent - exponent.amax(-1, keepdim=True))
@@ -79,7 +78,7 @@ def successes(draws: Draws, trials: Tensor, p: Tensor) -> Tensor:
 
 
 @replaces("binomial")
-def binomial(trials: Tensor, p: Tensor, generator: Generator = None) -> Tensor:
+def binomial(trials: Tensor, p: Tensor, generator: torch.Generator | None = None) -> Tensor:
     require(real(trials).dtype is real(p).dtype)
     n, chance = torch.broadcast_tensors(trials.double().floor(), p.double())
     known = n.isfinite() & ~chance.isnan()
@@ -88,7 +87,7 @@ def binomial(trials: Tensor, p: Tensor, generator: Generator = None) -> Tensor:
 
 
 @replaces("poisson")
-def poisson(rate: Tensor, generator: Generator = None) -> Tensor:
+def poisson(rate: Tensor, generator: torch.Generator | None = None) -> Tensor:
     """Counts arrivals, many at a time: the m-th comes after a gamma variate. If that is too late,
     the others are uniform before it."""
     expect(real(rate) >= 0, "invalid Poisson rate, expected rate to be non-negative")
