@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/host/float_mode.hpp"
 #include "python/src/imports.hpp"
 
 namespace truevec::python {
@@ -58,12 +59,21 @@ void check_same_device(const Operand& a, const Operand& b) {
 }
 
 void make_agree(Operand& a, Operand& b, bool reals) {
-  check_same_device(a, b);
-  if (reals || a.type() == Type::f64 || b.type() == Type::f64) {
-    a.prefer_reals();
-    b.prefer_reals();
-  }
-  check_same_type(a, b);
+  if (a.is_number() && !b.is_number()) return make_agree(b, a, reals);
+  const bool moves = b.is_number() && !a.is_number();
+  if (!moves) check_same_device(a, b);
+  if (reals && !is_real(a.type()) && (moves || !is_real(b.type()))) a.prefer_reals();
+  if (a.type() == b.type() && !moves) return;
+
+  const auto dtype = [&] {
+    const detail::DefaultFloatMode mode;
+    return moves ? invoke(imports.dtype_beside, b.array(), b.name(), to_name(a.type()))
+                 : invoke(imports.common_dtype, nb::str(a.dtype().c_str()),
+                          nb::str(b.dtype().c_str()));
+  }();
+  const Type type = type_named(nb::str(dtype).c_str(), a.name());
+  a.convert(reals && !is_real(type) ? Type::f64 : type);
+  moves ? b.move_beside(a) : b.convert(a.type());
 }
 
 detail::RawView vector_of(const Operand& operand) {
@@ -87,6 +97,7 @@ void check_takes(const detail::Operation& operation, Type type, std::string_view
 Call read_inputs(const detail::Operation& operation, nb::handle x, nb::handle y, bool reals) {
   Call call;
   if (operation.inputs == 0) return call;
+  reals = reals && operation.takes(Type::f64);
   Operand& first = call.x.emplace("x", x, Access::read);
   if (operation.inputs == 1) {
     if (reals) first.prefer_reals();

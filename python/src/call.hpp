@@ -23,8 +23,8 @@ void check_same_type(const Operand& a, const Operand& b);
 void check_same_shape(const Operand& a, const Operand& b);
 void check_same_device(const Operand& a, const Operand& b);
 
-/// Two inputs need one device and one type. A sequence of integers is read as `float64` if the
-/// other is that, or with `reals`.
+/// Two inputs need one device. They are widened to a type that holds the values of both, and that
+/// with `reals` is a real one.
 void make_agree(Operand& a, Operand& b, bool reals);
 
 /// Raises unless it has one axis.

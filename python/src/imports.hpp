@@ -11,7 +11,8 @@ struct Imports {
   nb::handle ndarray;
   nb::handle library_of;
   nb::handle new_array;
-  nb::handle as_reals;
+  nb::handle common_dtype;
+  nb::handle dtype_beside;
   nb::handle check_labels;
   nb::handle check_unlabelled;
   nb::handle relabel;
@@ -31,7 +32,8 @@ inline void load_imports() {
   imports = {.ndarray = from("numpy", "ndarray"),
              .library_of = from("truevec._libraries", "library_of"),
              .new_array = from("truevec._libraries", "new_array"),
-             .as_reals = from("truevec._plain", "as_reals"),
+             .common_dtype = from("truevec._widening", "common_dtype"),
+             .dtype_beside = from("truevec._widening", "dtype_beside"),
              .check_labels = from("truevec._labels", "check_labels"),
              .check_unlabelled = from("truevec._labels", "check_unlabelled"),
              .relabel = from("truevec._labels", "relabel"),

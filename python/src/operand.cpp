@@ -237,11 +237,32 @@ void Operand::raise_shortage(const char* message) const {
   throw nb::python_error();
 }
 
+void Operand::convert(Type type) {
+  if (type == type_) return;
+  if (dtype() == "int64" && is_real(type))
+    invoke(library_of(array_).attr("check_fits_float64"), array_, name_);
+  narrow_ = dtype();
+  type_ = type;
+  // Widening must not flush a subnormal.
+  const detail::DefaultFloatMode mode;
+  use_copy();
+}
+
 void Operand::prefer_reals() {
-  if (is_real(type_) || exported_.is(array_) || gpu_) return;
-  const nb::object reals = invoke(imports.as_reals, array_, exported_, name_);
-  if (reals.is_none()) return;
-  array_ = reals;
+  if (!is_real(type_)) convert(Type::f64);
+}
+
+bool Operand::is_number() const {
+  PyObject* object = array_.ptr();
+  return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || PyBool_Check(object);
+}
+
+void Operand::move_beside(const Operand& other) {
+  {
+    const detail::DefaultFloatMode mode;
+    array_ =
+        invoke(library_of(other.array_).attr("scalar"), other.array_, array_, to_name(other.type_));
+  }
   narrow_.clear();
   read(array_, access_);
   count_in_elements();

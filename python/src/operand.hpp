@@ -63,8 +63,16 @@ class Operand {
   [[noreturn]] void raise_shortage(const char* message) const;
 
   [[nodiscard]] bool may_have_labels() const { return !exported_.is(array_) && !gpu_; }
-  /// If the argument is a sequence of integers, stands from here on for their `float64` values.
+  /// "float32", or "bool": the dtype that the argument has.
+  [[nodiscard]] std::string dtype() const { return narrow_.empty() ? name_of(type_) : narrow_; }
+  /// From here on, stands for the same values in another type. Raises if it cannot hold one.
+  void convert(Type type);
+  /// If it holds integers, converts them to `float64`.
   void prefer_reals();
+  /// Whether the argument is a Python `int`, `float` or `bool`, which has no dtype and no device.
+  [[nodiscard]] bool is_number() const;
+  /// From here on, such a number stands for an array of the library and on the device of `other`.
+  void move_beside(const Operand& other);
 
   /// From here on, stands for a copy of the array that is contiguous in C order.
   void use_copy();

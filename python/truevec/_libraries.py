@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from truevec._optional import is_a
-from truevec._plain import check_plain, to_numpy
+from truevec._plain import SAFE_INTEGER, check_fit_float64, check_plain, to_numpy
 
 Shape = tuple[int, ...]
 
@@ -80,6 +80,19 @@ class Library:
     def assign(self, out: Any, source: Any) -> None:
         np.asarray(out)[...] = source
 
+    def scalar(self, x: Any, number: float, dtype: str) -> Any:
+        """An array without axes, as `empty` makes it, that holds the number."""
+        return np.asarray(number, dtype)
+
+    def check_fits_float64(self, integers: Any, name: str) -> None:
+        values = self.indexable(integers)
+        large = values[(values > SAFE_INTEGER) | (values < -SAFE_INTEGER)]
+        check_fit_float64(large.tolist(), name)
+
+    def indexable(self, x: Any) -> Any:
+        """As an array that compares and takes a mask as NumPy's does."""
+        return np.asarray(x)
+
 
 class PyTorch(Library):
     """Plain tensors have a quicker way, in pytorch.cpp, to export and to find the stream."""
@@ -135,6 +148,12 @@ class PyTorch(Library):
     def assign(self, out: Any, source: Any) -> None:
         out.copy_(source)
 
+    def scalar(self, x: Any, number: float, dtype: str) -> Any:
+        return x.new_full((), number, dtype=getattr(self.torch, dtype))
+
+    def indexable(self, x: Any) -> Any:
+        return x
+
 
 class CuPy(Library):
     def __init__(self) -> None:
@@ -175,6 +194,13 @@ class CuPy(Library):
         with out.device:
             self.cupy.copyto(out, source)
 
+    def scalar(self, x: Any, number: float, dtype: str) -> Any:
+        with x.device:
+            return self.cupy.full((), number, dtype)
+
+    def indexable(self, x: Any) -> Any:
+        return x
+
 
 class DLPack(Library):
     """Any other producer. NumPy or CuPy does for it what DLPack cannot: allocate and copy."""
@@ -212,6 +238,13 @@ class DLPack(Library):
     def assign(self, out: Any, source: Any) -> None:
         library, view = self.adopt(out)
         library.assign(view, source)
+
+    def scalar(self, x: Any, number: float, dtype: str) -> Any:
+        library, view = self.adopt(x)
+        return library.scalar(view, number, dtype)
+
+    def indexable(self, x: Any) -> Any:
+        return self.adopt(x)[1]
 
     def on_gpu(self, x: Any) -> bool:
         return x.__dlpack_device__()[0] in DLPACK_GPUS

@@ -1,4 +1,4 @@
-"""Reductions of large NumPy arrays of `bool` or narrow integers, which are widened in pieces."""
+"""Reductions of large NumPy arrays that must be widened, which is done in pieces."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from truevec import _core
 from truevec._arguments import to_axes
 from truevec._request import Request
+from truevec._widening import common_dtype
 
 PIECE = 1 << 22
 """The most elements to widen at once."""
@@ -17,16 +18,12 @@ FEW_OUTPUTS = 1 << 14
 
 def is_wanted(request: Request, x: Any, y: Any) -> bool:
     arrays = [x] if y is None else [x, y]
-    return (
-        not request.by_rows
-        and request.out is None
-        and all(type(a) is np.ndarray for a in arrays)
-        and any(a.size > PIECE and is_narrow(a.dtype) for a in arrays)
-    )
-
-
-def is_narrow(dtype: Any) -> bool:
-    return bool(dtype.kind in "bu" or (dtype.kind == "i" and dtype.itemsize < 4))
+    if request.by_rows or request.out is not None or request.name == "cumsum":
+        return False
+    if not all(type(a) is np.ndarray and a.dtype.kind in "biuf" for a in arrays):
+        return False
+    common = common_dtype(arrays[0].dtype.name, arrays[-1].dtype.name)
+    return any(a.size > PIECE and a.dtype.name != common for a in arrays)
 
 
 def halves(arrays: list[Any], axis: int) -> tuple[list[Any], list[Any]]:

@@ -19,7 +19,7 @@ dot = of_two("dot", "The exact sum of x[i] * y[i], rounded once as `sum` is.")
 norm: OfOne[float] = of_one(
     "norm",
     "The exact square root of the sum of x[i] ** 2, rounded once.\n\n"
-    "For reals only; a list of integers is read as float64. `axis` is a keyword.",
+    "Integers are read as float64. `axis` is a keyword.",
 )
 with_axis_by_keyword(norm)
 squared_distance = of_two(
@@ -28,7 +28,7 @@ squared_distance = of_two(
 distance = of_two(
     "distance",
     "The exact square root of the sum of (x[i] - y[i]) ** 2, rounded once.\n\n"
-    "For reals only; a list of integers is read as float64.",
+    "Integers are read as float64.",
 )
 
 mean = of_mean(

@@ -61,8 +61,6 @@ def test_other_dtypes_are_refused():
         truevec.exp(np.ones(2))
     with pytest.raises(TypeError, match="pow takes float32, float16 or bfloat16, not int64"):
         truevec.pow(np.ones(2, int), 0.5)
-    with pytest.raises(TypeError, match="divide takes a floating-point dtype, not int64"):
-        truevec.divide(np.ones(2, int), np.ones(2, int))
 
 
 def test_the_polynomials_are_those_of_their_script():
