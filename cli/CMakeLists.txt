@@ -4,7 +4,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 # Apart from the program, so that tests can run jobs in small pieces.
 add_library(truevec_cli_jobs OBJECT
   command.cpp cumsum.cpp group_tiling.cpp inputs.cpp job.cpp matmul.cpp pieces.cpp plan.cpp
-  progress.cpp reduce.cpp result.cpp stats.cpp)
+  progress.cpp reduce.cpp result.cpp stats.cpp table.cpp)
 truevec_target_defaults(truevec_cli_jobs)
 target_link_libraries(truevec_cli_jobs PUBLIC truevec::truevec)
 

@@ -23,6 +23,9 @@ struct Command {
   /// Whether it takes --axis and --skip-nan.
   [[nodiscard]] bool has_axes() const { return operation.is_reduction() && !matrices; }
   [[nodiscard]] bool has_ddof() const { return operation.takes_correction(); }
+  [[nodiscard]] bool has_windows() const { return has_axes() && !running; }
+  [[nodiscard]] bool has_weights() const { return operation.op == detail::Op::mean; }
+  [[nodiscard]] bool has_partner() const { return has_axes() && operation.inputs == 2; }
 };
 
 /// `add`, every reduction and statistic, `cumsum` and `matmul`.

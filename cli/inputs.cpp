@@ -29,6 +29,9 @@ io::Type type_for(const Job& job) {
 
 void check_flags(const Job& job) {
   const io::TextFlags& flags = job.text;
+  if (job.is_on_table() && (job.inputs.size() > 1 || !is_table(job.inputs.front()))) {
+    io::fail("--by, --window, --weights and --with are for one .csv, .tsv or .txt file");
+  }
   if ((flags.header || !flags.columns.empty()) && std::ranges::none_of(job.inputs, is_table)) {
     io::fail(flags.header ? *flags.header ? "--header" : "--no-header" : "--columns",
              " is for .csv, .tsv and .txt files, and no input is one");
@@ -61,7 +64,8 @@ void check_order(const std::vector<std::string>& names, const std::string& owner
 
 std::vector<io::Reader> open_inputs(const Job& job) {
   check_flags(job);
-  io::TextOptions options{type_for(job), job.text, !job.axes.empty() || job.command.matrices};
+  io::TextOptions options{type_for(job), job.text,
+                          !job.axes.empty() || job.command.matrices || job.is_on_table()};
   if (job.command.has_axes()) options.flags->skip_nan = job.options.skip_nan;
   // Two .npy files have one type, unless the user names another.
   const bool may_widen = job.type || !std::ranges::all_of(job.inputs, is_npy);

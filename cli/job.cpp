@@ -5,6 +5,7 @@
 #include "cli/matmul.hpp"
 #include "cli/pieces.hpp"
 #include "cli/reduce.hpp"
+#include "cli/table.hpp"
 
 namespace truevec::cli {
 namespace {
@@ -28,6 +29,7 @@ void map(const Work& work) {
 bool run(const Job& job) {
   Stats stats;
   std::vector<io::Reader> files = open_inputs(job);
+  if (job.is_on_table()) return run_on_table(job, files.front(), stats);
   const Plan plan(job, files);
   stats.finished(Stats::read);
   Context context(job.backend, {.pipeline_streams = job.streams});

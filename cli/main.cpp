@@ -85,6 +85,7 @@ class CommandLine {
         ->option_text("TYPE");
     add_text_options(sub, command);
     add_axis_options(sub, command);
+    add_table_options(sub, command);
     sub.add_option("--backend", job_.backend, "One of 'truevec devices' (default: a GPU, else cpu)")
         ->option_text("NAME");
     sub.add_option("--streams", job_.streams, "Use N GPU streams, 1 to 32 (default: automatic)")
@@ -122,21 +123,46 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  /// A command that has no use for an option hides it, and says which commands do.
+  static void offer(const Command& command, CLI::Option* option, bool (Command::*has)() const) {
+    if ((command.*has)()) return;
+    const std::string refusal = io::concat(option->get_name(), " is for ",
+                                           commands_that(std::mem_fn(has)), ", not ", command.name);
+    option->group("")->each([refusal](const std::string&) { io::fail(refusal); });
+  }
+
+  void add_table_options(CLI::App& sub, const Command& command) {
+    offer(
+        command,
+        sub.add_option("--by", job_.text.keys, "Group a table's rows by the text in these columns")
+            ->option_text("NAME,...")
+            ->delimiter(',')
+            ->allow_extra_args(false),
+        &Command::has_axes);
+    offer(command,
+          sub.add_option("--window", job_.window, "Reduce every run of N rows of a table")
+              ->option_text("N")
+              ->check(CLI::Range(1, INT_MAX)),
+          &Command::has_windows);
+    offer(command,
+          sub.add_option("--weights", job_.text.partner, "Weigh a table's rows by this column")
+              ->option_text("NAME"),
+          &Command::has_weights);
+    offer(command,
+          sub.add_option("--with", job_.text.partner, "Pair a table's other columns with this one")
+              ->option_text("NAME"),
+          &Command::has_partner);
+  }
+
   void add_axis_options(CLI::App& sub, const Command& command) {
-    // A command that has no use for an option hides it, and says which commands do.
-    const auto offer = [&](CLI::Option* option, bool (Command::*has)() const) {
-      if ((command.*has)()) return;
-      const std::string refusal = io::concat(
-          option->get_name(), " is for ", commands_that(std::mem_fn(has)), ", not ", command.name);
-      option->group("")->each([refusal](const std::string&) { io::fail(refusal); });
-    };
     const auto add_axes = [this](const std::vector<std::string>& words) {
       for (const std::string& word : words) {
         if (io::parse_number(word, job_.axes.emplace_back()) == io::Parsed::ok) continue;
         io::fail("--axis takes whole numbers, not ", io::excerpt(word));
       }
     };
-    offer(sub.add_option_function<std::vector<std::string>>(
+    offer(command,
+          sub.add_option_function<std::vector<std::string>>(
                  "--axis", add_axes,
                  command.running ? "Run along this axis, from 0; -1 is the last (default: flatten)"
                                  : "Reduce these axes, from 0; -1 is the last (default: all)")
@@ -144,10 +170,12 @@ class CommandLine {
               ->delimiter(',')
               ->allow_extra_args(false),
           &Command::has_axes);
-    offer(sub.add_flag("--skip-nan", job_.options.skip_nan,
+    offer(command,
+          sub.add_flag("--skip-nan", job_.options.skip_nan,
                        "Leave out NaN, and the empty and NA cells of text"),
           &Command::has_axes);
-    offer(sub.add_option("--ddof", job_.options.correction,
+    offer(command,
+          sub.add_option("--ddof", job_.options.correction,
                          "Divide by the count less this correction (default: 0)")
               ->option_text("X")
               ->check(CLI::Number),
@@ -156,7 +184,15 @@ class CommandLine {
 
   void run_command(const Command& command) {
     job_.command = command;
-    const int inputs = command.operation.inputs;
+    if (command.has_weights() && job_.text.partner)
+      job_.command.operation = detail::facts(detail::Op::weighted_mean);
+    if (job_.is_on_table() && command.has_partner() && !job_.text.partner)
+      io::fail(command.name, " takes --by and --window for one table, whose column --with names");
+    if (job_.is_on_table() && !job_.axes.empty() && job_.axes != std::vector<std::int64_t>{0})
+      io::fail("--by, --window, --weights and --with go down the rows, and take no other --axis");
+    if (!job_.text.keys.empty() && job_.expected)
+      io::fail("-e compares numbers alone, and the result of --by has keys");
+    const int inputs = job_.text.partner ? 1 : command.operation.inputs;
     for (const std::string& list : std::exchange(job_.inputs, {})) {
       std::ranges::copy(io::split_paths(list), std::back_inserter(job_.inputs));
     }

@@ -8,12 +8,6 @@
 namespace truevec::cli {
 namespace {
 
-void check_type(const Job& job, io::Type type) {
-  if (job.command.operation.takes(type)) return;
-  io::fail(commands_that([&](const Command& command) { return !command.operation.takes(type); }),
-           " need a real element type, not ", io::name(type));
-}
-
 std::vector<bool> chosen_axes(const Job& job, const io::Shape& shape) {
   const auto refuse = [&](const auto&... cause) {
     io::fail(job.inputs.front(), " has the shape ", io::describe(shape), ", ", cause...);
@@ -73,11 +67,15 @@ std::vector<std::string> result_names(const Job& job, const std::vector<io::Read
 
 }  // namespace
 
+void check_type(const Job& job, io::Type type) {
+  if (job.command.operation.takes(type)) return;
+  io::fail(commands_that([&](const Command& command) { return !command.operation.takes(type); }),
+           " need a real element type, not ", io::name(type));
+}
+
 Plan::Plan(const Job& job, const std::vector<io::Reader>& files)
-    : input(files.front().info()),
-      along(chosen_axes(job, input.shape)),
-      result(input),
-      names(result_names(job, files, along)) {
+    : Output{files.front().info(), {}}, input(result), along(chosen_axes(job, input.shape)) {
+  names = result_names(job, files, along);
   const Command& command = job.command;
   check_type(job, input.type);
   if (command.matrices) {

@@ -25,19 +25,20 @@ io::Tolerance tolerance_for_lab(const io::Reader& expected) {
 
 }  // namespace
 
-Result::Result(const Job& job, const Plan& plan) : info_(plan.result) {
+Result::Result(const Job& job, const Output& output) : info_(output.result) {
   if (job.expected) {
     const io::Reader& expected = expected_.emplace(
         *job.expected, io::TextOptions{.type = info_.type, .keeps_digits = !job.tolerance});
-    check_order(plan.names, "the result", expected);
+    check_order(output.names, "the result", expected);
     tolerance_ = job.tolerance                          ? io::Tolerance{*job.tolerance}
                  : expected.format() == io::Format::raw ? tolerance_for_lab(expected)
                                                         : io::Tolerance{.as_written = true};
     comparison_.emplace(expected, info_, tolerance_);
   }
-  if (job.output) {
-    writer_.emplace(*job.output, info_, io::Digits::shortest, plan.names);
-  } else if (!job.expected && !plan.gives_number) {
+  if (job.output || !job.text.keys.empty()) {
+    writer_.emplace(job.output.value_or(std::string(io::standard_stream)), info_,
+                    io::Digits::shortest, output.names, output.keys);
+  } else if (!job.expected && !output.gives_number) {
     writer_.emplace(io::standard_output, info_);
   }
 }

@@ -16,7 +16,7 @@ namespace truevec::cli {
 /// made before the work starts, so that a mistake in those files is reported at once.
 class Result {
  public:
-  Result(const Job& job, const Plan& plan);
+  Result(const Job& job, const Output& output);
 
   /// Says the shape of the pieces, if there is more than one. Pieces that are ranges of the result
   /// must come from first to last. Others wait in a temporary file until `finish`.

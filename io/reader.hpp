@@ -24,6 +24,7 @@ class Reader {
   [[nodiscard]] const ArrayInfo& info() const { return info_; }
   /// Of a table's columns, if it has a heading.
   [[nodiscard]] const std::vector<std::string>& names() const { return text_.names; }
+  [[nodiscard]] const Keys& keys() const { return text_.keys; }
   [[nodiscard]] const std::vector<Written>& written() const { return text_.written; }
 
   /// From now on, a .npy file's values are read as this type. False if it cannot hold them all.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/text/cells.hpp"
+#include "io/text/key_numbers.hpp"
 #include "io/text/layout.hpp"
 
 namespace truevec::io {
@@ -94,11 +95,13 @@ TextArray parse_table(const Cursor& top, const Source& source, bool keeps_digits
   Cursor cursor = table.rows;
   cursor.find_row();
   text::CellParser cells(source, cursor.line(), table.width, !table.names.empty());
+  text::KeyNumbers keys(table);
   std::vector<T> values;
   std::size_t done = 0;
   for (; cursor.find_row(); cursor.next_line(), done += columns) {
     if (values.size() < done + columns) values.resize(done + std::max<std::size_t>(columns, 4096));
     if (keeps_digits) array.written.resize(done + columns);
+    const bool lacks_keys = keys.is_used() && text::is_blank(cursor.rest_of_line());
     std::size_t column = 0;
     cursor.skip_blanks();
     do {
@@ -106,7 +109,7 @@ TextArray parse_table(const Cursor& top, const Source& source, bool keeps_digits
       // Separators may end a row.
       if (column == table.width && text::is_blank(cursor.rest_of_line())) break;
       if (place == text::npos) {
-        cursor.take_cell();
+        keys.take(column, cursor.take_cell());
       } else {
         if (keeps_digits)
           array.written[done + place] = text::as_written(Cursor(cursor).take_cell());
@@ -115,11 +118,13 @@ TextArray parse_table(const Cursor& top, const Source& source, bool keeps_digits
       ++column;
     } while (cursor.next_cell());
     if (column != table.width) fail_ragged(source, cursor, column, "the table has ", table.width);
+    if (keys.is_used()) keys.end_row(lacks_keys);
   }
   cells.check_marks(cursor.separator());
   values.resize(done);
   array.shape = {done / columns, columns};
   array.values = std::move(values);
+  array.keys = std::move(keys).finish();
   return array;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "io/format.hpp"
+#include "io/keys.hpp"
 #include "io/shape.hpp"
 
 namespace truevec::io {
@@ -21,6 +22,10 @@ struct TextFlags {
   std::size_t skip_lines = 0;
   /// Names, or numbers from 1. None stands for all but row labels.
   std::vector<std::string> columns{};
+  /// The same for the columns that are keys, and so no values.
+  std::vector<std::string> keys{};
+  /// A column that each of the others is paired with, such as their weights. It is read last.
+  std::optional<std::string> partner{};
   /// Marks of a missing value, beside the usual ones.
   std::vector<std::string> missing{};
   /// A point or a comma; 0 if the user did not say.
@@ -58,6 +63,7 @@ struct TextArray {
   std::vector<std::string> names;
   /// For each value, under `keeps_digits`.
   std::vector<Written> written;
+  Keys keys{};
 };
 
 /// Time and memory are linear in the text's size. An error names `path`, the line and the cause.

@@ -1,7 +1,7 @@
 #include "io/writer.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
 #include <utility>
 
 #include "io/error.hpp"
@@ -27,6 +27,18 @@ std::string as_text(std::string name, bool quoted) {
   return '"' + name + '"';
 }
 
+/// The same for keys, with a separator after each. A plain number stays one.
+std::string label(const std::vector<std::string>& keys, char separator) {
+  std::string line;
+  for (const std::string& key : keys) {
+    double number = 0;
+    const bool is_plain = parse_number(key, number) == Parsed::ok && std::isfinite(number);
+    const bool blanks_matter = separator == ' ' && (key.empty() || key.find(' ') != key.npos);
+    line += (is_plain ? key : as_text(key, blanks_matter)) + separator;
+  }
+  return line;
+}
+
 /// In a .txt file it is a comment, as numpy.savetxt writes it.
 std::string heading(const std::vector<std::string>& names, Format format) {
   std::string line = format == Format::txt ? "# " : "";
@@ -42,7 +54,7 @@ std::string heading(const std::vector<std::string>& names, Format format) {
 }  // namespace
 
 Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits,
-               const std::vector<std::string>& names)
+               const std::vector<std::string>& names, Keys keys)
     : format_(format_of(path)),
       type_(info.type),
       digits_(digits),
@@ -54,23 +66,34 @@ Writer::Writer(const std::string& path, const ArrayInfo& info, Digits digits,
                             : concat(info.shape[0], ' ', columns_, '\n');
   } else if (format_ != Format::npy && !names.empty()) {
     columns_ = names.size();
-    header_ = heading(names, format_);
+    keys.names.insert(keys.names.end(), names.begin(), names.end());
+    header_ = heading(keys.names, format_);
   }
+  if (keys.groups.empty()) return;
+  if (format_ == Format::npy || format_ == Format::raw)
+    fail(path, ": keys are text, so write the result to a .csv, .tsv or .txt file");
+  // The first is for the rows of no group.
+  labels_.push_back(
+      label(std::vector<std::string>(keys.groups[0].size()), usual_separator(format_)));
+  for (const auto& group : keys.groups) labels_.push_back(label(group, usual_separator(format_)));
+  groups_of_rows_ = std::move(keys.rows);
 }
 
 template <class T>
 void Writer::write_text(const T* values, std::size_t count) {
   const char separator = usual_separator(format_);
-  std::array<char, 1 << 16> block;
-  const char* const nearly_full = block.data() + block.size() - longest_number;
-  for (std::size_t i = 0; i < count;) {
-    char* out = block.data();
-    for (; i < count && out < nearly_full; ++i) {
-      out = write_number(out, values[i], digits_);
-      if (++column_ == columns_) column_ = 0;
-      *out++ = column_ == 0 ? '\n' : separator;
-    }
-    file_.write({block.data(), out});
+  constexpr std::size_t block_size = 1 << 16;
+  std::string block;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (column_ == 0 && !labels_.empty()) block += labels_[groups_of_rows_[row_++] + 1];
+    char number[longest_number + 1];
+    char* end = write_number(number, values[i], digits_);
+    if (++column_ == columns_) column_ = 0;
+    *end++ = column_ == 0 ? '\n' : separator;
+    block.append(number, end - number);
+    if (block.size() < block_size && i + 1 < count) continue;
+    file_.write(block);
+    block.clear();
   }
 }
 

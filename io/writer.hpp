@@ -5,6 +5,7 @@
 
 #include "io/file.hpp"
 #include "io/format.hpp"
+#include "io/keys.hpp"
 #include "io/number.hpp"
 #include "io/shape.hpp"
 
@@ -14,9 +15,10 @@ namespace truevec::io {
 /// changes nothing until `commit`. Text takes C order and at most two axes.
 class Writer {
  public:
-  /// A table has these `names` above its columns, if there are any.
+  /// A table has these `names` above its columns, if there are any, and `keys` before its
+  /// rows. Only a table takes keys.
   Writer(const std::string& path, const ArrayInfo& info, Digits digits = Digits::shortest,
-         const std::vector<std::string>& names = {});
+         const std::vector<std::string>& names = {}, Keys keys = {});
 
   /// The next `count` elements.
   void write(const void* values, std::size_t count);
@@ -31,6 +33,10 @@ class Writer {
   Digits digits_;
   std::size_t columns_;
   std::size_t column_ = 0;
+  /// What the rows of each group begin with.
+  std::vector<std::string> labels_;
+  std::vector<std::int64_t> groups_of_rows_;
+  std::size_t row_ = 0;
   /// Held back until there are values, so that an early error leaves stdout empty.
   std::string header_;
   OutputFile file_;

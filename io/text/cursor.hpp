@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace truevec::io::text {
@@ -35,6 +36,17 @@ inline bool is_quoted(std::string_view cell) {
 
 inline std::string_view unquoted(std::string_view cell) {
   return is_quoted(cell) ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+/// What a cell says. Two quotes in a row stand for one.
+inline std::string text_of(std::string_view cell) {
+  const std::string_view inside = unquoted(cell);
+  std::string text;
+  for (std::size_t at = 0; at < inside.size(); ++at) {
+    text += inside[at];
+    if (is_quoted(cell) && inside.substr(at, 2) == "\"\"") ++at;
+  }
+  return text;
 }
 
 /// Spreadsheets write an empty row as bare separators.

@@ -98,9 +98,12 @@ void doubt_total(const Layout& table, const Source& source) {
 
 void raise_doubts(const Layout& table, const Source& source) {
   const Place first = first_row_where(table.rows, [](auto row) { return !is_blank(row); });
-  if (source.flags.columns.empty() && table.width > 1) doubt_separator(table, first, source);
+  const bool names_columns =
+      !source.flags.columns.empty() || !table.keys.empty() || source.flags.partner;
+  if (!names_columns && table.width > 1) doubt_separator(table, first, source);
   if (table.heading.line == 0 && !source.flags.header) doubt_first_row(table, first, source);
-  if (std::ranges::count(table.chosen, 0) == 0) doubt_total(table, source);
+  if (std::ranges::count(table.chosen, 0) + std::ranges::count(table.keys, 0) == 0)
+    doubt_total(table, source);
 }
 
 }  // namespace truevec::io::text

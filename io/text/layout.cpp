@@ -106,8 +106,7 @@ void Layout::read_heading(Place row, const Source& source) {
 
 void Layout::read_names(Place row, const Source& source) {
   any_cell(heading.text, rows.separator(), [&](std::string_view cell) {
-    std::string& name = names.emplace_back(unquoted(cell));
-    for (std::size_t at = 0; (at = name.find("\"\"", at)) != npos; ++at) name.erase(at, 1);
+    names.push_back(text_of(cell));
     return false;
   });
   const std::size_t filled = width_of(row.text, rows.separator()).filled;
@@ -119,29 +118,48 @@ void Layout::read_names(Place row, const Source& source) {
       source.advice("say --decimal, or skip the line with --skip-lines and choose --columns"));
 }
 
-void Layout::choose(const Source& source) {
-  for (const std::string& wanted : source.flags.columns) {
-    const auto namesakes = std::ranges::count(names, wanted);
-    std::size_t number = 1 + (std::ranges::find(names, wanted) - names.begin());
+std::vector<std::size_t> Layout::find(const std::vector<std::string>& wanted, const char* option,
+                                      const Source& source) const {
+  std::vector<std::size_t> found;
+  for (const std::string& name : wanted) {
+    const auto namesakes = std::ranges::count(names, name);
+    std::size_t number = 1 + (std::ranges::find(names, name) - names.begin());
     if (namesakes > 1)
-      fail(source.path, ": several columns are named ", excerpt(wanted),
-           "; give --columns their numbers");
-    if (namesakes == 0 && (parse_number(wanted, number) != Parsed::ok || number - 1 >= width)) {
-      fail(source.path, ": there is no column ", excerpt(wanted),
-           "; --columns takes numbers from 1 to ", width,
+      fail(source.path, ": several columns are named ", excerpt(name), "; give ", option,
+           " their numbers");
+    if (namesakes == 0 && (parse_number(name, number) != Parsed::ok || number - 1 >= width)) {
+      fail(source.path, ": there is no column ", excerpt(name), "; ", option,
+           " takes numbers from 1 to ", width,
            names.empty() ? ", or names with --header"
                          : ", or the names in " + excerpt(heading.text, 200));
     }
-    if (std::ranges::count(chosen, number - 1) > 0)
-      fail("--columns names ", excerpt(wanted), " twice");
-    chosen.push_back(number - 1);
+    if (std::ranges::count(found, number - 1) > 0) fail(option, " names ", excerpt(name), " twice");
+    found.push_back(number - 1);
   }
-  if (!chosen.empty()) return;
-  // Data frames leave the names of their row labels empty.
-  const auto named = std::ranges::find_if_not(names, &std::string::empty);
-  const std::size_t labels = named == names.end() ? 0 : named - names.begin();
-  chosen.resize(width - labels);
-  std::iota(chosen.begin(), chosen.end(), labels);
+  return found;
+}
+
+void Layout::choose(const Source& source) {
+  const TextFlags& flags = source.flags;
+  chosen = find(flags.columns, "--columns", source);
+  if (chosen.empty()) {
+    // Data frames leave the names of their row labels empty.
+    const auto named = std::ranges::find_if_not(names, &std::string::empty);
+    const std::size_t labels = named == names.end() ? 0 : named - names.begin();
+    chosen.resize(width - labels);
+    std::iota(chosen.begin(), chosen.end(), labels);
+  }
+  keys = find(flags.keys, "--by", source);
+  std::erase_if(chosen, [&](std::size_t column) { return std::ranges::count(keys, column) > 0; });
+  std::vector<std::size_t> partner;
+  if (flags.partner) {
+    partner = find({*flags.partner}, "the option", source);
+    if (std::ranges::count(keys, partner[0]) > 0)
+      fail(source.path, ": ", excerpt(*flags.partner), " cannot be both a key and numbers");
+    std::erase(chosen, partner[0]);
+  }
+  if (chosen.empty()) fail(source.path, ": no column is left for the values");
+  chosen.insert(chosen.end(), partner.begin(), partner.end());
 }
 
 }  // namespace truevec::io::text

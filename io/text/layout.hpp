@@ -24,10 +24,14 @@ struct Layout {
   std::size_t width = 0;
   /// The columns to read, from 0, in the order wanted.
   std::vector<std::size_t> chosen;
+  /// The same for the keys.
+  std::vector<std::size_t> keys;
 
  private:
   void read_heading(Place row, const Source& source);
   void read_names(Place row, const Source& source);
+  [[nodiscard]] std::vector<std::size_t> find(const std::vector<std::string>& wanted,
+                                              const char* option, const Source& source) const;
   void choose(const Source& source);
 };
 

@@ -110,7 +110,7 @@ TEST_F(AxesOfFiles, MistakesShowTheShapeAndWriteNothing) {
              {"sum -i scalar.npy --axis 0", "no axis 0"},
              {"sum -i t.csv --axis rows", "--axis takes whole numbers, not 'rows'"},
              {"sum -i t.csv --axis ''", "--axis"},
-             {"mean -i t.csv --ddof 0", "--ddof is for var and std, not mean"},
+             {"mean -i t.csv --ddof 0", "--ddof is for var, std and cov, not mean"},
              {"var -i t.csv --axis 0 --ddof nan", "the correction must be"},
              {"var -i t.csv --ddof ''", "--ddof"},
              {"matmul -i t.csv,t.csv", "t.csv by t.csv: a has shape (2, 3) and b has shape (2, 3)"},
