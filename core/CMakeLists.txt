@@ -4,6 +4,7 @@ add_library(truevec_core
   layers/attention.cpp layers/attention_blocks.cpp layers/composer.cpp layers/conv.cpp
   layers/conv_panels.cpp layers/operands.cpp layers/row_calls.cpp layers/rows.cpp layers/tensor.cpp
   partial/bytes.cpp partial/collect.cpp partial/finish.cpp partial/format.cpp partial/merge.cpp
+  partial/take.cpp
   plan/arguments.cpp plan/indices.cpp plan/matmul.cpp plan/matmul_job.cpp plan/plans.cpp
   plan/vectors.cpp plan/walk.cpp
   ranks/accumulators.cpp ranks/agreement.cpp ranks/arrays.cpp ranks/partials.cpp

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "core/partial/take.hpp"
 #include "python/src/grouping.hpp"
 #include "python/src/imports.hpp"
 #include "python/src/module.hpp"
@@ -86,6 +87,12 @@ RawPartial add(const RawPartial& a, const RawPartial& b) {
   return a + b;
 }
 
+RawPartial take(const RawPartial& partial,
+                const nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig>& rows) {
+  const WithoutGil released;
+  return detail::take_rows(partial, {rows.data(), rows.size()});
+}
+
 nb::bytes to_bytes(const RawPartial& partial) {
   return as_bytes([&] {
     const WithoutGil released;
@@ -111,6 +118,7 @@ void define_partial(nb::module_& module) {
                    })
       .def("__sizeof__", &RawPartial::bytes)
       .def("__add__", add)
+      .def("take", take)
       .def("finish", finish, nb::arg("name"), any("dtype"), nb::arg("correction"))
       .def("true_integer", true_integer)
       .def("counts", counts)

@@ -3,8 +3,8 @@
 A reduction returns the exact mathematical result rounded once, so the CPU and the GPU give the
 same bits. Arrays come from NumPy, PyTorch, CuPy, or anything with DLPack or the buffer protocol,
 and must be plain numbers: a mask, units or a gradient is refused, never dropped. The inputs of one
-call have the same dtype and device, and broadcast as in NumPy. `bool` and narrow integers are read
-as wider ones.
+call are on one device, broadcast as in NumPy, and are widened to one dtype where that changes no
+value.
 
 Work runs where the data is, unless `backend` names one of `devices()`. On a GPU it is ordered on
 PyTorch's or CuPy's current stream; for other libraries the call waits before it returns.
@@ -23,7 +23,8 @@ kind as `x`, on its device, or is written to `out`, which is returned. Every red
     check     whether to wait to learn of a bad index on a GPU, which raises IndexError
     dim       for xarray, the name of a dimension or several
 
-Reductions of xarray's and pandas' objects keep their labels, and those of Dask arrays are lazy.
+Reductions and `cumsum` also take the frames and arrays of pandas, xarray, polars and Dask, and the
+objects of their `groupby`, `resample`, `rolling` and `weighted`. Labels are kept, and Dask is lazy.
 `truevec.mpi` and `truevec.torch` are imported by name.
 """
 

@@ -1,7 +1,9 @@
 """Arguments that come in several spellings."""
 
+import contextlib
 import operator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -37,3 +39,19 @@ def to_bytes(data: Any) -> bytes:
 
 def is_zero(start: Any) -> bool:
     return type(start) is int and start == 0
+
+
+def refuse_operation(name: str, x: Any) -> NoReturn:
+    spelled = {"stddev": "std", "weighted_mean": "mean with weights="}.get(name, name)
+    raise TypeError(f"truevec offers no {spelled} of a {type(x).__name__}")
+
+
+@contextlib.contextmanager
+def naming(subject: str) -> Iterator[None]:
+    """An error of the arithmetic says which column or variable it was about."""
+    try:
+        yield
+    except (TypeError, ValueError, OverflowError) as error:
+        if subject not in str(error):
+            error.args = (f"{subject}: {error}",)
+        raise

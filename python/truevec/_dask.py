@@ -1,21 +1,20 @@
-"""Reductions of Dask arrays, as trees over the partial results of their chunks."""
+"""Reductions of Dask arrays: their checks, and over axes a tree of partial results."""
 
 import functools
 import itertools
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import dask.array as da
 import numpy as np
 
-from truevec import _core
+from truevec import _core, _dask_rows
 from truevec._arguments import to_axes
+from truevec._nulls import SUMS
 from truevec._plain import to_numpy
 from truevec._request import Request, to_number
-
-Chunks = tuple[tuple[int, ...], ...]
 
 
 class Number:
@@ -63,147 +62,154 @@ def collect_chunk(
     request: Request, starts: list[int], weight: int, *arrays: Any, block_id: Any = None
 ) -> _core.RawPartial:
     """`starts` is where each chunk begins on the first reduced axis, one step along which passes
-    `weight` terms. The keys come last among the arrays."""
-    start = starts[block_id[request.axis[0]]]
-    if request.offsets is not None:
-        request = request._replace(offsets=np.clip(request.offsets - start, 0, len(arrays[0])))
-    elif request.groups is not None:
-        request, arrays = request._replace(by=arrays[-1].reshape(-1)), arrays[:-1]
-    return request.collect(arrays[0], arrays[1] if len(arrays) > 1 else None, start * weight)
+    `weight` terms."""
+    first = starts[block_id[request.axis[0]]] * weight
+    return request.collect(arrays[0], arrays[1] if len(arrays) > 1 else None, first)
 
 
-class Tree:
-    """A reduction that has been checked, on inputs that share their chunks."""
+def rehearse(request: Request, inputs: list[Any]) -> Any:
+    """Raises now what the call would, and finds its dtype, on at most one element."""
+    shape = [0 if extent == 0 else 1 for extent in inputs[0].shape]
+    request._replace(
+        by=None if request.by is None else np.full(shape[:1], -1),
+        offsets=None if request.offsets is None else [0],
+        groups=None if request.groups is None else 1,
+        window=([], []) if np.iterable(request.window) else request.window,
+        backend=None,
+    ).run(*(np.zeros(shape, array.dtype) for array in inputs))
+    whole = Request(request.name, 0, dtype=request.dtype)
+    return whole.run(*(np.zeros((1, 1), array.dtype) for array in inputs)).dtype
 
-    def __init__(self, request: Request, x: Any, y: Any) -> None:
-        request.refuse("a Dask array", "out")
-        self.inputs = [lazy(x, "x")] + ([] if y is None else [lazy(y, "y")])
-        if y is not None:
-            self.inputs = list(da.broadcast_arrays(*self.inputs))
-        self.request = request
-        self.dtype = self.rehearse()
-        rank = self.inputs[0].ndim
-        given = (
-            [0]
-            if request.by_rows
-            else range(rank)
-            if request.axis is None
-            else to_axes(request.axis)
+
+def need_sizes(x: Any, axes: Iterable[int]) -> None:
+    if any(math.isnan(x.shape[axis]) for axis in axes):
+        raise ValueError("x has chunks of unknown size; call x.compute_chunk_sizes() first")
+
+
+def grow(request: Request, inputs: list[Any], dtype: Any, last: Any) -> Any:
+    """A Dask array with every axis, whose chunks are what `last` makes of partial results."""
+    axes = request.axis
+    if request.name.startswith("arg"):
+        # Indices in a chunk run on from the chunk before only if the later axes are not cut.
+        need_sizes(inputs[0], axes)
+        inputs = [array.rechunk(dict.fromkeys(axes[1:], -1)) for array in inputs]
+    x = inputs[0]
+    sized = not any(math.isnan(x.shape[axis]) for axis in axes)
+    counts = x.chunks[axes[0]] if sized else [0] * x.numblocks[axes[0]]
+    weight = math.prod(x.shape[axis] for axis in axes[1:]) if sized else 0
+    meta = np.empty((0,) * x.ndim, dtype)
+    starts = [0, *itertools.accumulate(counts)]
+    parts = da.map_blocks(
+        functools.partial(collect_chunk, request._replace(keepdims=True), starts, weight),
+        *inputs,
+        chunks=[
+            (1,) * len(sizes) if axis in axes else sizes for axis, sizes in enumerate(x.chunks)
+        ],
+        meta=meta,
+        token=f"truevec-{request.name}-chunk",
+    )
+    return da.reduction(
+        parts,
+        merge,
+        last,
+        axis=axes,
+        keepdims=True,
+        dtype=dtype,
+        combine=merge,
+        name=f"truevec-{request.name}",
+        concatenate=False,
+        meta=meta,
+    )
+
+
+def read_keys(request: Request, x: Any) -> tuple[Any, int | None]:
+    """The keys, checked if they are known, and the number of groups."""
+    by = request.by
+    if not isinstance(by, da.Array):
+        by = to_numpy(by, "by")
+        by = by.astype(np.int64) if by.size == 0 else by
+    elif request.groups is None and request.name != "cumsum":
+        raise ValueError("by is a Dask array, whose greatest key is not known yet; pass groups=")
+    if by.dtype.kind not in "biu":
+        raise TypeError(f"by must hold integers, not {by.dtype}")
+    if by.shape != x.shape[:1]:
+        raise ValueError(
+            f"by has shape {by.shape} but x has shape {x.shape}; each row needs one key"
         )
-        self.axes = tuple(sorted(axis % rank for axis in given))
-        self.keys: list[Any] = []
-        self.rows = 1
-        if request.by_rows or request.name.startswith("arg"):
-            self.need_sizes()
-        if request.by is not None:
-            self.read_keys()
-        elif request.offsets is not None:
-            self.read_offsets()
+    if request.name == "cumsum":
+        return by, None
+    named = 0 if isinstance(by, da.Array) or by.size == 0 else max(int(by.max()) + 1, 0)
+    groups = named if request.groups is None else operator.index(request.groups)
+    if groups < 0:
+        raise ValueError("groups is negative")
+    if named > groups:
+        raise IndexError(f"by has the key {named - 1}, but there are {groups} groups")
+    return by, groups
 
-    def rehearse(self) -> Any:
-        """Raises now what the call would, and finds its dtype, on at most one element."""
-        x = self.inputs[0]
-        shape = [0 if extent == 0 else 1 for extent in x.shape]
-        request = self.request._replace(
-            by=None if self.request.by is None else np.full(shape[:1], -1),
-            offsets=None if self.request.offsets is None else [0],
-            groups=None if self.request.groups is None else 1,
-            backend=None,
+
+def reduce_rows(request: Request, inputs: list[Any], dtype: Any) -> Any:
+    x = inputs[0]
+    need_sizes(x, [0])
+    request = request._replace(axis=None if request.by_rows else 0)
+    keys = known_keys = None
+    if request.by is not None:
+        by, groups = read_keys(request, x)
+        keys = (
+            by.rechunk(x.chunks[:1])
+            if isinstance(by, da.Array)
+            else da.from_array(by, x.chunks[:1])
         )
-        samples = [np.zeros(shape, array.dtype) for array in self.inputs]
-        request.run(*samples)
-        whole = Request(request.name, 0, dtype=request.dtype)
-        return whole.run(*(np.zeros((1, 1), array.dtype) for array in self.inputs)).dtype
+        known_keys = None if isinstance(by, da.Array) else by
+        request = request._replace(by=(), groups=groups)
+    elif request.by_rows:
+        # Checks the bounds against an array without elements.
+        bounds = Request("sum", offsets=request.offsets, window=request.window)
+        groups = len(bounds.run(np.empty((x.shape[0], 0))))
+        if request.offsets is not None:
+            request = request._replace(offsets=to_indices(request.offsets))
+        elif np.iterable(request.window):
+            request = request._replace(window=tuple(map(to_indices, request.window)))
+        else:
+            request = request._replace(window=operator.index(request.window))
+    graph = _dask_rows.Graph(request, inputs, keys)
+    if request.name == "cumsum":
+        return _dask_rows.cumsum(request, graph, known_keys, dtype)
+    if request.window is not None:
+        return _dask_rows.reduce_windows(request, graph, dtype)
+    return _dask_rows.reduce_groups(request, graph, known_keys, groups or 0, dtype)
 
-    def need_sizes(self) -> None:
-        """Indices in a chunk run on from the chunk before only if the later axes are not cut."""
-        if any(math.isnan(self.inputs[0].shape[axis]) for axis in self.axes):
-            raise ValueError("x has chunks of unknown size; call x.compute_chunk_sizes() first")
-        self.inputs = [array.rechunk(dict.fromkeys(self.axes[1:], -1)) for array in self.inputs]
 
-    def read_keys(self) -> None:
-        x, by, groups = self.inputs[0], self.request.by, self.request.groups
-        if not isinstance(by, da.Array):
-            by = to_numpy(by, "by")
-            by = by.astype(np.int64) if by.size == 0 else by
-        elif groups is None:
-            raise ValueError(
-                "by is a Dask array, whose greatest key is not known yet; pass groups="
-            )
-        if by.dtype.kind not in "biu":
-            raise TypeError(f"by must hold integers, not {by.dtype}")
-        if by.shape != x.shape[:1]:
-            raise ValueError(
-                f"by has shape {by.shape} but x has shape {x.shape}; each row needs one key"
-            )
-        named = 0 if isinstance(by, da.Array) or by.size == 0 else max(int(by.max()) + 1, 0)
-        self.rows = named if groups is None else operator.index(groups)
-        if self.rows < 0:
-            raise ValueError("groups is negative")
-        if named > self.rows:
-            raise IndexError(f"by has the key {named - 1}, but there are {self.rows} groups")
-        self.keys = [lazy(by, "by").rechunk(x.chunks[:1])[(slice(None),) + (None,) * (x.ndim - 1)]]
-        self.request = self.request._replace(by=None, groups=self.rows)
-
-    def read_offsets(self) -> None:
-        offsets = to_numpy(self.request.offsets, "offsets")
-        # Checks them against an array without elements.
-        self.rows = len(Request("sum", offsets=offsets).run(np.empty((self.inputs[0].shape[0], 0))))
-        self.request = self.request._replace(offsets=offsets.astype(np.int64))
-
-    def shrunk(self, chunks: Chunks) -> Chunks:
-        return tuple(
-            (1,) * len(sizes) if axis in self.axes else sizes for axis, sizes in enumerate(chunks)
-        )
-
-    def grow(self, last: Any) -> Any:
-        """A Dask array with every axis, whose chunks are what `last` makes of partial results."""
-        x = self.inputs[0]
-        request = self.request._replace(axis=self.axes, keepdims=self.rows_are_axes())
-        sized = not any(math.isnan(x.shape[axis]) for axis in self.axes)
-        counts = x.chunks[self.axes[0]] if sized else [0] * x.numblocks[self.axes[0]]
-        weight = math.prod(x.shape[axis] for axis in self.axes[1:]) if sized else 0
-        meta = np.empty((0,) * x.ndim, self.dtype)
-        parts = da.map_blocks(
-            functools.partial(collect_chunk, request, [0, *itertools.accumulate(counts)], weight),
-            *self.inputs,
-            *self.keys,
-            chunks=self.shrunk(x.chunks),
-            meta=meta,
-            token=f"truevec-{request.name}-chunk",
-        )
-        return da.reduction(
-            parts,
-            merge,
-            last,
-            axis=self.axes,
-            keepdims=True,
-            dtype=self.dtype,
-            combine=merge,
-            name=f"truevec-{request.name}",
-            concatenate=False,
-            output_size=self.rows,
-            meta=meta,
-        )
-
-    def rows_are_axes(self) -> bool:
-        return not self.keys and self.request.offsets is None
+def to_indices(bounds: Any) -> Any:
+    return to_numpy(bounds, "the bounds").astype(np.int64)
 
 
 def reduce(request: Request, x: Any, y: Any) -> Any:
-    if request.gives_number and request.out is not None:
+    if request.gives_number and request.out is not None and request.name != "cumsum":
         return write_number(request, x, y)
-    tree = Tree(request, x, y)
-    is_sum = request.name in ("sum", "dot", "squared_distance")
-    if tree.axes and request.gives_number and is_sum and tree.dtype.kind == "i":
-        return Integer(tree.grow(functools.partial(finish_integer, request.name)).compute().item())
-    if tree.axes:
+    request.refuse("a Dask array", "out")
+    inputs = [lazy(x, "x")]
+    if y is not None:
+        inputs = list(da.broadcast_arrays(inputs[0], lazy(y, "y")))
+    dtype, rank = rehearse(request, inputs), inputs[0].ndim
+    if request.by_rows:
+        return reduce_rows(request, inputs, dtype)
+    if request.name == "cumsum" and request.axis is None:
+        return reduce_rows(request, [inputs[0].reshape(-1)], dtype)
+    given = range(rank) if request.axis is None else to_axes(request.axis)
+    axes = tuple(sorted(axis % rank for axis in given))
+    if request.name == "cumsum":
+        sums = reduce_rows(request, [da.moveaxis(inputs[0], axes[0], 0)], dtype)
+        return da.moveaxis(sums, 0, axes[0])
+
+    tree = functools.partial(grow, request._replace(axis=axes), inputs, dtype)
+    if axes and request.gives_number and request.name in SUMS and dtype.kind == "i":
+        return Integer(tree(functools.partial(finish_integer, request.name)).compute().item())
+    if axes:
         rounding = Request(request.name, dtype=request.dtype, correction=request.correction)
-        result = tree.grow(functools.partial(finish, rounding))
-        if not request.keepdims and not request.by_rows:
-            result = result.squeeze(tree.axes)
+        result = tree(functools.partial(finish, rounding))
+        result = result if request.keepdims else result.squeeze(axes)
     else:
-        result = da.map_blocks(request.run, *tree.inputs, dtype=tree.dtype)
+        result = da.map_blocks(request.run, *inputs, dtype=dtype)
     if not request.gives_number:
         return result
     number = to_number(np.asarray(result.compute()))

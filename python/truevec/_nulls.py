@@ -6,8 +6,17 @@ import numpy as np
 
 from truevec._labels import check_labels
 from truevec._optional import is_a
-from truevec._plain import check_fit_float64, columns_of, has_nulls, join, numbers_of, to_numpy
+from truevec._plain import (
+    check_fit_float64,
+    columns_of,
+    has_nulls,
+    join,
+    nullable_dtype,
+    numbers_of,
+    to_numpy,
+)
 from truevec._request import Request
+from truevec._widening import is_number
 
 # To these a term of zeros is as good as none.
 SUMS = ("sum", "dot", "squared_distance")
@@ -24,6 +33,8 @@ def may_have_nulls(kind: type) -> bool:
 
 
 def has_any_null(x: Any) -> bool:
+    if x is None or type(x) is np.ndarray:
+        return False
     return has_nulls(x) or any(has_nulls(column) for column, _ in columns_of(x, ""))
 
 
@@ -36,6 +47,8 @@ def split(x: Any, name: str) -> tuple[Any, Any]:
     if not has_nulls(x):
         values = numbers_of(x, name)
         return values, np.zeros(values.shape, bool)
+    if (dtype := nullable_dtype(x)) is not None:
+        return x.to_numpy(dtype, na_value=dtype.type(0)), np.asarray(x.isna())
     if hasattr(x, "isna"):
         missing, rest = np.asarray(x.isna()), x.dropna()
     else:
@@ -51,6 +64,8 @@ def split(x: Any, name: str) -> tuple[Any, Any]:
 def as_reals(values: Any, name: str) -> Any:
     if values.dtype.kind not in "biu":
         return values
+    if hasattr(values, "map_blocks"):
+        return values.map_blocks(as_reals, name, dtype=np.float64)
     check_fit_float64([values], name)
     return values.astype(np.float64)
 
@@ -79,6 +94,9 @@ def reduce(request: Request, x: Any, y: Any, name: str = "x") -> Any:
     if not has_any_null(x) and not has_any_null(y):
         return request.run(x, y)
     values, missing = split(x, name)
+    if request.name == "cumsum":
+        sums = request.run(values)
+        return sums if request.out is not None else np.ma.array(sums, mask=missing.copy())
     if y is not None:
         check_labels(x, y, False)
         others, absent = split(y, "y")
@@ -91,9 +109,51 @@ def reduce(request: Request, x: Any, y: Any, name: str = "x") -> Any:
             return request.run(values)
         if request.name in ("min", "max") and request.out is None:
             return extremes(request, values, missing)
-        if request.name != "norm" and (values.ndim == 1 or request.gives_number):
+        if request.window is None and (values.ndim == 1 or request.gives_number):
             return reduce_by_keys(request, values.reshape(-1), missing.reshape(-1))
     return request.run(with_nan(values, missing, name))
+
+
+def reduce_column(request: Request, x: Any, y: Any = None, name: str = "x") -> Any:
+    """For a result that can say what is missing. Masked in it are the `min` and `max` of no
+    integers, and the running sums at rows that are left out."""
+    if request.skip_nan and (has_any_null(x) or has_any_null(y)):
+        result = reduce(request, x, y, name)
+    else:
+        x = numbers_of(x, name)
+        result = request.run(x, y if y is None or is_number(y) else numbers_of(y, "y"))
+    if request.name == "cumsum":
+        return with_gaps(request, x, result)
+    if request.by_rows and request.name in ("min", "max") and type(result) is np.ndarray:
+        bound = None if result.dtype.kind != "i" else np.iinfo(result.dtype)
+        if bound and (result == (bound.max if request.name == "min" else bound.min)).any():
+            return masked(result, count(request, np.ones(np.shape(x), bool)) == 0)
+    return result
+
+
+def masked(values: Any, missing: Any) -> Any:
+    """Also where `missing` is set, which has the first axes of the values."""
+    if not missing.any():
+        return values
+    return np.ma.array(values, mask=np.broadcast_to(missing.T, values.shape[::-1]).T.copy())
+
+
+def with_gaps(request: Request, x: Any, sums: Any) -> Any:
+    """A table has no running sum beside a NaN, nor in a row of no group."""
+    if request.skip_nan and sums.dtype.kind == "f":
+        values = split(x, "x")[0] if has_any_null(x) else x
+        np.copyto(np.ma.getdata(sums), np.nan, where=np.isnan(values))
+    return masked(sums, keys_of(request, len(sums)) < 0) if request.by_rows else sums
+
+
+def keys_of(request: Request, rows: int) -> Any:
+    """Each row's group, or a negative number, by keys or offsets that a run has checked."""
+    if request.by is not None:
+        return np.asarray(request.by).astype(np.int64, copy=False)
+    offsets = np.asarray(request.offsets)
+    keys = np.full(rows, -1)
+    keys[offsets[0] : offsets[-1]] = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return keys
 
 
 def count(request: Request, flags: Any) -> Any:
@@ -117,7 +177,7 @@ def reduce_by_keys(request: Request, values: Any, missing: Any) -> Any:
         keys, groups = np.zeros(len(values), np.int64), 1
     else:
         groups = len(count(request, missing))
-        keys = request.keys_of(len(values))
+        keys = keys_of(request, len(values))
     grouped = request._replace(axis=None, keepdims=False, offsets=None, groups=groups)
     result = grouped._replace(by=np.where(missing, -1, keys)).run(values)
     if request.by_rows or request.out is not None:

@@ -12,3 +12,23 @@ def look_up(kind: type, module: str, *names: str) -> bool:
 
 is_a: Callable[..., bool] = functools.lru_cache(maxsize=4096)(look_up)
 """Whether the class derives from one of those named in the module."""
+
+GROUPED = {
+    "pandas": ("BaseGroupBy", "BaseWindow"),
+    "xarray": ("GroupBy", "Rolling", "RollingExp", "Coarsen", "Weighted"),
+    "dask": ("GroupBy", "Rolling", "Resampler"),
+    "polars": ("GroupBy", "LazyGroupBy", "RollingGroupBy", "DynamicGroupBy"),
+}
+
+
+def base_names(kind: type, library: str) -> set[str]:
+    """Of the classes that it derives from, those of a library, whose modules come and go."""
+    return {base.__name__ for base in kind.__mro__ if base.__module__.split(".")[0] == library}
+
+
+@functools.lru_cache(maxsize=256)
+def grouping_library(kind: type) -> str | None:
+    """Whose `groupby`, `resample`, `rolling` or `weighted` makes objects of this class."""
+    return next(
+        (name for name, bases in GROUPED.items() if base_names(kind, name) & {*bases}), None
+    )

@@ -1,54 +1,23 @@
-"""Reductions of a Series or a DataFrame. pandas forms the groups and their labels."""
+"""Reductions and running sums of a Series or a DataFrame, which keep their labels."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from truevec import _nulls
 from truevec._arguments import to_axes
 from truevec._labels import check_labels
-from truevec._plain import check_kind, column_name, columns_of, fits_float64, numbers_of
+from truevec._nulls import as_nan, reduce_column
+from truevec._pandas_columns import apply, as_column, work_of
+from truevec._pandas_groups import groups_of, with_column
+from truevec._plain import check_kind, fits_float64, to_numpy
 from truevec._request import Request
+from truevec._widening import is_number
 
 LABELLED = (pd.Series, pd.DataFrame)
 AXES = {"index": 0, "rows": 0, "columns": 1}
-
-
-def run(request: Request, x: Any, y: Any, name: str = "x") -> Any:
-    """On the numbers alone. The `min` and `max` of no integers are masked."""
-    if request.skip_nan and (_nulls.has_any_null(x) or _nulls.has_any_null(y)):
-        return _nulls.reduce(request, x, y, name)
-    x, y = (numbers_of(a, n) if isinstance(a, LABELLED) else a for a, n in ((x, name), (y, "y")))
-    result = request.run(x, y)
-    empty = request.lacks_extremes(result) if request.by_rows else None
-    return result if empty is None else np.ma.array(result, mask=empty)
-
-
-def as_column(result: Any, dtypes: list[Any]) -> Any:
-    """Nullable if an input of these types is, or if nothing else can hold it."""
-    values, missing = np.ma.getdata(result), np.ma.getmaskarray(result)
-    if not any(isinstance(dtype, pd.ArrowDtype) or is_masked(dtype) for dtype in dtypes):
-        if not missing.any():
-            return values
-        if fits_float64(values[~missing]):
-            return np.where(missing, np.nan, values)
-    if values.dtype.kind == "i":
-        array = pd.arrays.IntegerArray(values, missing)
-    elif values.dtype in (np.float32, np.float64):
-        array = pd.arrays.FloatingArray(values, np.isnan(values))
-    else:
-        return values
-    is_arrow = any(isinstance(dtype, pd.ArrowDtype) for dtype in dtypes)
-    return array.astype(f"{values.dtype}[pyarrow]") if is_arrow else array
-
-
-def is_masked(dtype: Any) -> bool:
-    return not isinstance(dtype, np.dtype) and dtype.na_value is pd.NA
-
-
-def dtypes_of(x: Any) -> list[Any]:
-    return list(x.dtypes) if isinstance(x, pd.DataFrame) else [x.dtype]
+OF_COLUMNS = ("weighted_mean", "cov", "corr")
+"""To these, a Series with a frame's index is one more column. To `dot` it is a row."""
 
 
 def number_rows(like: Any, by: Any) -> tuple[Any, Any, list[Any]]:
@@ -58,16 +27,11 @@ def number_rows(like: Any, by: Any) -> tuple[Any, Any, list[Any]]:
         if isinstance(key, pd.Series) and not key.index.equals(like.index):
             raise ValueError("by and x have different labels; align them, or pass by.to_numpy()")
     grouped = like.groupby(by, sort=True, observed=True)
-    sizes = grouped.size()
-    keys = grouped.ngroup().fillna(-1).to_numpy(np.int64, copy=True)
-    if not sizes.all():
-        # Whether pandas gives numbers to empty groups depends on the kind of key.
-        places = np.full(len(sizes) + 1, -1)
-        places[np.flatnonzero(np.bincount(keys[keys >= 0]))] = np.flatnonzero(sizes)
-        keys = places[keys]
+    keys, labels = groups_of(grouped)
     if grouped.obj is not like:
-        keys[places_in_order(like, by)] = keys.copy()
-    return keys, sizes.index, list(grouped.exclusions)
+        in_order, keys = keys, np.empty_like(keys)
+        keys[places_in_order(like, by)] = in_order
+    return keys, labels, list(grouped.exclusions)
 
 
 def places_in_order(like: Any, by: Any) -> Any:
@@ -80,78 +44,88 @@ def places_in_order(like: Any, by: Any) -> Any:
     return carrier.groupby(by).obj.iloc[:, 0].to_numpy()
 
 
-def reduce_columns(request: Request, x: Any, y: Any, like: Any) -> list[Any]:
-    """Down each column of a frame, which keeps its type and is read where it lies."""
-    if y is None:
-        return [
-            as_column(run(request, column, None, column_name(label, "x")), [column.dtype])
-            for label, column in x.items()
-        ]
-    if isinstance(x, pd.DataFrame) and isinstance(y, pd.DataFrame) and x.dtypes.equals(y.dtypes):
-        return [
-            as_column(run(request, a, b, column_name(label, "x")), [a.dtype])
-            for (label, a), (_, b) in zip(x.items(), y.items(), strict=True)
-        ]
-    return [as_column(column, dtypes_of(like)) for column in run(request, x, y).T]
+def as_row(results: Any) -> Any:
+    """Of a frame with one row. They are objects if no other type holds them all."""
+    row = results.iloc[0].rename(None)
+    integers = results.iloc[:, [dtype.kind == "i" for dtype in results.dtypes]]
+    if row.dtype.kind == "f" and not fits_float64(integers.fillna(0).to_numpy(np.int64)):
+        return results.astype(object).iloc[0].rename(None)
+    return row
 
 
-def as_row(columns: list[Any], labels: Any) -> Any:
-    """One result of each column. They are objects if no other type holds them all."""
-    parts = [pd.Series(column) for column in columns]
-    row = pd.concat(parts)
-    integers = [part.dropna().to_numpy(np.int64) for part in parts if part.dtype.kind == "i"]
-    if row.dtype.kind == "f" and not all(map(fits_float64, integers)):
-        row = pd.concat([part.astype(object) for part in parts])
-    return row.set_axis(labels)
-
-
-def reduce_rows(request: Request, x: Any, y: Any, like: Any) -> Any:
+def reduce_rows(request: Request, x: Any, y: Any) -> Any:
     labels = None
     if request.by is not None:
-        keys, labels, used = number_rows(like, request.by)
+        keys, labels, used = number_rows(x, request.by)
         request = request._replace(by=keys, groups=len(labels))
-        x, y, like = (
-            a.drop(columns=used) if isinstance(a, pd.DataFrame) else a for a in (x, y, like)
-        )
-    if isinstance(like, pd.Series):
-        result = pd.Series(as_column(run(request, x, y), [like.dtype]), labels, name=like.name)
-    elif like.shape[1] == 0:
-        result = pd.DataFrame(request.run(np.empty(like.shape)), labels, like.columns)
-    else:
-        columns = dict(enumerate(reduce_columns(request, x, y, like)))
-        result = pd.DataFrame(columns, labels).set_axis(like.columns, axis=1)
+        if used and isinstance(y, pd.DataFrame):
+            y = y.drop(columns=used)
+        x = x.drop(columns=used) if used else x
+    if request.name == "cumsum":
+        return apply(work_of(request._replace(groups=None)), x, y, x.index)
+    result = apply(work_of(request), x, y, labels)
+    if request.window is not None and not np.iterable(request.window):
+        result.index = x.index[len(x) - len(result) :]
     return result
 
 
-def reduce_axes(request: Request, x: Any, y: Any, like: Any) -> Any:
-    Request("sum", request.axis).run(np.zeros((1,) * like.ndim))  # Checks the axes.
-    reduced = {axis % like.ndim for axis in to_axes(request.axis)}
-    kept = [labels for axis, labels in enumerate(like.axes) if axis not in reduced]
+def reduce_axes(request: Request, x: Any, y: Any) -> Any:
+    Request("sum", request.axis).run(np.zeros((1,) * x.ndim))  # Checks the axes.
+    reduced = {axis % x.ndim for axis in to_axes(request.axis)}
+    kept = [labels for axis, labels in enumerate(x.axes) if axis not in reduced]
+    if request.name == "cumsum" and reduced == {0}:
+        return apply(work_of(request._replace(axis=0)), x, None, x.index)
+    if kept and reduced == {0} and x.shape[1]:
+        return as_row(apply(work_of(request._replace(axis=0, keepdims=True)), x, y, None))
     if not kept:
-        return run(request._replace(axis=None), x, y)
-    if reduced == {0} and columns_of(like, "x"):
-        columns = reduce_columns(request._replace(keepdims=True), x, y, like)
-        return as_row(columns, like.columns)
-    result = run(request, x, y)
-    if len(kept) == 2:
-        return pd.DataFrame(result, *kept)
-    return pd.Series(as_column(result, dtypes_of(like)), *kept)
+        return reduce_column(request._replace(axis=None), x, y)
+    result = reduce_column(request, x, y)
+    if np.ndim(result) == 2:
+        columns = dict(enumerate(as_column(column, []) for column in result.T))
+        return pd.DataFrame(columns, x.index).set_axis(x.columns, axis=1)
+    return pd.Series(as_column(result, list(x.dtypes) if x.ndim == 2 else [x.dtype]), *kept)
+
+
+def paired(request: Request, x: Any, y: Any, down: bool) -> tuple[Any, Any]:
+    """With x labelled, and y of its shape; or if the work goes `down` a frame, perhaps a column."""
+    if isinstance(y, str) and down:
+        return with_column(x, x, y)
+    is_column = isinstance(x, pd.DataFrame) and isinstance(y, pd.Series)
+    if is_column and down and request.name in OF_COLUMNS:
+        check_labels(x.index.to_series(), y, False)
+        return x, y
+    check_labels(x, y, False)
+    like = max((a for a in (x, y) if isinstance(a, LABELLED)), key=np.ndim)
+    if np.broadcast_shapes(np.shape(x), np.shape(y)) != like.shape:
+        raise ValueError(f"the shapes {np.shape(x)} and {np.shape(y)} broadcast past the labels")
+
+    def spread(a: Any, name: str) -> Any:
+        if isinstance(a, LABELLED) and a.shape == like.shape:
+            return a
+        numbers = as_nan(a, name) if request.skip_nan else a
+        values = np.broadcast_to(to_numpy(numbers, name), like.shape)
+        named = {"name": like.name} if like.ndim == 1 else {}
+        return like._constructor(values, *like.axes, copy=False, **named)
+
+    return spread(x, "x"), y if is_number(y) else spread(y, "y")
 
 
 def reduce(request: Request, x: Any, y: Any) -> Any:
     request.refuse("a Series or a DataFrame", "out", "groups", "keepdims")
-    check_labels(x, y, False)
-    like = max((a for a in (x, y) if isinstance(a, LABELLED)), key=np.ndim)
-    if y is not None and np.broadcast_shapes(np.shape(x), np.shape(y)) != like.shape:
-        raise ValueError(f"the shapes {np.shape(x)} and {np.shape(y)} broadcast past the labels")
     if isinstance(request.axis, str):
         request = request._replace(axis=AXES.get(request.axis, request.axis))
-    if not request.by_rows:
-        result = reduce_axes(request, x, y, like)
-    elif request.axis is None or to_axes(request.axis) in ([0], [-like.ndim]):
-        result = reduce_rows(request._replace(axis=None), x, y, like)
+    rank = max(a.ndim for a in (x, y) if isinstance(a, LABELLED))
+    down = request.by_rows if request.axis is None else to_axes(request.axis) in ([0], [-rank])
+    if y is not None:
+        x, y = paired(request, x, y, down)
+    if request.by_rows and not down:
+        raise ValueError("by=, offsets= and window= group the rows, and take no other axis=")
+    if request.by_rows:
+        result = reduce_rows(request._replace(axis=None), x, y)
+    elif request.axis is None and rank == 2:
+        raise TypeError("cumsum would flatten the frame, and lose its labels; pass axis=")
     else:
-        raise ValueError("by= and offsets= group the rows, and take no other axis=")
+        result = reduce_axes(request._replace(axis=0) if request.axis is None else request, x, y)
     if y is None and isinstance(result, LABELLED):
-        result.attrs = like.attrs
+        result.attrs = x.attrs
     return result

@@ -129,4 +129,4 @@ def partial(
         name, y = ("cov", y) if weights is None else ("weighted_mean", weights)
     grouping = axis, keepdims, offsets, by, groups
     request = Request(name, *grouping, skip_nan=skip_nan, backend=backend, window=window)
-    return Partial(collect(request, x) if y is None else request.collect(x, y))
+    return Partial(collect(request, x, y))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from truevec._optional import is_a
+from truevec._optional import grouping_library, is_a
 from truevec._tensors import check_tensor
 
 NUMBERS = (int, float, complex, np.generic)
@@ -32,16 +32,19 @@ def objection_to(kind: type) -> str | None:
         return "is a JAX tracer, which has no values yet; call truevec outside jit, grad and vmap"
     if is_a(kind, "dask.array", "Array"):
         return (
-            "is a Dask array, which this call would load whole; only reductions stay lazy, "
-            "so map the call over its blocks, or pass its .compute()"
+            "is a Dask array, which this call would load whole; only reductions and cumsum stay "
+            "lazy, so map the call over its blocks, or pass its .compute()"
         )
     if is_a(kind, "dask.dataframe", "Series", "DataFrame", "Index"):
         return (
             "is a Dask table, which truevec would load whole; "
-            "pass its .compute(), or a column without nulls as .to_dask_array(lengths=True)"
+            "pass its .groupby(), .resample(), .rolling() or .compute(), "
+            "or a column without nulls as .to_dask_array(lengths=True)"
         )
     if is_a(kind, "polars", "LazyFrame"):
-        return "is a LazyFrame, which has no values yet; pass its .collect()"
+        return "is a LazyFrame, which has no values yet; pass by= to a reduction, or its .collect()"
+    if grouping_library(kind) or is_a(kind, "polars", "Expr"):
+        return f"is a {kind.__name__}, which only a reduction or cumsum takes, as its x"
     return None
 
 
@@ -185,7 +188,7 @@ def numbers_of(column: Any, name: str) -> Any:
     """As `to_numpy`, but dates, decimals and text are refused here, under the column's name."""
     numbers = to_numpy(column, name)
     if not is_numeric(numbers.dtype):
-        dtype = column.dtype if hasattr(column, "dtype") else column.type
+        dtype = getattr(column, "dtype", getattr(column, "type", numbers.dtype))
         raise TypeError(f"{name} has dtype {dtype}, not a real or integer one; drop or convert it")
     return numbers
 
@@ -211,6 +214,12 @@ def has_nulls(x: Any) -> bool:
     return is_a(kind, "pyarrow", "Array", "ChunkedArray") and bool(x.null_count)
 
 
+def nullable_dtype(x: Any) -> Any:
+    """NumPy's dtype for the numbers in a nullable array of pandas; None for any other."""
+    dtype = getattr(getattr(x, "dtype", None), "numpy_dtype", None)
+    return dtype if dtype is not None and is_numeric(dtype) else None
+
+
 def to_numpy(x: Any, name: str) -> Any:
     """A `numpy.ndarray` with exactly the numbers of `x`, in its memory where that can be."""
     if type(x) is np.ndarray:
@@ -225,15 +234,6 @@ def to_numpy(x: Any, name: str) -> Any:
     if columns := columns_of(x, name):
         return join([numbers_of(*column) for column in columns], name)
     # pandas would make objects of some nullable types.
-    nullable = getattr(getattr(x, "dtype", None), "numpy_dtype", None)
-    whole = np.asanyarray(x, nullable if nullable is not None and is_numeric(nullable) else None)
+    whole = np.asanyarray(x, nullable_dtype(x))
     check_plain(whole, name)
     return np.asarray(whole)
-
-
-def as_reals(x: Any, integers: Any, name: str) -> Any:
-    """`integers` as `float64`, if they were read from Python's, which have no dtype."""
-    if not (isinstance(x, int) or is_sequence(x)) or not isinstance(integers, np.ndarray):
-        return None
-    check_fit_float64([integers], name)
-    return integers.astype(np.float64)

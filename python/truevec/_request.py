@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, SupportsIndex
 
-import numpy as np
-
 from truevec import _core
 
 Axis = SupportsIndex | Sequence[SupportsIndex] | None
@@ -36,7 +34,7 @@ class Request(NamedTuple):
         return self.axis is None and not self.keepdims and not self.by_rows
 
     def run(
-        self, x: Any, y: Any = None, ranks: Any = None, start: _core.RawPartial | None = None
+        self, x: Any, y: Any = None, ranks: Any = None, *, start: _core.RawPartial | None = None
     ) -> Any:
         """On plain arrays. A "cumsum" may `start` from a sum or a mean's partial result, with one
         sum for each line, or for each group of each."""
@@ -50,25 +48,6 @@ class Request(NamedTuple):
         grouping = self.axis, self.keepdims, self.offsets, self.by, self.groups
         options = self.skip_nan, first, self.backend, self.window
         return _core.partial(self.name, x, y, *grouping, *options)
-
-    def keys_of(self, rows: int) -> Any:
-        """Each row's group, or a negative number, by keys or offsets that a run has checked."""
-        if self.by is not None:
-            return np.asarray(self.by).astype(np.int64, copy=False)
-        offsets = np.asarray(self.offsets)
-        keys = np.full(rows, -1)
-        keys[offsets[0] : offsets[-1]] = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        return keys
-
-    def lacks_extremes(self, result: Any) -> Any:
-        """Which rows of a grouped result are the `min` or `max` of no integers, if any are."""
-        if self.name not in ("min", "max") or result.dtype.kind != "i" or not self.by_rows:
-            return None
-        if self.by is None:
-            sizes = np.diff(np.asarray(self.offsets))
-        else:
-            sizes = np.bincount(self.by[self.by >= 0], minlength=self.groups)
-        return None if sizes.all() else sizes == 0
 
     def refuse(self, kind: str, *names: str) -> None:
         for name in names:

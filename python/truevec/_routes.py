@@ -1,4 +1,4 @@
-"""Sends a reduction to the module that knows its inputs. Each is imported when first needed."""
+"""Sends a reduction or a running sum to the module for its inputs, imported when first needed."""
 
 import functools
 import importlib
@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from truevec import _complex, _core, _nulls, _pieces
+from truevec._arguments import refuse_operation
 from truevec._labels import check_labels, check_unlabelled
-from truevec._optional import is_a
+from truevec._optional import grouping_library, is_a
 from truevec._request import Request
+from truevec._widening import typed
 
 
 def is_xarray(kind: type) -> bool:
@@ -24,9 +26,18 @@ def is_dask(kind: type) -> bool:
     return is_a(kind, "dask.array", "Array")
 
 
+def is_polars(kind: type) -> bool:
+    return is_a(kind, "polars", "DataFrame", "LazyFrame", "Expr")
+
+
+def is_dask_table(kind: type) -> bool:
+    return is_a(kind, "dask.dataframe", "Series", "DataFrame")
+
+
 @functools.lru_cache(maxsize=256)
 def needs_no_route(kind: type) -> bool:
-    return not (is_xarray(kind) or is_pandas(kind) or is_dask(kind) or _nulls.may_have_nulls(kind))
+    tests = is_xarray, is_dask, is_polars, is_dask_table, grouping_library, _nulls.may_have_nulls
+    return not any(test(kind) for test in tests)
 
 
 def is_direct(x: Any) -> bool:
@@ -45,22 +56,42 @@ def chunks_of(x: Any) -> Any:
     return x.data if wraps else x
 
 
+def route_grouped(request: Request, x: Any, y: Any, dim: Any, library: str) -> Any:
+    """`x` has formed its own groups."""
+    subject = f"a {type(x).__name__}"
+    request.refuse(subject, "axis", "keepdims", "offsets", "by", "groups", "out", "window")
+    if request.name.startswith("arg"):
+        refuse_operation(request.name, x)
+    if library == "xarray":
+        return module("xarray_groups").reduce(request, x, y, dim)
+    name = {"pandas": "pandas_groups", "dask": "dask_tables", "polars": "polars"}[library]
+    return module(name).reduce(request, x, y)
+
+
 def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
-    kinds = type(x), type(y)
-    if any(map(is_xarray, kinds)):
-        if (
-            dim is not None
-            or not request.gives_number
-            or any(is_a(k, "xarray", "Dataset") for k in kinds)
-        ):
-            return module("xarray").reduce(request, x, y, dim, route)
-    elif dim is not None:
+    kinds: tuple[type, type] = type(x), type(y)
+    library = grouping_library(kinds[0])
+    if dim is not None and library != "xarray" and not any(map(is_xarray, kinds)):
         raise TypeError(
             f"dim= names dimensions of xarray, but x is a {type(x).__name__}; pass axis="
         )
-    elif any(map(is_pandas, kinds)) and not request.gives_number:
+    if library:
+        return route_grouped(request, x, y, dim, library)
+    if is_dask_table(kinds[0]) and request.by is not None:
+        grouped = x.groupby(request.by, sort=True, observed=True)
+        return route_grouped(request._replace(by=None), grouped, y, dim, "dask")
+    if any(map(is_polars, kinds)) and module("polars").takes(request, x, y):
+        return module("polars").reduce(request, x, y)
+    keeps_labels = not request.gives_number or request.name == "cumsum"
+    if any(map(is_xarray, kinds)):
+        if request.by is not None:
+            return module("xarray_groups").reduce_by(request, x, y, dim)
+        if keeps_labels or dim is not None or not any(map(is_pandas, kinds)):
+            return module("xarray").reduce(request, x, y, dim)
+    elif any(map(is_pandas, kinds)) and keeps_labels:
         return module("pandas").reduce(request, x, y)
 
+    x, y = typed(x, "x", y), typed(y, "y", x)
     if any(is_dask(type(chunks_of(array))) for array in (x, y)):
         check_labels(x, y, False)
         return module("dask").reduce(request, chunks_of(x), chunks_of(y))
@@ -72,15 +103,18 @@ def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     return _nulls.reduce(request, x, y) if request.skip_nan else request.run(x, y)
 
 
-def collect(request: Request, x: Any) -> _core.RawPartial:
-    if is_dask(type(chunks_of(x))):
-        raise TypeError(
-            "x is held by Dask, and a Partial is of data in memory; "
-            "pass one chunk at a time, or call truevec.mean and its siblings on the whole"
-        )
+def collect(request: Request, x: Any, y: Any) -> _core.RawPartial:
+    for name, array in ("x", x), ("y", y):
+        if is_dask(type(chunks_of(array))):
+            raise TypeError(
+                f"{name} is held by Dask, and a Partial is of data in memory; "
+                "pass one chunk at a time, or call truevec.mean and its siblings on the whole"
+            )
+        if not request.gives_number:
+            check_unlabelled(array, name)
     if not request.skip_nan:
-        return request.collect(x)
-    if request.gives_number:
+        return request.collect(x, y)
+    if request.gives_number and y is None:
         return request.collect(_nulls.present(x))
-    check_unlabelled(x, "x")
-    return request.collect(_nulls.as_nan(x, "x"))
+    check_labels(x, y, False)
+    return request.collect(_nulls.as_nan(x, "x"), _nulls.as_nan(y, "y"))

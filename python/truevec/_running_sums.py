@@ -3,6 +3,8 @@
 from typing import Any, SupportsIndex, TypeVar
 
 from truevec import _core
+from truevec._request import Request
+from truevec._routes import is_direct, route
 
 Totals = TypeVar("Totals")
 
@@ -18,17 +20,23 @@ def cumsum(
     out: Any = None,
     check: bool = True,
     backend: str | None = None,
+    dim: Any = None,
 ) -> Any:
     """Each exact sum x[0] + ... + x[i] along `axis`, rounded once; without an axis, of flattened x.
 
     With `offsets` or `by`, each segment or key has its own running sum along axis 0, and a row of
     no group gives NaN, or 0 for integers. Under `skip_nan` a NaN counts as 0.
 
+    Labels are kept, and xarray's dimension is named by `dim`.
+
     The dtype is that of `sum`, unless `dtype` or `out` has another real type, or for integers that
     of `x`. `out` may be `x` itself. A sum of integers that does not fit raises OverflowError; on a
     GPU the call waits to learn that, unless `check` is false.
     """
-    return _core.cumsum(x, axis, offsets, by, dtype, skip_nan, out, check, backend)
+    if dim is None and is_direct(x):
+        return _core.cumsum(x, axis, offsets, by, dtype, skip_nan, out, check, backend)
+    request = Request("cumsum", axis, False, offsets, by, None, dtype, 0.0, skip_nan, out)
+    return route(request._replace(check=check, backend=backend), x, None, dim)
 
 
 def index_add(

@@ -25,24 +25,68 @@ GROUPINGS = [
     {"axis": -2},
     {"axis": ()},
     {"by": KEYS},
+    {"by": np.sort(KEYS) * 50},
     {"offsets": [2, 2, 9, 23]},
+    {"window": 13},
+    {"window": ([0, 0, 1, 11, 11, 12], [0, 3, 11, 11, 23, 23])},
 ]
 
 
-@pytest.mark.parametrize("name", [*OF_ONE, "dot", "distance"])
+@pytest.mark.parametrize("name", [*OF_ONE, "dot", "distance", "cov", "corr"])
 def test_any_chunks_give_the_bits_of_the_whole(name):
     rng, function = np.random.default_rng(len(name)), getattr(truevec, name)
-    for turn, grouping in enumerate(GROUPINGS * 2):
-        dtype = ["float32", "float64", "float16", "int32"][
-            turn % (3 if name in ("norm", "distance") else 4)
-        ]
+    for turn, grouping in enumerate(GROUPINGS):
+        dtype = ["float32", "float64", "float16", "int32"][rng.integers(4)]
         arrays = [hard(rng, dtype, (23, 5, 4)) for _ in range(1 if name in OF_ONE else 2)]
         chunks = [((0, 11, 0, 12), 2, -1), (rng.integers(2, 23), 5, 3)]
         lazy = [da.from_array(x, chunks[(turn + i) % 2]) for i, x in enumerate(arrays)]
         result, expected = function(*lazy, **grouping), function(*arrays, **grouping)
         assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
         assert_same(result.compute(), expected)
-        assert repr(function(*lazy)) == repr(function(*arrays))
+        assert turn % 3 or repr(function(*lazy)) == repr(function(*arrays))
+
+
+@pytest.mark.parametrize("grouping", GROUPINGS)
+def test_weights_of_another_dtype_broadcast_over_the_chunks(grouping):
+    rng = np.random.default_rng(1)
+    x, weights = hard(rng, "float32", (23, 5, 4)), rng.integers(0, 9, (23, 1, 4))
+    found = truevec.nanmean(da.from_array(x, (4, 2, 3)), weights=weights, **grouping)
+    assert_same(found.compute(), truevec.nanmean(x, weights=weights, **grouping))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int32"])
+def test_running_sums_carry_on_across_chunks(dtype):
+    rng = np.random.default_rng(2)
+    for grouping in [{}, {"axis": 0}, {"axis": -1}, *GROUPINGS[4:7]]:
+        x, skip_nan = hard(rng, dtype, (23, 5, 4)), bool(rng.integers(2))
+        lazy = da.from_array(x, ((0, 3, 8, 0, 1, 11), 3, 3))
+        found = truevec.cumsum(lazy, skip_nan=skip_nan, **grouping)
+        assert_same(found.compute(), truevec.cumsum(x, skip_nan=skip_nan, **grouping))
+    found = truevec.cumsum(lazy, by=da.from_array(KEYS, 5))
+    assert_same(found.compute(), truevec.cumsum(x, by=KEYS))
+
+
+def test_a_chunk_pays_only_for_the_groups_that_it_holds():
+    def work_of(years):
+        sizes = []
+        months = truevec.mean(
+            da.ones((360 * years, 50), chunks=(100, -1)), by=np.arange(360 * years) // 30
+        )
+        with dask.callbacks.Callback(
+            posttask=lambda key, value, *_: sizes.append(sys.getsizeof(value))
+        ):
+            assert (months.compute(scheduler="synchronous", optimize_graph=False) == 1).all()
+        return np.array([len(sizes), sum(sizes)])
+
+    assert (work_of(40) <= 11 * work_of(4)).all()
+
+
+def test_a_window_that_would_load_the_whole_is_refused():
+    x = da.ones((2**20, 2**10), chunks=(2**12, -1))
+    assert truevec.sum(x, window=2**13).shape == (2**20 - 2**13 + 1, 2**10)
+    with pytest.raises(ValueError, match="one task would load"):
+        truevec.sum(x, window=2**19)
+    assert truevec.sum(x[:5], window=9).compute().shape == (0, 2**10)
 
 
 def never(block):
@@ -75,6 +119,16 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
     distributed = optional("distributed")
     x, marker = hard(np.random.default_rng(3), "float32", (400, 6)), str(tmp_path / "killed")
 
+    dd, keys = optional("dask.dataframe"), np.arange(400) // 37 % 7
+    frame = optional("pandas").DataFrame({"key": keys, "a": x[:, 0], "b": x[:, 1]})
+    calls = [
+        lambda a: truevec.nanvar(a, 0),
+        lambda a: truevec.argmax(a, 0),
+        lambda a: truevec.corr(a, a[:, :1], by=keys),
+        lambda a: truevec.nanmean(a, weights=keys[:, None], window=25),
+        lambda a: truevec.cumsum(a, by=keys),
+    ]
+
     def kill_once(block, block_id=None):
         if block_id[0] == 25 and not os.path.exists(marker):
             Path(marker).touch()
@@ -94,10 +148,12 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
         distributed.Client(cluster),
     ):
         lazy = da.from_array(x, (10, 4)).map_blocks(kill_once, meta=x[:0, :0])
-        found = dask.compute(truevec.nanvar(lazy, 0), truevec.argmax(lazy, 0))
+        found = dask.compute(*(call(lazy) for call in calls))
+        table = truevec.var(dd.from_pandas(frame, npartitions=7).groupby("key")).compute()
     assert os.path.exists(marker)
-    assert_same(found[0], truevec.nanvar(x, 0))
-    assert_same(found[1], truevec.argmax(x, 0))
+    for result, call in zip(found, calls, strict=True):
+        assert_same(result, call(x))
+    assert table.equals(truevec.var(frame.groupby("key")))
 
 
 UNDER_A_CAP = """

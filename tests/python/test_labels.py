@@ -99,6 +99,7 @@ def test_a_null_is_missing_under_skip_nan(kind):
     integers, reals = series([2**53, None, 1]), series([1.0, None, 2.0])
     assert truevec.nansum(integers) == 2**53 + 1
     assert truevec.mean(reals, skip_nan=True) == truevec.partial(reals, skip_nan=True).mean() == 1.5
+    assert truevec.partial(reals, weights=series([3, 1, None]), skip_nan=True).mean() == 1
     assert truevec.argmin(integers, skip_nan=True) == 2
     assert list(truevec.nansum(integers, by=np.array([0, 1, 0]))) == [2**53 + 1, 0]
     assert truevec.dot(reals, reals, skip_nan=True) == 5

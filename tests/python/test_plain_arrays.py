@@ -1,6 +1,5 @@
 """An argument is its numbers and nothing else. What would be lost in reading them is refused."""
 
-import array
 import collections
 
 import numpy as np
@@ -97,12 +96,6 @@ def test_a_sequence_of_integers_is_real_where_the_call_needs_that():
     assert repr(total.value()) == "3.0"
     with pytest.raises(TypeError, match=f"y would be read as float64, which cannot hold its {ODD}"):
         truevec.distance([0], [ODD])
-
-
-@pytest.mark.parametrize("x", [np.array([12, 5]), array.array("q", [12, 5])], ids=type)
-def test_an_array_of_integers_keeps_its_dtype(x):
-    with pytest.raises(TypeError, match="floating-point dtype, not int64"):
-        truevec.norm(x)
 
 
 @pytest.mark.parametrize(
@@ -224,9 +217,9 @@ def test_a_result_with_many_outputs_does_not_drop_labels():
     frame = optional("pandas").DataFrame({"a": [1.0, 3.0], "key": [1, 1]})
     for call in (
         lambda: truevec.partial(frame, axis=0),
-        lambda: truevec.cumsum(frame.a),
+        lambda: truevec.matmul(frame, frame),
     ):
-        with pytest.raises(TypeError, match=r"labels the result would lose; pass x.to_numpy\(\)"):
+        with pytest.raises(TypeError, match=r"labels the result would lose; pass ..to_numpy\(\)"):
             call()
     assert truevec.mean(frame.a) == 2
     assert truevec.sum(frame.a.to_numpy(), by=frame.key).tolist() == [0, 4]
@@ -237,7 +230,8 @@ def test_xarray_labels_must_agree():
     x = xr.DataArray([[1.0, 2.0], [3.0, 4.0]], {"row": [5, 6]}, ["row", "column"])
     for a, b in [(x, x.T), (x.variable, x.variable.T)]:
         with pytest.raises(ValueError, match="dimension 'column' where y has 'row'"):
-            truevec.dot(a, b)
+            truevec.add(a, b)
+        assert truevec.dot(a, b) == 30  # A reduction pairs them by name.
     for a, b in [(x, x[::-1]), (x[:, 0], x[::-1, 0].to_series())]:
         with pytest.raises(ValueError, match="labels"):
             truevec.dot(a, b)

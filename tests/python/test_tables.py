@@ -183,7 +183,7 @@ def test_a_mask_is_taken_under_skip_nan(dtype):
 def test_a_lazy_input_is_never_loaded_in_silence():
     da, dd = optional("dask.array"), optional("dask.dataframe")
     x = da.ones((2, 2))
-    for call in (truevec.cumsum, lambda a: truevec.matmul(a, a), lambda a: truevec.add(a, a)):
+    for call in (lambda a: truevec.matmul(a, a), lambda a: truevec.add(a, a)):
         for lazy in (x, xr.DataArray(x)):
             with pytest.raises(TypeError, match="Dask array"):
                 call(lazy)
@@ -256,8 +256,8 @@ def test_datasets_are_reduced_as_xarray_does(by, lazy):
 def test_a_variable_without_the_dimension_has_no_spread():
     data = xr.Dataset({"heat": ("time", [1.0, 3.0]), "height": ("site", [5, 7])})
     assert truevec.std(data, dim="time").height.values.tolist() == [0, 0]
-    with pytest.raises(TypeError, match=r"variable 'height'.*floating-point"):
-        truevec.norm(data, dim="site")
+    with pytest.raises(TypeError, match=r"variable 'height'.*cannot hold"):
+        truevec.norm(data.assign(height=data.height + 2**53), dim="site")
 
 
 def test_the_names_of_levels_survive():

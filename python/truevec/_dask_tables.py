@@ -1,0 +1,213 @@
+"""The objects of dask.dataframe's `groupby`, `resample` and `rolling`. Their results are lazy."""
+
+import functools
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.dataframe.dask_expr import new_collection
+from dask.dataframe.dask_expr._expr import are_co_aligned
+from dask.dataframe.tseries.resample import ResampleReduction
+from dask.dataframe.utils import meta_nonempty
+
+from truevec import _core, _nulls, _pandas_groups
+from truevec._arguments import naming, refuse_operation
+from truevec._dask_rows import FAN_IN
+from truevec._optional import base_names
+from truevec._pandas_columns import as_column
+from truevec._plain import column_name, numbers_of
+from truevec._request import Request
+from truevec._widening import is_number
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Of some partitions: the labels of their groups, and for each column its partial results and
+    how many values each group has."""
+
+    labels: Any
+    states: list[_core.RawPartial]
+    sizes: list[Any]
+
+    def __sizeof__(self) -> int:
+        return sum(state.__sizeof__() for state in self.states)
+
+
+def columns_of(values: Any) -> list[tuple[Any, Any]]:
+    return list(values.items()) if values.ndim == 2 else [(values.name, values)]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """What is done to each partition, and to their results."""
+
+    request: Request
+    options: dict[str, Any]
+    selection: Any
+
+    def group(self, frame: Any, by: list[Any], y: Any) -> tuple[Any, Any, Any]:
+        """pandas' own GroupBy, its values, and what they are paired with."""
+        grouped = frame.groupby(by, **self.options)
+        grouped = grouped if self.selection is None else grouped[self.selection]
+        return grouped, *_pandas_groups.paired(grouped._obj_with_exclusions, frame, y, False)
+
+    def collect(self, frame: Any, by: list[Any], y: Any) -> Groups:
+        grouped, values, y = self.group(frame, by, y)
+        keys, labels = _pandas_groups.groups_of(grouped)
+        if isinstance(y, pd.Series):
+            y, keys = self.numbers(y, "y", keys)
+        states, sizes = [], []
+        for label, column in columns_of(values):
+            with naming(f"column {label!r}"):
+                x, own = self.numbers(column, column_name(label, "x"), keys)
+                states.append(self.request._replace(by=own, groups=len(labels)).collect(x, y))
+            extreme = self.request.name in ("min", "max")
+            sizes.append(np.bincount(own[own >= 0] if extreme else own[:0], minlength=len(labels)))
+        return Groups(labels, states, sizes)
+
+    def numbers(self, column: Any, name: str, keys: Any) -> tuple[Any, Any]:
+        """A null is left out by its key."""
+        if not _nulls.has_any_null(column) or not self.request.skip_nan:
+            return numbers_of(column, name), keys
+        values, missing = _nulls.split(column, name)
+        return values, np.where(missing, -1, keys)
+
+    def merge(self, parts: list[Groups]) -> Groups:
+        joined = parts[0].labels.append([part.labels for part in parts[1:]])
+        levels = list(range(joined.nlevels))
+        options = self.options | {"dropna": False}
+        keys, labels = _pandas_groups.groups_of(
+            pd.Series(0, joined).groupby(level=levels if levels[1:] else 0, **options)
+        )
+        rows = np.full((len(parts), len(labels)), -1)
+        for own, part in zip(rows, parts, strict=True):
+            own[keys[: len(part.labels)]] = np.arange(len(part.labels))
+            keys = keys[len(part.labels) :]
+        pairs = list(zip(parts, rows, strict=True))
+        columns = range(len(parts[0].states))
+        return Groups(
+            labels,
+            [
+                functools.reduce(operator.add, (part.states[i].take(own) for part, own in pairs))
+                for i in columns
+            ],
+            [sum(np.append(part.sizes[i], 0)[own] for part, own in pairs) for i in columns],
+        )
+
+    def finish(self, values: Any, y: Any, total: Groups) -> Any:
+        """`values` and `y` have no rows, and give the names and types."""
+        request, results = self.request, {}
+        for i, (label, column) in enumerate(columns_of(values)):
+            with naming(f"column {label!r}"):
+                result = total.states[i].finish(
+                    request.name, request.dtype, float(request.correction)
+                )
+            if request.name in ("min", "max") and result.dtype.kind == "i":
+                result = _nulls.masked(result, total.sizes[i] == 0)
+            results[i] = as_column(
+                result, [a.dtype for a in (column, y) if isinstance(a, pd.Series)]
+            )
+        frame = pd.DataFrame(results, total.labels, copy=False)
+        return (
+            frame[0].rename(values.name)
+            if values.ndim == 1
+            else frame.set_axis(values.columns, axis=1)
+        )
+
+
+def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
+    """A tree over the partitions, each of which pays only for the groups that it holds."""
+    frame = grouped.obj
+    by = [new_collection(key) if hasattr(key, "_meta") else key for key in grouped.by]
+    if isinstance(y, str) and y not in getattr(frame, "columns", [y]):
+        raise ValueError(f"x has no column {y!r} among those selected; pass that column itself")
+    for other in (*by, y):
+        if is_table(other) and not are_co_aligned(frame.expr, other.expr):
+            raise ValueError("the keys, the values and y must be columns of one Dask frame")
+    if y is not None and not (isinstance(y, str | dd.Series) or is_number(y)):
+        raise TypeError("a Dask frame is paired with one of its columns, or the name of one")
+    options = {
+        "sort": grouped.sort is not False,
+        "observed": grouped.observed,
+        "dropna": grouped.dropna is not False,
+    }
+    grouping = Grouping(request, options, grouped._slice)
+
+    def sample(a: Any) -> Any:
+        return a._meta if is_table(a) else a
+
+    samples = sample(frame), list(map(sample, by)), sample(y)
+    finish = functools.partial(grouping.finish, *grouping.group(*samples)[1:])
+    meta = finish(grouping.collect(*samples)).iloc[:0]
+
+    def partitions(a: Any) -> list[Any]:
+        return a.to_delayed() if is_table(a) else [a] * frame.npartitions
+
+    level = [
+        dask.delayed(grouping.collect, pure=True)(part, list(keys), other)
+        for part, other, *keys in zip(*map(partitions, (frame, y, *by)), strict=True)
+    ]
+    merge = dask.delayed(grouping.merge, pure=True)
+    while len(level) > 1:
+        level = [merge(level[at : at + FAN_IN]) for at in range(0, len(level), FAN_IN)]
+    return dd.from_delayed([dask.delayed(finish, pure=True)(level[0])], meta, verify_meta=False)
+
+
+def is_table(x: Any) -> bool:
+    return isinstance(x, dd.Series | dd.DataFrame | dd.Index)
+
+
+class ResampleWith(ResampleReduction):  # type: ignore[misc]
+    """Dask moves the rows of each bin into one partition, and gives pandas' Resampler to us."""
+
+    how = "pipe"
+
+    def _simplify_up(self, parent: Any, dependents: Any) -> None:
+        """A column that is not asked for may still be the weights."""
+
+
+class ResampleSums(ResampleWith):
+    fill_value = 0
+
+
+def of_pandas(request: Request, y: Any, x: Any) -> Any:
+    return _pandas_groups.reduce(request, x, y)
+
+
+def of_partition(frame: Any, request: Request, window: Any, options: Any, y: Any) -> Any:
+    return of_pandas(request, y, frame.rolling(window, **options))
+
+
+def reduce_windows(request: Request, rolling: Any, y: Any) -> Any:
+    window = rolling.window
+    if not isinstance(window, int | np.integer):
+        before = pd.Timedelta(window)
+        after = before if rolling.center else 0
+    elif rolling.center:
+        before, after = int(window) // 2, max(int(window) - 1, 0) // 2
+    else:
+        before, after = max(int(window) - 1, 0), 0
+    work = functools.partial(
+        of_partition, request=request, window=window, options=rolling.kwargs, y=y
+    )
+    return rolling.obj.map_overlap(work, before, after, meta=work(rolling.obj._meta))
+
+
+def reduce(request: Request, x: Any, y: Any) -> Any:
+    names = base_names(type(x), "dask")
+    if request.name == "cumsum" or getattr(x, "__dict__", {}).get("groupby_kwargs"):
+        refuse_operation(request.name, x)
+    if "GroupBy" in names:
+        return reduce_groups(request, x, y)
+    if y is not None and not isinstance(y, str):
+        raise TypeError(f"a {type(x).__name__} of Dask is paired with the name of a column")
+    if "Rolling" in names:
+        return reduce_windows(request, x, y)
+    work = functools.partial(of_pandas, request, y)
+    work(meta_nonempty(x.obj._meta).resample(x.rule, **x.kwargs))  # Raises now what it would.
+    kind = ResampleSums if request.name in (*_nulls.SUMS, "norm", "distance") else ResampleWith
+    return x._single_agg(kind, how_args=(work,))
