@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from speed.work import DaskMean
 SHAPE, CHUNKS = (2**14, 2**13), (2**11, 2**11)
 
 
-def peak_bytes(lazy: Any) -> int:
+def peak_bytes(call: Callable[[], Any]) -> int:
     """Of resident memory, beyond what the process holds before."""
 
     def status(key: str) -> int:
@@ -24,7 +25,7 @@ def peak_bytes(lazy: Any) -> int:
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
-    lazy.compute()
+    call()
     return status("VmHWM") - before
 
 
@@ -38,10 +39,10 @@ def entrants(mean: DaskMean) -> Entrants:
             return "the result is wrong"
         # Each chunk is made afresh, as if it were read from a file.
         made = held.map_blocks(np.copy)
-        most = peak_bytes(made.mean(mean.axis)) + 2 * held.blocks[0, 0].nbytes
+        most = peak_bytes(made.mean(mean.axis).compute) + 2 * held.blocks[0, 0].nbytes
         return (
             "it holds two chunks more than Dask"
-            if peak_bytes(truevec.mean(made, mean.axis)) > most
+            if peak_bytes(truevec.mean(made, mean.axis).compute) > most
             else ""
         )
 

@@ -20,6 +20,7 @@ from speed import (
     products,
     series,
     steps,
+    tables,
     training,
     wall_clock,
 )
@@ -35,6 +36,7 @@ from speed.work import (
     SmallCalls,
     Step,
     Streamed,
+    Table,
     Training,
     WholeCall,
     Work,
@@ -50,6 +52,7 @@ ENTRANTS: dict[type, Callable[[Any], contenders.Entrants]] = {
     Step: steps.entrants,
     Streamed: calls.streamed_entrants,
     Training: training.entrants,
+    Table: tables.entrants,
     WholeCall: calls.entrants,
     Work: contenders.entrants,
 }

@@ -16,6 +16,7 @@ from speed.work import (
     SmallCalls,
     Step,
     Streamed,
+    Table,
     Target,
     Training,
     WholeCall,
@@ -378,6 +379,37 @@ def cpu_dask(dtype: str) -> Targets:
         yield DaskMean(axis), {"dask": 1.3}
 
 
+def cpu_rolling(dtype: str) -> Targets:
+    for op, limit in (("sum", 1.0), ("mean", 1.0), ("var", 1.5)):
+        for window in (3, 250, 10**5):
+            yield Table("pandas", op, 10**6, window=window), {"pandas": limit}
+
+
+def cpu_frames(dtype: str) -> Targets:
+    for groups in (10, 1000, 50_000, 10**6):
+        yield Table("pandas", "cumsum", 2 * 10**6, groups), {"pandas": 1.5}
+    for library, limit in (("pandas", 1.2), ("polars", 2.0)):
+        for op in ("sum", "mean"):
+            for groups, text in itertools.product((100, 10**5), (False, True)):
+                yield Table(library, op, 10**6, groups, columns=3, text=text), {library: limit}
+            yield Table(library, op, 2000, 20, columns=3000), {library: limit}
+
+
+def cpu_monthly(dtype: str) -> Targets:
+    yield Table("xarray", "mean", 14610), {"xarray": 1.3, "tenth": 13}
+
+
+def cpu_frame_growth(dtype: str) -> Targets:
+    """Ten times the work also leaves the caches."""
+    for case in (
+        Table("pandas", "var", 4 * 10**6, window=10**5),
+        Table("pandas", "cumsum", 4 * 10**6, 10**4),
+        Table("pandas", "mean", 4 * 10**6, 10**4, columns=3),
+        Table("polars", "sum", 4 * 10**6, 10**4, columns=3),
+    ):
+        yield case, {"tenth": 15}
+
+
 def steps(dtype: str) -> Targets:
     if importlib.util.find_spec("torch_geometric"):
         yield Step("GCN"), {"deterministic": 1.0}
@@ -449,6 +481,10 @@ GROUPS = [
     *(Group(targets, "cpu") for targets in (cpu_axes, cpu_whole, cpu_keys, cpu_products)),
     *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),
     Group(cpu_calls, "cpu", ("float64",), all_threads=True),
+    *(
+        Group(targets, "tables", ("float64",))
+        for targets in (cpu_rolling, cpu_frames, cpu_monthly, cpu_frame_growth)
+    ),
     Group(cpu_dask, "", all_threads=True),
     Group(cpu_mode, "", ("float32",)),
     Group(cpu_xsum, "", ("float64",)),

@@ -201,6 +201,30 @@ class DaskMean(Case):
 
 
 @dataclass(frozen=True)
+class Table(Case):
+    """Of a frame by keys, a series by windows, or with xarray a daily field by months."""
+
+    library: str
+    op: str
+    rows: int
+    groups: int = 0
+    window: int = 0
+    columns: int = 1
+    text: bool = False
+
+    def __str__(self) -> str:
+        words = [
+            f"{self.library} {self.op} {self.rows}x{self.columns}",
+            f"by {self.groups} {'text ' * self.text}keys" if self.groups else "",
+            f"window {self.window}" if self.window else "",
+        ]
+        return " ".join(filter(None, words))
+
+    def halved(self) -> "Table":
+        return replace(self, rows=max(self.rows // 2, self.window))
+
+
+@dataclass(frozen=True)
 class Step(Case):
     """A forward and a backward pass in PyTorch's exact mode."""
 
