@@ -11,17 +11,21 @@ import argparse
 import collections
 import concurrent.futures
 import functools
+import math
 import multiprocessing
 import random
 import re
 import sys
+import unittest.mock
 import warnings
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.opinfo.core import BinaryUfuncInfo, SampleInput, UnaryUfuncInfo
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 import truevec.torch as tt
+from truevec.torch._mode import dispatch
 
 Tensor = torch.Tensor
 LEAST_COVERED = 470
@@ -33,11 +37,16 @@ UNINITIALISED |= {"new_empty", "new_empty_strided"}
 BY_STRIDES = {"as_strided", "as_strided_copy", "as_strided_scatter", "resize_", "resize_as_"}
 # PyTorch leaves open which of equal values they name.
 WITH_TIES = {"sort", "argsort", "topk", "kthvalue", "median", "nanmedian", "mode"}
+# For a NaN or a huge value, PyTorch's result depends on the device, and the mode settles it.
+SETTLED = {"copysign", "signbit", "fmod", "remainder", "__rmod__"}
+SETTLED |= {"byte", "char", "short", "int", "long"}
 # Their numbers are not PyTorch's.
 RANDOM = re.compile(
     "rand|dropout|bernoulli|multinomial|normal$|uniform|rrelu|fractional|attention|lowrank"
     "|^(cauchy|exponential|geometric)$"
 )
+SPECIAL = [0.0, -0.0, 1, -1, math.nan, 0.99999, math.inf, -math.inf, -math.nan, 0.5, -2.5, 3, 1e-40]
+SPECIAL += [-3e9, 1e30, 100]
 
 Report = collections.namedtuple("Report", "name refusal gradient_refusal faults")
 
@@ -86,8 +95,8 @@ def strides(x):
 class Trial:
     """One sample."""
 
-    def __init__(self, op, sample, faults):
-        self.op, self.faults = op, faults
+    def __init__(self, op, sample, faults, is_special=False):
+        self.op, self.faults, self.is_special = op, faults, is_special
         self.arguments = (sample.input, *sample.args), sample.kwargs
         self.fits = not sample.broadcasts_input
         self.label = re.sub(
@@ -105,7 +114,7 @@ class Trial:
         if gradients:
             pairs = zip(tensors_in((args, kwargs)), tensors_in(self.arguments), strict=True)
             inputs = [x.requires_grad_() for x, given in pairs if given.requires_grad]
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)
         result = (function or self.op.op)(*args, **kwargs, **extra)
         if not gradients:
             return results_in(result)
@@ -120,7 +129,9 @@ class Trial:
             return self.run(*args, **kwargs)
 
     def fault(self, kind, detail=""):
-        self.faults.setdefault(kind, f"{self.label} {detail}"[:700])
+        self.faults.setdefault(
+            kind + " of special values" * self.is_special, f"{self.label} {detail}"[:700]
+        )
 
     def compare(self, kind, found, expected):
         if self.op.name in WITH_TIES and any(x.dtype is torch.int64 for x in found):
@@ -128,7 +139,9 @@ class Trial:
             if values.unique().numel() < values.numel():
                 found, expected = found[:-1], expected[:-1]
         slack = {"rtol": 1e-4, "atol": 1e-4} if kind == "gradient" else {"rtol": 2e-5, "atol": 5e-5}
-        if self.is_random or any(x.element_size() == 2 for x in tensors_in(self.arguments)):
+        if self.is_random or any(
+            x.element_size() == 2 for x in tensors_in((self.arguments, found))
+        ):
             found, expected = ([(x.dtype, x.shape) for x in side] for side in (found, expected))
             return found == expected or self.fault(kind, f"{found} for {expected}")
         try:
@@ -140,7 +153,7 @@ class Trial:
         try:
             found = self.exactly(*args, **kwargs)
         except Exception as error:
-            return self.fault(kind, repr(error))
+            return self.plainly(*args, **kwargs) and self.fault(kind, repr(error))
         if list(map(bits, found)) != list(map(bits, expected)):
             self.fault(kind, "other bits")
         return found
@@ -159,7 +172,10 @@ class Trial:
             self.fault("strides", f"{list(map(strides, ours))} for {list(map(strides, theirs))}")
         if op.name in UNINITIALISED:
             return
-        self.compare("wrong", ours, theirs)
+        # Elsewhere PyTorch does not say what a NaN or an infinity gives.
+        is_defined = isinstance(op, UnaryUfuncInfo | BinaryUfuncInfo) and op.name not in SETTLED
+        if is_defined or not self.is_special:
+            self.compare("wrong", ours, theirs)
         with torch.inference_mode():
             self.same("inference mode", ours)
         if op.name not in BY_STRIDES and (turned := self.plainly(reversed_layout)) is not None:
@@ -174,9 +190,10 @@ class Trial:
         in_place = self.fits and op.inplace_variant and self.plainly(function=op.inplace_variant)
         if in_place and not self.is_random and bits(in_place[0])[:2] == bits(ours[0])[:2]:
             self.same("in place", ours, function=op.inplace_variant)
-        there = functools.partial(copied, device=device)
-        if device != "cpu" and self.plainly(there) is not None:
-            self.same("device", ours, there)
+        if device != "cpu":
+            self.same("device", ours, functools.partial(copied, device=device))
+        if device != "cpu" and op.name not in BY_STRIDES:
+            self.same("device's layout", ours, lambda x: copied(reversed_layout(x), device))
 
     def check_out(self, ours):
         def outs():
@@ -193,11 +210,39 @@ class Trial:
         ours = self.exactly(gradients=True)
         if self.op.name not in WITH_TIES:
             self.compare("gradient", ours, theirs)
-        if self.op.name not in BY_STRIDES and self.plainly(reversed_layout, gradients=True):
+        if self.op.name not in BY_STRIDES:
             self.same("gradient's layout", ours, reversed_layout, gradients=True)
         there = functools.partial(copied, device=device)
-        if device != "cpu" and self.plainly(there, gradients=True):
+        if device != "cpu":
             self.same("gradient's device", ours, there, gradients=True)
+
+
+def special_samples(op, samples, dtype):
+    """PyTorch's samples have no ties, zeros, NaNs or infinities, and few numbers as operands."""
+    if not dtype.is_floating_point or RANDOM.search(op.name):
+        return
+    values = torch.tensor(SPECIAL).to(dtype)
+    if isinstance(op, BinaryUfuncInfo) and samples:
+        others = [values[:, None], values[5].float()]
+        others += [0, -2.5, 0.99999] if op.supports_rhs_python_scalar else []
+        yield from (SampleInput(values, args=(y,), kwargs=samples[0].kwargs) for y in others)
+    for sample in samples[:: max(len(samples) // 3, 1)]:
+        x = sample.input
+        if isinstance(x, Tensor) and x.dtype is dtype and x.layout is torch.strided:
+            shape = (99,) if isinstance(op, UnaryUfuncInfo) else x.shape
+            few = (
+                values
+                if isinstance(op, UnaryUfuncInfo)
+                else values[: random.Random(op.name + str(shape)).choice([4, 8])]
+            )
+            drawn = torch.randint(len(few), shape, generator=torch.Generator().manual_seed(0))
+            args, kwargs = tree_map_only(Tensor, Tensor.detach, (sample.args, sample.kwargs))
+            yield SampleInput(few[drawn], args=args, kwargs=kwargs, broadcasts_input=True)
+
+
+def trials_of(op, samples, dtype, faults):
+    yield from (Trial(op, sample, faults) for sample in samples)
+    yield from (Trial(op, sample, faults, True) for sample in special_samples(op, samples, dtype))
 
 
 def check_errors(op, faults):
@@ -223,28 +268,35 @@ def check_errors(op, faults):
 
 
 def check(name, device="cpu", dtype=torch.float32, most=None):
-    """With `most`, only that many samples, chosen by the name."""
+    """With `most`, only that many of PyTorch's samples, chosen by the name."""
     op, faults, refusals = OPERATIONS[name], {}, {}
-    with warnings.catch_warnings():
+    # Going in and out so often, it is quicker to leave the kernels in place.
+    with warnings.catch_warnings(), unittest.mock.patch.object(dispatch, "GRACE", math.inf):
         warnings.simplefilter("ignore")
         has_gradients = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
         has_gradients &= dtype.is_floating_point
         samples = list(op.sample_inputs("cpu", dtype, requires_grad=has_gradients))
         if most is not None and len(samples) > most:
             samples = random.Random(name).sample(samples, most)
-        trials = [Trial(op, sample, faults) for sample in samples]
-        trials = [trial for trial in trials if trial.plainly() is not None]
-        if not trials:
-            refusals["check_values"] = "PyTorch runs none of its samples on a CPU"
-        for trial in trials:
-            for step in [trial.check_values, trial.check_gradients][: 1 + has_gradients]:
+        has_run = False
+        for trial in trials_of(op, samples, dtype, faults):
+            if "check_values" in refusals and (trial.is_special or most is not None):
+                break
+            if trial.plainly() is None:
+                continue
+            has_run = True
+            steps = [trial.check_values, trial.check_gradients]
+            for step in steps[: 1 + (has_gradients and not trial.is_special)]:
                 try:
                     step(device)
                 except tt.NotExactError as refusal:
-                    refusals.setdefault(step.__name__, str(refusal).split(". Use")[0])
+                    if not trial.is_special:
+                        refusals.setdefault(step.__name__, str(refusal).split(". Use")[0])
                     break
                 except Exception as error:
                     trial.fault(f"error in {step.__name__}", repr(error))
+        if not has_run:
+            refusals["check_values"] = "PyTorch runs none of its samples on a CPU"
         if dtype is torch.float32:
             check_errors(op, faults)
     return Report(name, refusals.get("check_values"), refusals.get("check_gradients"), faults)

@@ -74,6 +74,7 @@ CASES |= {
         + x.min(0).values
         + y.logsumexp(0)
     ),
+    "extremes": lambda x, y: x.max() - y.min() * x.median() - y.nanmedian(),
     "cumsum": lambda x, y: x.cumsum(1) * y.cumsum(0),
     "orderings": lambda x, y: x.sort(1).values[:, :3] * y.topk(3).values,
     "linear": lambda x, y: F.linear(x.view(2, 3, 50), y, y[:, 0]),

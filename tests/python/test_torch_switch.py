@@ -205,6 +205,16 @@ def test_autocast_has_one_list(device, dtype):
         assert torch.ones(1, dtype=torch.bfloat16).exp().dtype is torch.bfloat16
 
 
+def test_autocast_casts_a_weight_once_whether_or_not_it_is_a_view():
+    def gradient(weight):
+        with tt.exact(), torch.autocast("cpu"):
+            (weight @ torch.ones(1, 1) + weight @ torch.full((1, 1), 2.0**-10)).backward()
+        return weight.grad.item()
+
+    for weight in torch.ones(1, 1), torch.ones(1).view(1, 1):
+        assert gradient(weight.requires_grad_()) == 1
+
+
 def test_a_cuda_graph_replays_the_modes_bits(gpu):
     layers = [torch.nn.Linear(40, 40), torch.nn.LayerNorm(40), torch.nn.SiLU()]
     model = torch.nn.Sequential(*layers).cuda()
@@ -241,15 +251,26 @@ def test_a_distributed_tensor_is_exact():
 
 
 def test_another_librarys_kernels_are_refused_unless_they_are_made_of_ours():
+    keys = {"a": "CPU", "b": "CompositeExplicitAutograd", "made": "CompositeImplicitAutograd"}
     with tt.exact(), torch.library._scoped_library("elsewhere", "DEF") as library:
-        for name, key in {"own": "CPU", "made": "CompositeExplicitAutograd"}.items():
+        for name, key in keys.items():
             library.define(f"{name}(Tensor x) -> Tensor")
+            assert hasattr(torch.ops.elsewhere, name)
             library.impl(name, lambda x: x.sum(), key)
-        assert torch.ops.elsewhere.made(torch.tensor(TERMS)) == 1
-        assert torch.ops.elsewhere.own(torch.tensor([1, 2])) == 3
-        with pytest.raises(tt.NotExactError, match=r"elsewhere\.own"):
-            torch.ops.elsewhere.own(torch.tensor(TERMS))
+        for context in torch.enable_grad, torch.inference_mode:
+            with context():
+                assert torch.ops.elsewhere.made(torch.tensor(TERMS)) == 1
+        for op in torch.ops.elsewhere.a, torch.ops.elsewhere.b:
+            assert op(torch.tensor([1, 2])) == 3
+            with pytest.raises(tt.NotExactError, match="elsewhere"):
+                op(torch.tensor(TERMS))
     dispatch.registry.remove()
+
+
+def test_inductors_code_is_refused_where_nothing_else_can_run():
+    compiled = need("torch._inductor.output_code").CompiledFxGraph
+    with pytest.raises(tt.NotExactError, match="Inductor"), tt.exact():
+        compiled.__call__(None, [])
 
 
 def test_a_compiled_function_runs_eagerly_in_it_and_is_compiled_afterwards():

@@ -16,6 +16,7 @@ from truevec.torch._mode import (  # noqa: F401
     compilers,
     foreach,
     functions,
+    gradients,
     indexing,
     known,
     layers,

@@ -1,6 +1,8 @@
 """Autocast has one list of operations for a CPU and another for a GPU. Here both use the GPU's."""
 
+import collections
 import functools
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +12,7 @@ from torch._C import DispatchKey, DispatchKeySet
 
 from truevec.torch._mode.dispatch import EXTRAS, Kernel, find, get_kernel, has_kernel, not_compiled
 from truevec.torch._mode.state import entered
+from truevec.torch._mode.table import patches, while_on
 
 KEYS = {"cpu": DispatchKey.AutocastCPU, "cuda": DispatchKey.AutocastCUDA}
 
@@ -30,11 +33,38 @@ WIDEST = frozenset(
 )
 
 
+# For each thread, the weights that it has cast in this region of autocast, with their casts. One
+# that is used twice has its gradients added before they are widened, so this cache decides bits.
+# PyTorch's own leaves out views, which moving to another device turns into plain tensors.
+casts: dict[int, dict[int, tuple[Any, Tensor, Tensor]]] = collections.defaultdict(dict)
+
+
+@patches(torch, "clear_autocast_cache")
+def clear_cache(clear: Any) -> None:
+    casts.pop(threading.get_ident(), None)
+    clear()
+
+
+@while_on
+def nothing_is_kept() -> Iterator[None]:
+    yield
+    casts.clear()
+
+
 def cast(x: Any, device: str, dtype: torch.dtype) -> Any:
     if isinstance(x, list):
         return [cast(y, device, dtype) for y in x]
-    is_eligible = isinstance(x, Tensor) and x.is_floating_point() and x.dtype is not torch.float64
-    return x.to(dtype) if is_eligible and x.device.type == device else x
+    if not isinstance(x, Tensor) or x.dtype in (dtype, torch.float64):
+        return x
+    if not x.is_floating_point() or x.device.type != device:
+        return x
+    is_weight = x.dtype is torch.float32 and x.requires_grad and x.is_leaf
+    if not is_weight or not torch.is_autocast_cache_enabled() or x.is_inference():
+        return x.to(dtype)
+    mine, state = casts[threading.get_ident()], (dtype, x._version, torch.is_grad_enabled())
+    if id(x) not in mine or mine[id(x)][0] != state:
+        mine[id(x)] = state, x, x.to(dtype)
+    return mine[id(x)][2]
 
 
 def dtype_for(name: str, device: str, arguments: list[Any]) -> torch.dtype | None:
@@ -67,16 +97,12 @@ def casting(op: Any, device: str, is_listed: bool) -> Kernel:
 
 @functools.cache
 def kernels() -> list[tuple[str, DispatchKey, Kernel]]:
-    return list(differences())
-
-
-def differences() -> Iterator[tuple[str, DispatchKey, Kernel]]:
-    """What both lists narrow is left to PyTorch, which keeps the narrowed weights between calls."""
+    found = []
     for name in torch._C._dispatch_get_all_op_names():
         on_cpu, on_gpu = (name.startswith("aten::") and has_kernel(name, k) for k in KEYS.values())
-        if on_cpu != on_gpu or (on_cpu and find(name)._opname not in NARROWED):
-            for device in KEYS if on_gpu else ["cpu"]:
-                yield name, KEYS[device], casting(find(name), device, on_gpu)
+        for device in KEYS if on_gpu else ["cpu"] if on_cpu else []:
+            found.append((name, KEYS[device], casting(find(name), device, on_gpu)))
+    return found
 
 
 EXTRAS.append(kernels)

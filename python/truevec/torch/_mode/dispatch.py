@@ -24,7 +24,7 @@ from torch._C._dynamo import eval_frame
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from truevec.torch._mode import forms
-from truevec.torch._mode.state import entered, plain, refuse, thread
+from truevec.torch._mode.state import NotExactError, entered, plain, refuse, thread
 from truevec.torch._mode.table import ROWS, UNCHANGED, Row, Uncovered
 
 Kernel = Callable[..., Any]
@@ -66,8 +66,6 @@ routes = Routes()
 
 
 def is_on() -> bool:
-    if not entered:
-        registry.count_idle_call()
     return bool(entered) and not thread.is_plain
 
 
@@ -95,11 +93,16 @@ def as_tensor(number: Any, args: Arguments) -> Tensor:
     return given.to(torch.result_type(other, number))
 
 
+def is_composite(name: str) -> bool:
+    """Whether autograd sees through it, which shows that it is only made of other operations."""
+    return has_kernel(name, IMPLICIT) and not (has_kernel(name, "CPU") or has_kernel(name, "CUDA"))
+
+
 def original(op: Any, factory: Any) -> Kernel:
     """PyTorch's kernel. It takes the route, the arguments and the options."""
     if factory is not None:
         return lambda route, args, kwargs: factory.call_boxed(route.keys, *args, **kwargs)
-    if has_kernel(op.name(), IMPLICIT) and not has_kernel(op.name(), "CPU"):
+    if is_composite(op.name()):
         return lambda route, args, kwargs: op._op_dk(IMPLICIT, *args, **kwargs)
     redispatch, call = op._handle.redispatch_boxed, op._op_dk
     # A number that C++ has wrapped as a tensor reaches us as a number. Arithmetic takes it back.
@@ -138,17 +141,16 @@ def uncovered(
     copies if it writes, so that a mistake in its arguments gets its ordinary error."""
     is_random = torch.Tag.nondeterministic_seeded in op.tags
     with plain():
-        if op._schema.is_mutable or op.namespace != "aten":
-            if is_random or has_reals((args, kwargs)):
-                try:
-                    refuse(str(op), why)
-                except RuntimeError:
-                    if op.namespace == "aten":
-                        own(route, *tree_map_only(Tensor, torch.clone, (args, kwargs)))
-                    raise
-            return own(route, args, kwargs)
+        is_judged = is_random or has_reals((args, kwargs))
+        if is_judged and (op._schema.is_mutable or op.namespace != "aten"):
+            try:
+                refuse(str(op), why)
+            except NotExactError:
+                if op.namespace == "aten":
+                    own(route, *tree_map_only(Tensor, torch.clone, (args, kwargs)))
+                raise
         result = own(route, args, kwargs)
-    if is_random or has_reals((args, kwargs, result)):
+    if is_judged or has_reals(result):
         refuse(str(op), why)
     return result
 
@@ -208,26 +210,17 @@ def one_by_one(op: Any) -> Kernel:
 
 
 def refusing(name: str, factory: Any) -> Kernel:
-    """Another library's operation is not judged until it is called, when it has all its kernels.
-    If none is for a particular device, it is made of other operations."""
+    """A library may not yet have given its operation a kernel, so each call looks at that."""
     own = functools.cache(lambda: original(find(name), factory))
 
     @not_compiled
     def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
         route = routes[keys.raw_repr()]
-        if (
-            not is_on()
-            or route.is_meta
-            or is_meta(kwargs)
-            or not (name.startswith("aten::") or any(has_kernel(name, key) for key in DEVICES))
-        ):
+        if not is_on() or route.is_meta or is_meta(kwargs) or is_composite(name):
             return own()(route, args, kwargs)
         return uncovered(find(name), own(), route, args, kwargs, "truevec does not replace it")
 
     return kernel
-
-
-DEVICES = ("CPU", "CUDA", "QuantizedCPU", "QuantizedCUDA", "MkldnnCPU", "SparseCPU", "SparseCUDA")
 
 
 def kernels_for(name: str) -> list[tuple[DispatchKey, Kernel]]:
@@ -237,7 +230,7 @@ def kernels_for(name: str) -> list[tuple[DispatchKey, Kernel]]:
     literal = ROWS.get(short) if short != base else None
     literal = literal or (ROWS.get(base) if base != bare else None)
     row = literal or ROWS.get(bare)
-    is_implicit = has_kernel(name, IMPLICIT) and not has_kernel(name, "CPU")
+    is_implicit = is_composite(name)
     if row is None and (bare in UNCHANGED or name.partition("::")[0] + "::" in UNCHANGED):
         return []
     if is_implicit and not (row and row.above_autograd):

@@ -27,6 +27,7 @@ keeps(
     sparse_coo_tensor sparse_dim sparse_resize sparse_resize_and_clear
 
     prims:: profiler:: truevec::
+    transformers::grouped_mm_fallback transformers::grouped_mm_fallback_backward
 
     c10d::_allgather_base c10d::allgather c10d::alltoall c10d::alltoall_base c10d::barrier
     c10d::broadcast c10d::gather c10d::recv c10d::scatter c10d::send

@@ -1,5 +1,7 @@
 """Losses. A reduction is 0 for none, 1 for the mean and 2 for the sum."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -75,6 +77,43 @@ def binary_cross_entropy(
     loss = (t - 1) * (-p).log1p().clamp_min(-100) - t * p.log().clamp_min(-100)
     loss = loss if weight is None else loss * wide(weight)
     return (loss if reduction == 0 else loss.mean() if reduction == 1 else loss.sum()).to(x.dtype)
+
+
+def share_of(grad: Tensor, x: Tensor, reduction: int) -> Tensor:
+    """What a margin loss multiplies each class's term by, as a column."""
+    return wide(grad).reshape(-1, 1) / (x.numel() if reduction == 1 else x.shape[1])
+
+
+@replaces("multi_margin_loss_backward")
+def multi_margin_backward(
+    grad: Tensor,
+    x: Tensor,
+    target: Tensor,
+    p: Any,
+    margin: Any,
+    weight: Tensor | None = None,
+    reduction: int = 1,
+) -> Tensor:
+    scores, classes = torch.atleast_2d(wide(x)), target.reshape(-1, 1)
+    excess = (margin - scores.gather(1, classes) + scores).scatter_(1, classes, 0)
+    terms = torch.where(excess > 0, 1 if p == 1 else excess * 2, excess.new_zeros(()))
+    terms = terms * share_of(grad, scores, reduction)
+    terms = terms if weight is None else terms * wide(weight).reshape(-1)[classes]
+    return terms.scatter_(1, classes, -terms.sum(1, True)).to(x.dtype).contiguous().view(x.shape)
+
+
+@replaces("multilabel_margin_loss_backward")
+def multilabel_margin_backward(
+    grad: Tensor, x: Tensor, target: Tensor, reduction: int, is_target: Tensor
+) -> Tensor:
+    """A row's labels end at its first negative one."""
+    scores, labels = torch.atleast_2d(wide(x), target)
+    counts = ((labels < 0).cumsum(1) == 0).long()
+    times = torch.zeros_like(labels).scatter_add_(1, labels * counts, counts)
+    is_near = (1 - scores[:, :, None] + scores[:, None] > 0) & (times[:, None] == 0)
+    pairs = is_near * times[:, :, None]
+    terms = (pairs.sum(1) - pairs.sum(2)) * share_of(grad, scores, reduction)
+    return terms.to(x.dtype).contiguous().view(x.shape)
 
 
 decomposes(

@@ -176,6 +176,8 @@ def tensordot(a: Tensor, b: Tensor, dims_a: list[int], dims_b: list[int]) -> Any
     sizes = [a.size(dim) for dim in dims_a]
     if not sizes or sizes != [b.size(dim) for dim in dims_b] or a.dtype is not b.dtype:
         return NotImplemented
+    if is_whole(a.dtype):
+        return NotImplemented
     first = list(range(len(sizes)))
     a, b = a.movedim(dims_a, first), b.movedim(dims_b, first)
     shapes = [x.shape[len(sizes) :] for x in (a, b)]

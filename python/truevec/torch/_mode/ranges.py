@@ -44,7 +44,7 @@ def linspace(start: Any, end: Any, steps: int, *, out: Tensor) -> Tensor:
 @replaces("logspace.out")
 def logspace(start: Any, end: Any, steps: int, base: float = 10, *, out: Tensor) -> Tensor:
     native(aten.logspace.out, start, end, steps, base, out=out)
-    exponents = spaced(start, end, steps, out)
+    exponents = spaced(start, end, steps, real(out))
     near = exponents if out.dtype is torch.float64 else exponents.float()
     # The second factor is for the rounding of the exponent.
     return out.copy_(torch.pow(base, near).double() * torch.pow(base, (exponents - near).float()))

@@ -181,11 +181,19 @@ def prod(x: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: Any
     return times_power_of_two(*parts).to(x.dtype).contiguous().view(shape)
 
 
+def add_powers(a: Parts, b: Parts) -> Parts:
+    """Each is a greatest exponent, and a float64 sum of powers over that one."""
+    top = torch.maximum(a[0], b[0])
+    first, second = (torch.where(m == top, 1, (m - top).exp()) * total for m, total in (a, b))
+    return top, first + second
+
+
 @replaces("_logcumsumexp")
 def logcumsumexp(x: Tensor, dim: int) -> Tensor:
     axes_of(dim, x.dim())
-    (sums,) = scan(lambda a, b: (a[0].logaddexp(b[0]),), (torch.atleast_1d(wide(x)),), dim)
-    return sums.to(x.dtype, copy=True).contiguous().view(x.shape)
+    z = torch.atleast_1d(wide(x))
+    tops, totals = scan(add_powers, (z, torch.ones_like(z, dtype=torch.float64)), dim)
+    return (tops + (totals - 1).to(z.dtype).log1p()).to(x.dtype).contiguous().view(x.shape)
 
 
 @replaces("trace", unless=of_integers)
