@@ -13,7 +13,8 @@ namespace truevec::detail {
 /// By repeated squaring, because each platform's `pow` has its own last bit.
 TRUEVEC_PORTABLE double whole_power(double base, double exponent) {
   double result = 1;
-  for (auto rest = static_cast<std::uint64_t>(exponent); rest != 0; rest /= 2, base *= base) {
+  const double count = std::fmin(std::fmax(exponent, 0.0), 0x1p62);
+  for (auto rest = static_cast<std::uint64_t>(count); rest != 0; rest /= 2, base *= base) {
     if (rest % 2 != 0) result *= base;
   }
   return result;

@@ -38,8 +38,10 @@ def collectives(group, rank, ranks):
         for op, function in ("SUM", tt.sum), ("AVG", tt.mean), ("MAX", tt.amax):
             expected, mine = function(terms, 0), terms[rank]
             options = {"op": getattr(dist.ReduceOp, op), "group": group}
-            dist.all_reduce(x := mine.clone(), async_op=True, **options).wait()
-            same(x, expected)
+            work = dist.all_reduce(x := mine.clone(), async_op=True, **options)
+            work.wait()
+            same([x, *work.get_future().value()], [expected] * 2)
+            assert work.is_completed()
             dist.reduce(x := mine.clone(), ranks - 1, **options)
             same(x, expected if rank == ranks - 1 else mine)
             dist.reduce_scatter_tensor(x := mine.new_empty(37), mine.flatten(), **options)
@@ -50,7 +52,8 @@ def collectives(group, rank, ranks):
             with dist._coalescing_manager(group):
                 dist.all_reduce(x := mine.clone(), **options)
                 dist.all_reduce(y := mine[0, :1].clone(), **options)
-            same((x, y), (expected, expected[0, :1]))
+                dist.reduce(z := mine.clone(), 0, **options)
+            same((x, y, z), (expected, expected[0, :1], mine if rank else expected))
             op = op.lower()
             same(functional.all_reduce(mine, op, group).wait(), expected)
             same(functional.reduce_scatter_tensor(mine, op, 0, group).wait()[0], expected[rank])
@@ -62,10 +65,9 @@ def collectives(group, rank, ranks):
     with pytest.raises(tt.NotExactError, match="PRODUCT"):
         dist.all_reduce(mine, dist.ReduceOp.PRODUCT, group)
     if DEVICE == "cuda":
-        with pytest.raises(tt.NotExactError, match="batching"):  # noqa: SIM117
-            with dist._coalescing_manager(group, torch.device("cuda", 0)):
-                dist.reduce(mine, 0, group=group)
-        group._end_coalescing(torch.device("cuda", 0))
+        batch = dist._coalescing_manager(group, torch.device("cuda", 0))
+        with batch, pytest.raises(tt.NotExactError, match="batching"):
+            dist.reduce(mine, 0, group=group)
 
 
 def wrappers(group, rank, ranks):

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import inspect
 from fractions import Fraction
 
 import numpy as np
@@ -69,8 +68,8 @@ def trained(name, options, dtype=torch.float32, device="cpu", mode=tt.exact):
     return flat(weights)
 
 
-def forms(name):
-    fused = "fused" in inspect.signature(getattr(torch.optim, name)).parameters
+def forms(name, device):
+    fused = name in ("Adam", "AdamW", "SGD") or (name, device) == ("Adagrad", "cpu")
     return [{"foreach": False}, {"foreach": True}] + [{"fused": True}] * fused
 
 
@@ -78,7 +77,7 @@ def forms(name):
 @pytest.mark.parametrize(("name", "options"), CASES)
 def test_every_form_gives_one_result(device, name, options, dtype):
     expected = trained(name, options, dtype)
-    for form in forms(name)[device == "cpu" :]:
+    for form in forms(name, device)[device == "cpu" :]:
         assert torch.equal(trained(name, options | form, dtype, device), expected), form
     if dtype is not torch.bfloat16:
         theirs = trained(name, options | {"foreach": True}, dtype, mode=contextlib.nullcontext)
@@ -166,7 +165,7 @@ def test_loss_scaling_and_clipping(device, name):
     assert scale == 3000
     assert expected.isfinite().all()
     assert not torch.equal(expected, flat(model()))
-    for form in forms(name):
+    for form in forms(name, device):
         assert torch.equal(scaled_run(name, form, device)[0], expected), form
 
 

@@ -5,7 +5,6 @@ moves as many bytes as a ring does.
 """
 
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -20,13 +19,15 @@ from truevec.torch._kernels import reduce
 finished: deque[Any] = deque(maxlen=8)
 
 
-def exchange(collective: Callable[..., Any], sent: Tensor, shape: Any, group: Any) -> Tensor:
+def exchange(method: str, sent: Tensor, shape: Any, group: Any, *more: Any) -> Tensor:
+    """By the group's own method, which a coalescing manager does not put off."""
+    group = dist.group.WORLD if group is None else group
     sent, received = sent.contiguous().detach(), sent.new_empty(shape)
-    if (group or dist.group.WORLD)._get_backend(sent.device).name() != "gloo":
-        collective(received, sent, group=group)
-        return received
-    finished.append(work := collective(received, sent, group=group, async_op=True))
+    work = getattr(group, method)(received, sent, *more)
     work.wait()
+    if group._get_backend(sent.device).name() != "gloo":
+        return received
+    finished.append(work)
     result = received.clone()
     sent.set_()
     received.untyped_storage().resize_(0)
@@ -35,13 +36,13 @@ def exchange(collective: Callable[..., Any], sent: Tensor, shape: Any, group: An
 
 def dealt(shares: Tensor, group: Any) -> Tensor:
     """Row r of the result is the row of rank r's `shares` that is meant for this rank."""
-    return exchange(dist.all_to_all_single, shares, shares.shape, group)
+    return exchange("alltoall_base", shares, shares.shape, group, [], [])
 
 
 def gathered(share: Tensor, group: Any) -> Tensor:
     """Every rank's vector, one after another."""
     size = dist.get_world_size(group) * len(share)
-    return exchange(dist.all_gather_into_tensor, share, size, group)
+    return exchange("_allgather_base", share, size, group)
 
 
 def reduce_shares(name: str, shares: Tensor, group: Any) -> Tensor:
