@@ -3,6 +3,7 @@ argument `cuda`, on one NCCL process. Prints a hash of the trained weights for e
 
 import faulthandler
 import hashlib
+import importlib
 import os
 import sys
 import tempfile
@@ -184,6 +185,7 @@ if __name__ == "__main__":
             torch.cuda.set_device(0)
             run(0, 1, folder)
         else:
-            with tt.exact():  # What this imports, the processes then share.
-                pass
+            # What is imported here, the processes share. This one compiles optimisers' source.
+            with tt.exact():
+                importlib.import_module("torch.distributed.optim")
             torch.multiprocessing.start_processes(run, (4, folder), 4, start_method="fork")

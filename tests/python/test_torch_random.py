@@ -138,6 +138,15 @@ def test_the_distribution(name, dtype):
     assert np.abs(below - law.cdf(sample)).max() < 0.0152
 
 
+def test_orthogonal_weights(device):
+    def weights(device):
+        torch.manual_seed(0)
+        return init.orthogonal_(torch.empty(20, 33, device=device)).cpu()
+
+    assert torch.equal(found := weights(device), weights("cpu"))
+    torch.testing.assert_close(found @ found.T, torch.eye(20))
+
+
 def test_choices_have_their_chances():
     weights = torch.tensor([0, 1, 0, 2, 5, 0.0])
     rows = weights.expand(8000, 6)

@@ -24,6 +24,7 @@ from truevec.torch._mode import (  # noqa: F401
     optimisers,
     ordering,
     products,
+    qr,
     random,
     ranges,
     reductions,

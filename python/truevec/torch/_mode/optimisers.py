@@ -5,7 +5,7 @@ import decimal
 import functools
 import importlib
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -13,7 +13,7 @@ from torch import Tensor
 from torch._prims_common import is_non_overlapping_and_dense_or_false as is_dense
 
 from truevec import _core
-from truevec.torch._mode.table import keeps, patches, real, replaces, require
+from truevec.torch._mode.table import keeps, patches, real, replaces, require, while_on
 
 # GradScaler's operations multiply once, and compare.
 keeps("_amp_foreach_non_finite_check_and_unscale _amp_update_scale")
@@ -22,6 +22,17 @@ keeps("_amp_foreach_non_finite_check_and_unscale _amp_update_scale")
 def module_of(name: str) -> Any:
     """torch.optim deletes its attributes for these."""
     return importlib.import_module(f"torch.optim.{name}")
+
+
+def reroute(module: Any, name: str, function: Callable[..., None]) -> None:
+    original = getattr(module, name)
+    patches(module, name)(function)
+
+    @while_on
+    def keep_scriptable() -> Iterator[None]:
+        """Importing torch.distributed.optim has TorchScript read these functions' source."""
+        getattr(module, name).__prepare_scriptable__ = lambda: original
+        yield
 
 
 @functools.lru_cache(64)
@@ -126,7 +137,7 @@ def adam_by_kernel(original: Callable[..., None], *lists: list[Tensor], **option
 
 
 for _form in "_single_tensor_adam", "_multi_tensor_adam":
-    patches(module_of("adam"), _form)(adam_by_kernel)
+    reroute(module_of("adam"), _form, adam_by_kernel)
 
 
 def with_settings(original: Callable[..., None], *lists: Any, **options: Any) -> None:
@@ -149,8 +160,8 @@ def one_at_a_time(
 
 for _file in "adadelta _adafactor adagrad adamax asgd nadam radam rmsprop rprop".split():  # noqa: SIM905
     _module, _name = module_of(_file), _file.lstrip("_")
-    patches(_module, f"_multi_tensor_{_name}")(with_settings)
-    patches(_module, f"_single_tensor_{_name}")(functools.partial(one_at_a_time, _module, _name))
+    reroute(_module, f"_multi_tensor_{_name}", with_settings)
+    reroute(_module, f"_single_tensor_{_name}", functools.partial(one_at_a_time, _module, _name))
 
 
 def unfused(
@@ -165,7 +176,7 @@ def unfused(
 
 
 for _name in "sgd", "adagrad":
-    patches(module_of(_name), f"_fused_{_name}")(functools.partial(unfused, _name))
+    reroute(module_of(_name), f"_fused_{_name}", functools.partial(unfused, _name))
 
 # AveragedModel has another formula for these devices.
 patches(module_of("swa_utils"), "_get_foreach_kernels_supported_devices")(lambda _: [])
