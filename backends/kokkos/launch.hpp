@@ -8,6 +8,7 @@
 
 #include "backends/kokkos/memory.hpp"
 #include "backends/kokkos/vendor.hpp"
+#include "backends/portable/items.hpp"
 #include "core/host/float_mode.hpp"
 
 namespace truevec::detail::kokkos {
@@ -49,7 +50,7 @@ Allocation scratch_on(const Space& space, std::size_t bytes) {
 template <class Space>
 class SpaceItems {
  public:
-  static constexpr std::int64_t most_at_once = 1 << 16;
+  using Rooms = ScratchRooms<SpaceItems, 1 << 16>;
 
   SpaceItems(const Space& space, int* fault) : space_(space), fault_(fault) {}
 

@@ -70,7 +70,7 @@ void queue_grouped_scan(ItemRunner auto& runner, const ScanJob& scan) {
   WindowJob work{groups, rows, queue_checks(runner, groups)};
   work.is_scan = true;
   work.carry = scan.carry;
-  const int* zero = take_flags<int>(runner);
+  const int* zero = &work.flags->zero;
 
   ReduceJob& job = work.job;
   job.out = scan.out;

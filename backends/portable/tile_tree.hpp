@@ -55,44 +55,56 @@ struct GrowTree {
   WindowJob work;
   TileTree<Sum> tree;
   std::int64_t first_node;
-  /// If not null, it does nothing unless this is set.
-  const int* wanted;
 
+  /// For a first pass, in registers.
   TRUEVEC_PORTABLE void operator()(std::int64_t item) const {
-    if (work.flags->refused != 0 || (wanted != nullptr && *wanted == 0)) return;
+    if (work.flags->refused != 0 || (work.was_tried && work.flags->any_left == 0)) return;
+    Sum sum;
+    Sum* node = fill(sum, item);
+    *node = sum;
+  }
+
+  /// For the second pass, in a room.
+  [[nodiscard]] TRUEVEC_PORTABLE bool is_wanted() const { return work.has_doubts(); }
+  TRUEVEC_PORTABLE void operator()(std::int64_t item, std::int64_t* room) const {
+    if (!work.wanted.has(quotient(item, work.lanes()), bits())) return;
+    Sum& sum = *reinterpret_cast<Sum*>(room);
+    sum.save(fill(sum, item), work.job.epilogue.fold);
+  }
+
+ private:
+  [[nodiscard]] TRUEVEC_PORTABLE int bits() const {
+    return tree.plan.tile_bits + TreePlan::fan_bits * tree.plan.levels;
+  }
+
+  /// Returns the node that the sum is for.
+  TRUEVEC_PORTABLE Sum* fill(Sum& sum, std::int64_t item) const {
     const Fold fold = work.job.epilogue.fold;
     const std::int64_t number = quotient(item, work.lanes());
     const std::int64_t lane = item - number * work.lanes();
-    const int bits = tree.plan.tile_bits + TreePlan::fan_bits * tree.plan.levels;
-    const auto fill = [&](Sum& sum) {
-      sum.clear(fold);
-      tree.add(sum, work, {lane, work.job.outer.at(lane)}, number << bits, (number + 1) << bits);
-      sum.carry(fold);
-    };
-    Sum* node = tree.node(work, first_node + number, lane);
-    // An exact sum is too large for a GPU's stack, and any other is quicker in registers.
-    if constexpr (Sum::only_doubts) {
-      fill(*node);
-    } else {
-      Sum sum;
-      fill(sum);
-      *node = sum;
-    }
+    sum.clear(fold);
+    tree.add(sum, work, {lane, work.job.outer.at(lane)}, number << bits(), (number + 1) << bits());
+    sum.carry(fold);
+    return tree.node(work, first_node + number, lane);
   }
 };
 
 template <class Sum>
-TileTree<Sum> queue_tree(ItemRunner auto& runner, const WindowJob& work, const TreePlan& plan,
-                         const int* wanted = nullptr) {
+TileTree<Sum> take_tree(ItemRunner auto& runner, const WindowJob& work, const TreePlan& plan) {
   const std::int64_t words = plan.nodes * work.lanes() * Sum::words(work.job.epilogue.fold);
-  GrowTree<Sum> grow{work, {plan, take<std::int64_t>(runner, words)}, 0, wanted};
+  return {plan, take<std::int64_t>(runner, words)};
+}
+
+/// Queues the kernels that fill it, on an ItemRunner or in its rooms.
+template <class Sum>
+void queue_tree(auto& runner, const WindowJob& work, const TileTree<Sum>& tree) {
+  GrowTree<Sum> grow{work, tree, 0};
   int& level = grow.tree.plan.levels;
-  for (level = 0; level < plan.levels; ++level) {
-    const std::int64_t nodes = plan.leaves >> TreePlan::fan_bits * level;
+  for (level = 0; level < tree.plan.levels; ++level) {
+    const std::int64_t nodes = tree.plan.leaves >> TreePlan::fan_bits * level;
     runner.each("truevec::sum_tiles", nodes * work.lanes(), grow);
     grow.first_node += nodes;
   }
-  return grow.tree;
 }
 
 }  // namespace truevec::detail

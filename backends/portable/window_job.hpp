@@ -1,30 +1,11 @@
 #pragma once
 
-// What the kernels for windows are told. They are written once, as work items that never wait for
-// each other, and every exact backend runs them.
+// What the kernels for windows are told.
 
-#include <concepts>
-#include <cstddef>
-
+#include "backends/portable/items.hpp"
 #include "core/plan/jobs.hpp"
 
 namespace truevec::detail {
-
-/// How a backend runs the work items of one call. `each(label, count, kernel)` queues `kernel(i)`
-/// for every i below `count`. Scratch lives until the call's kernels have run.
-template <class Runner>
-concept ItemRunner = requires(Runner runner, std::size_t bytes) {
-  /// The items that are worth a workplace each.
-  { Runner::most_at_once } -> std::convertible_to<std::int64_t>;
-  { runner.scratch(bytes) } -> std::same_as<void*>;
-  /// Where kernels report a bad index. Null if core has checked them all.
-  { runner.fault() } -> std::same_as<int*>;
-};
-
-template <class T>
-T* take(ItemRunner auto& runner, std::int64_t count) {
-  return count > 0 ? static_cast<T*>(runner.scratch(count * sizeof(T))) : nullptr;
-}
 
 /// What one kernel tells the later ones. Each starts as 0.
 struct WindowFlags {
@@ -33,16 +14,44 @@ struct WindowFlags {
   /// A quicker try has left some window to the first pass.
   int any_left;
   int any_doubt;
-  /// A window in doubt is long enough to use the exact sums of tiles.
-  int long_doubt;
+  /// It stays 0, and is where windows begin that all begin there.
+  int zero;
+};
+
+/// Which exact sums of tiles the second pass needs. They are numbered as in a binary heap, whose
+/// leaves are the tiles, and a flag stands for everything below its node too.
+struct WantedTiles {
+  /// A tile has 2^10 rows, so that its sums and their tree take at most 6.2 bytes a row.
+  static constexpr int tile_bits = 10;
+
+  int* flags;
+  /// A power of two, above the number of tiles.
+  std::int64_t first_leaf;
+
+  /// Flags one node, or two neighbours with different parents. So every node within these rows
+  /// lies below a flag.
+  TRUEVEC_PORTABLE void add(std::int64_t begin, std::int64_t end) const {
+    if ((end - begin) >> tile_bits == 0) return;
+    std::int64_t first = first_leaf + (begin >> tile_bits);
+    std::int64_t last = first_leaf + ((end - 1) >> tile_bits);
+    for (; last - first > first % 2; last /= 2) first /= 2;
+    raise_flag(flags + first);
+    raise_flag(flags + last);
+  }
+
+  /// For node `number` of those with 2^`bits` rows.
+  [[nodiscard]] TRUEVEC_PORTABLE bool has(std::int64_t number, int bits) const {
+    int any = 0;
+    for (std::int64_t node = (first_leaf >> (bits - tile_bits)) + number; node > 0; node /= 2)
+      any |= flags[node];
+    return any != 0;
+  }
 };
 
 /// A lane is an element of the job's outer walk, and is the faster in every numbering.
 struct WindowJob {
   /// The windows of a lane whose doubts share a word.
   static constexpr int mask_bits = 16;
-  /// An exact sum is kept for every 2^10 rows, which is at most 5.4 bytes a row.
-  static constexpr int exact_tile_bits = 10;
 
   ReduceJob job;
   /// No window has more rows.
@@ -50,7 +59,9 @@ struct WindowJob {
   WindowFlags* flags;
   /// Null if the first pass leaves none.
   std::uint16_t* doubts = nullptr;
-  /// Whether a quicker try has set them, so that the first pass takes only words that are not 0.
+  WantedTiles wanted{};
+  /// Whether a quicker try has set the doubts, so that the first pass takes only words that are not
+  /// 0.
   bool was_tried = false;
 
   /// For a scan by groups, where an empty window is a row of no group.
@@ -77,30 +88,18 @@ struct WindowJob {
     return carry[(owners != nullptr ? owners[window] * lanes() : 0) + lane.y];
   }
 
-  /// Tells the second pass that a window of so many rows is in doubt.
-  TRUEVEC_PORTABLE void note_doubt(std::int64_t rows) const {
+  /// Tells the second pass that the window of these rows is in doubt.
+  TRUEVEC_PORTABLE void note_doubt(std::int64_t begin, std::int64_t end) const {
     raise_flag(&flags->any_doubt);
-    if (rows >> exact_tile_bits != 0) raise_flag(&flags->long_doubt);
+    wanted.add(begin, end);
   }
+  [[nodiscard]] TRUEVEC_PORTABLE bool has_doubts() const { return flags->any_doubt != 0; }
 
  private:
   [[nodiscard]] TRUEVEC_PORTABLE std::int64_t placed(std::int64_t i) const {
     return order != nullptr ? order[i] : i;
   }
 };
-
-struct ClearFlags {
-  int* flags;
-  TRUEVEC_PORTABLE void operator()(std::int64_t i) const { flags[i] = 0; }
-};
-
-/// A struct of `int`s, as zeros.
-template <class Flags>
-Flags* take_flags(ItemRunner auto& runner) {
-  int* flags = take<int>(runner, sizeof(Flags) / sizeof(int));
-  runner.each("truevec::clear_flags", sizeof(Flags) / sizeof(int), ClearFlags{flags});
-  return reinterpret_cast<Flags*>(flags);
-}
 
 struct CheckRows {
   ReduceJob job;

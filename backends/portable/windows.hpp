@@ -9,7 +9,9 @@
 //
 // The second pass keeps one exact sum, adds the rows that enter it and subtracts those that leave.
 
-#include <algorithm>
+#include <bit>
+#include <functional>
+#include <optional>
 
 #include "backends/portable/group_sums.hpp"
 #include "backends/portable/tile_tree.hpp"
@@ -51,8 +53,6 @@ TRUEVEC_PORTABLE void split_windows(const TileTree<Sum>& tree, const WindowJob& 
 
 /// `min` to `argmax` of every element type, in one kernel. The key is that of the job's type.
 struct AnyExtreme {
-  static constexpr bool only_doubts = false;
-
   GroupExtreme<std::int64_t> best;
 
   TRUEVEC_PORTABLE static int words(Fold /*fold*/) { return 2; }
@@ -132,7 +132,7 @@ struct SlideWindows {
           const std::int64_t rows = bounds.end(i) - bounds.begin(i);
           if (finish(sum, lane.origin, bounds.first + i, rows)) return;
           doubts |= 1U << i % WindowJob::mask_bits;
-          work.note_doubt(rows);
+          work.note_doubt(bounds.begin(i), bounds.end(i));
         });
     if (work.doubts != nullptr) work.doubts[item] = static_cast<std::uint16_t>(doubts);
   }
@@ -161,6 +161,7 @@ struct SlideWindows {
 /// A word changes by less than 2^34 for a row and 2^32 for a node, and a run of windows takes fewer
 /// than 2^21 of those, so it needs no carry.
 struct SlidingSum : SecondSum<AnyExactGroup<double>> {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): kernels know the type
   TRUEVEC_PORTABLE void merge(const void* saved, Fold fold) {
     TRUEVEC_UNROLL_PARTLY
     for (int i = 0; i < words(fold); ++i)
@@ -168,31 +169,29 @@ struct SlidingSum : SecondSum<AnyExactGroup<double>> {
   }
 };
 
-/// The second pass. Each worker has two sums in scratch, and takes one run after another.
+/// The second pass over a run of windows, in a room for two sums.
 struct RedoWindows {
   static constexpr int masks_in_run = 16;
 
   WindowJob work;
   TileTree<SlidingSum> tree;
-  std::int64_t* states;
-  std::int64_t workers;
 
-  TRUEVEC_PORTABLE void operator()(std::int64_t worker) const {
-    if (work.flags->refused != 0 || work.flags->any_doubt == 0) return;
-    std::int64_t* own = states + 2 * worker * SlidingSum::words(work.job.epilogue.fold);
-    TRUEVEC_NO_UNROLL
-    for (std::int64_t item = worker; item < runs(work); item += workers) {
-      const std::int64_t run = quotient(item, work.lanes());
-      redo(run, item - run * work.lanes(), own);
-    }
-  }
+  [[nodiscard]] TRUEVEC_PORTABLE bool is_wanted() const { return work.has_doubts(); }
 
-  /// Of all lanes.
-  TRUEVEC_PORTABLE static std::int64_t runs(const WindowJob& of) {
-    return divide_up(of.masks(), masks_in_run) * of.lanes();
+  TRUEVEC_PORTABLE void operator()(std::int64_t item, std::int64_t* room) const {
+    const std::int64_t run = quotient(item, work.lanes());
+    const std::int64_t lane = item - run * work.lanes();
+    unsigned any = 0;
+    TRUEVEC_UNROLL
+    for (int i = 0; i < masks_in_run; ++i) any |= mask_at(run * masks_in_run + i, lane);
+    if (any != 0) redo(run, lane, room);
   }
 
  private:
+  [[nodiscard]] TRUEVEC_PORTABLE unsigned mask_at(std::int64_t at, std::int64_t lane) const {
+    return at < work.masks() ? work.doubts[at * work.lanes() + lane] : 0;
+  }
+
   TRUEVEC_PORTABLE void redo(std::int64_t run, std::int64_t number, std::int64_t* own) const {
     const ReduceJob& job = work.job;
     const Fold fold = job.epilogue.fold;
@@ -204,12 +203,10 @@ struct RedoWindows {
     std::int64_t from = -1;
     std::int64_t to = -1;
     TRUEVEC_NO_UNROLL
-    for (std::int64_t at = run * masks_in_run; at < (run + 1) * masks_in_run && at < work.masks();
-         ++at) {
+    for (std::int64_t at = run * masks_in_run; at < (run + 1) * masks_in_run; ++at) {
       std::int64_t window = at * WindowJob::mask_bits;
       TRUEVEC_NO_UNROLL
-      for (unsigned mask = work.doubts[at * work.lanes() + number]; mask != 0;
-           mask >>= 1, ++window) {
+      for (unsigned mask = mask_at(at, number); mask != 0; mask >>= 1, ++window) {
         if ((mask & 1) == 0) continue;
         const std::int64_t begin = job.window_begin(window);
         const std::int64_t end = job.window_end(window);
@@ -233,29 +230,46 @@ struct RedoWindows {
   }
 };
 
-/// How many workers the second pass has. Their sums take at most 32 MiB.
-inline std::int64_t redo_workers(const WindowJob& work, std::int64_t most_at_once) {
-  const std::int64_t bytes = std::int64_t{16} * SlidingSum::words(work.job.epilogue.fold);
-  return std::min({RedoWindows::runs(work), most_at_once, (32 << 20) / bytes});
-}
-
-/// Its kernels end at once if the first pass left no doubt.
+/// The second pass, whose kernels end at once if the first left no doubt.
 template <ItemRunner Runner>
-void queue_redo(Runner& runner, const WindowJob& work) {
-  const TreePlan plan(work.job.inner.size, work.longest, WindowJob::exact_tile_bits);
-  const auto tree = queue_tree<SlidingSum>(runner, work, plan, &work.flags->long_doubt);
-  const std::int64_t workers = redo_workers(work, Runner::most_at_once);
-  auto* states =
-      take<std::int64_t>(runner, 2 * workers * SlidingSum::words(work.job.epilogue.fold));
-  runner.each("truevec::exact_windows", workers, RedoWindows{work, tree, states, workers});
-}
+class ExactWindows {
+ public:
+  /// Takes its scratch, and gives the job the places where the first pass leaves doubts.
+  ExactWindows(Runner& runner, WindowJob& work)
+      : runs_(divide_up(work.masks(), RedoWindows::masks_in_run) * work.lanes()),
+        tree_(take_tree<SlidingSum>(runner, work,
+                                    {work.job.inner.size, work.longest, WantedTiles::tile_bits})),
+        rooms_(runner, std::max(runs_, tree_.plan.leaves),
+               2 * SlidingSum::words(work.job.epilogue.fold)) {
+    work.doubts = take<std::uint16_t>(runner, work.masks() * work.lanes());
+    if (tree_.plan.levels == 0) return;
+    const auto leaves =
+        static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(tree_.plan.leaves + 1));
+    work.wanted = {take_flags<int>(runner, 2 * leaves), leaves};
+  }
+
+  void queue(const WindowJob& work) const {
+    queue_tree(rooms_, work, tree_);
+    rooms_.each("truevec::exact_windows", runs_, RedoWindows{work, tree_});
+  }
+
+ private:
+  std::int64_t runs_;
+  TileTree<SlidingSum> tree_;
+  typename Runner::Rooms rooms_;
+};
+
+/// Queues kernels that write some windows, and mark the others in the job's `doubts`.
+using QuickTry = std::function<void(const WindowJob&)>;
 
 /// Only a Run of `mask_bits` may leave doubts.
 template <class Sum, int Run = WindowJob::mask_bits>
-void queue_first_pass(ItemRunner auto& runner, const WindowJob& work) {
-  const TileTree<Sum> tree =
-      queue_tree<Sum>(runner, work, plan_first_tree(work.job.inner.size, work.longest, Run),
-                      work.was_tried ? &work.flags->any_left : nullptr);
+void queue_first_pass(ItemRunner auto& runner, WindowJob work, const QuickTry& quick_try = {}) {
+  const auto tree =
+      take_tree<Sum>(runner, work, plan_first_tree(work.job.inner.size, work.longest, Run));
+  work.was_tried = quick_try != nullptr;
+  if (work.was_tried) quick_try(work);
+  queue_tree(runner, work, tree);
   runner.each("truevec::windows", divide_up(work.job.groups, Run) * work.lanes(),
               SlideWindows<Sum, Run>{work, tree});
 }
@@ -279,16 +293,15 @@ void visit_window_sum(const ReduceJob& job, const auto& visitor) {
                     : visit_reducer<std::int64_t>(job.op, choose);
 }
 
-void take_doubts(ItemRunner auto& runner, WindowJob& work) {
-  work.doubts = take<std::uint16_t>(runner, work.masks() * work.lanes());
-}
-
-/// Both passes.
-void queue_passes(ItemRunner auto& runner, WindowJob work) {
+/// Both passes. All their scratch is taken before any output is written.
+template <ItemRunner Runner>
+void queue_passes(Runner& runner, WindowJob work, const QuickTry& quick_try = {}) {
   if (work.job.outputs() == 0) return;
-  if (can_doubt(work.job) && !work.was_tried) take_doubts(runner, work);
-  visit_window_sum(work.job, [&]<class Sum>(Sum, auto) { queue_first_pass<Sum>(runner, work); });
-  if (work.doubts != nullptr) queue_redo(runner, work);
+  std::optional<ExactWindows<Runner>> redo;
+  if (can_doubt(work.job)) redo.emplace(runner, work);
+  visit_window_sum(work.job,
+                   [&]<class Sum>(Sum, auto) { queue_first_pass<Sum>(runner, work, quick_try); });
+  if (redo) redo->queue(work);
 }
 
 /// Queues the checks of a job by windows on a device, which is not asked for the longest of them.

@@ -88,8 +88,8 @@ struct ExactGroup {
       const double old = epilogue.load_real(out, at);
       is_finite(old) ? add_value(sum, old) : sum.add_non_finite(old);
     }
-    carry(epilogue.fold);
     if (epilogue.form == Form::rounded) return epilogue.store(out, at, round(epilogue));
+    carry(epilogue.fold);
     if (epilogue.form == Form::wide) {
       TRUEVEC_NO_UNROLL
       for (int i = 0; i < Wide::size; ++i)

@@ -7,6 +7,11 @@
 
 namespace truevec::detail {
 
+TRUEVEC_PORTABLE TwoWords as_two_words(const Estimate& sum) {
+  // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.
+  return {sum.head, sum.tail.lower + 0.0, Up::add(sum.tail.upper, -sum.tail.lower)};
+}
+
 /// Bounds on such a statistic of n terms. `sum(number)` gives each sum of its Formula.
 template <Finish How, class Sums>
 TRUEVEC_PORTABLE TwoWords pair_statistic(const Sums& sum, double n, double correction) {
@@ -92,11 +97,7 @@ struct PairSums {
 
  private:
   [[nodiscard]] TRUEVEC_PORTABLE TwoWords statistic(const Epilogue& epilogue) const {
-    // Adding zero turns the -0 of an exact cancellation, rounded down, into +0.
-    const auto sum = [&](int number) {
-      const Interval tail = sums[number].tail;
-      return TwoWords{sums[number].head, tail.lower + 0.0, Up::add(tail.upper, -tail.lower)};
-    };
+    const auto sum = [&](int number) { return as_two_words(sums[number]); };
     const auto n = static_cast<double>(count);
     if constexpr (Which == Fold::weighted) {
       return pair_statistic<Finish::ratio>(sum, n, 0);

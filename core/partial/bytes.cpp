@@ -132,6 +132,9 @@ RawPartial RawPartial::from_bytes(std::span<const std::byte> bytes, bool any_op)
       if (cell[0] < 0 || cell[0] > most_terms) FormatReader::damaged("a count is out of range");
       const auto [special, record] = read_sum(reader, fold, number, cell[0]);
       (is_finite(special) ? Cells::keep(partial, record) : KeptSum{special, 0}).store(cell, number);
+      if (number > 0 && !record.digits.empty() &&
+          voids_other_sums(fold, KeptSum::load(cell, 0).high))
+        FormatReader::damaged("a sum that is not finite has others beside it");
       if (spread && number + 1 == sums_of(fold)) check_spread(partial, cell, scratch);
     });
   } else {

@@ -94,6 +94,36 @@ TEST_P(NarrowerVectors, ReduceToTheSameBits) {
   });
 }
 
+TEST_P(NarrowerVectors, ReduceSeriesToTheSameBits) {
+  for_each_type([](Type type, RawView x, RawView y) {
+    if (facts(type).sum != type || !is_real(type)) return;
+    constexpr std::int64_t length = 3000;
+    for (const Operation& row : statistics) {
+      for (const By by : {By::axes, By::windows}) {
+        const auto result = [&](Simd simd) {
+          std::vector<double> out(size);
+          ReduceJob job{};
+          job.op = row.op;
+          job.type = type;
+          job.x = x.data;
+          job.y = row.inputs > 1 ? y.data : nullptr;
+          job.out = out.data();
+          job.epilogue = {row.op, Type::f64, {}, false, Form::rounded};
+          job.by = by;
+          job.window_length = by == By::windows ? length : 0;
+          job.groups = by == By::windows ? size + 1 - length : 1;
+          job.group_stride = 1;
+          job.outer = make_walk({}, Pace::inputs);
+          job.inner = {1, size, {{size, {1, 1, 0}}}};
+          reduce_on_host(job, {}, simd);
+          return out;
+        };
+        EXPECT_EQ(result(GetParam()), result(best_simd())) << row.name;
+      }
+    }
+  });
+}
+
 TEST_P(NarrowerVectors, MultiplyToTheSameBits) {
   for_each_type([](Type type, RawView x, RawView y) {
     if (!is_real(type)) return;

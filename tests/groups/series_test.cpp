@@ -55,7 +55,7 @@ TEST_P(Series, WhatHasLeftAWindowLeavesNoTrace) {
 TEST_P(Series, WindowsOfEveryLength) {
   Random random(2);
   Bits seed = 0;
-  for (const std::int64_t length : {1, 16, 65, 300, 1024, 1920, 2049, 3850, 9000, 20'000}) {
+  for (const std::int64_t length : {1, 16, 30, 31, 65, 300, 1024, 1920, 2049, 3850, 9000, 20'000}) {
     // The oracle adds up each window afresh.
     const std::int64_t count = std::min<std::int64_t>((has_time() ? 8'000'000 : 200'000) / length,
                                                       has_time() ? 6000 : 2100);
@@ -66,6 +66,21 @@ TEST_P(Series, WindowsOfEveryLength) {
                                    {Op::stddev, Type::f32, Type::f32},
                                    any_formula(random)}) {
       check(reduction(formula, {rows}, by_window(length, rows), {random.pick(all_mixes), ++seed}));
+    }
+  }
+}
+
+// The exact sums of tiles are made only round a window in doubt, wherever that lies.
+TEST_P(Series, OneLongWindowInDoubt) {
+  constexpr std::int64_t rows = 20'000;
+  Column x(rows, 1);
+  for (const std::int64_t begin : {0, 1, 1024, 3072, 4096, 8191, 8192}) {
+    for (const std::int64_t length : {1024, 2048, 2049, 8192, 11'000}) {
+      std::ranges::copy(std::array{0x1p400, 0x1p200, -0x1p400, -0x1p200}, x.begin() + begin);
+      std::array<double, 1> out{};
+      tv::sum(context(), x, tv::Windows{std::array{begin}, std::array{begin + length}}, out);
+      EXPECT_EQ(out[0], length - 4) << "from " << begin;
+      std::fill_n(x.begin() + begin, 4, 1);
     }
   }
 }

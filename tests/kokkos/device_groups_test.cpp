@@ -1,6 +1,7 @@
 // How the kernels for groups and prefixes share out long and skewed work, and what that takes. The
 // cpu backend, which the oracle checks, says what is right.
 
+#include <numeric>
 #include <random>
 
 #include "core/engine.hpp"
@@ -125,6 +126,25 @@ TEST_F(KokkosDeviceGroups, ScratchStaysWithinItsBound) {
   EXPECT_LE(by_keys, states + groups + 8 * rows + 9 * groups);
   tv::Buffer<double> running(context, rows);
   EXPECT_LE(peak_bytes([&] { tv::cumsum(context, x, running); }), states);
+}
+
+TEST_F(KokkosDeviceGroups, TheScratchOfSeriesFollowsTheRowsAlone) {
+  for (const std::size_t count : {1500, 15'000}) {
+    std::vector<std::int32_t> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    const tv::Buffer<std::int32_t> keys = tv::upload(context, numbers);
+    const tv::Buffer<double> x = tv::upload(context, std::vector<double>(count, 1));
+    tv::Buffer<double> out(context, count);
+    // Every 256 outputs also have two exact sums, until those reach their limit of 32 MiB.
+    const auto workers = [&](std::size_t sums) { return (count / 256 + 1) * sums * 2224; };
+    for (const std::size_t length : {count / 20, count / 2}) {
+      const tv::View some(out.data(), count + 1 - length, 1, out.memory());
+      EXPECT_LE(peak_bytes([&] { tv::cov(context, x, x, tv::Windows{length}, some); }),
+                12 * count + workers(5));
+    }
+    EXPECT_LE(peak_bytes([&] { tv::cumsum(context, x, tv::Keys{keys}, out); }),
+              35 * count + workers(1));
+  }
 }
 
 }  // namespace

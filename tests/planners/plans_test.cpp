@@ -183,6 +183,9 @@ TEST(WindowPlans, TheRollingKernelTakesPlainVectorsAndStaysWithinThem) {
   }
   EXPECT_FALSE(plan_rolling(by_window(Op::sum, rows, 3'000'000)));
   EXPECT_FALSE(plan_rolling(by_window(Op::max, rows, 3)));
+  ReduceJob fractional = by_window(Op::var, rows, 3);
+  fractional.epilogue.correction = 0.1;
+  EXPECT_FALSE(plan_rolling(fractional));
   ReduceJob strided = by_window(Op::sum, rows, 3);
   strided.inner.axis[0].stride.x = 2;
   EXPECT_FALSE(plan_rolling(strided));

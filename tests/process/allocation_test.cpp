@@ -101,6 +101,15 @@ TEST_P(FailedAllocations, PrefixesAndBroadcasts) {
   check([&] { tv::copy(cpu, transposed, output(columns, rows)); });
 }
 
+TEST_P(FailedAllocations, Series) {
+  const std::int64_t windows = 9;
+  check([&] { tv::sum(cpu, table, tv::Windows{rows + 1 - windows}, output(windows, columns)); });
+  check([&] { tv::corr(cpu, table, table, tv::Axes{0}, output(1, columns)); });
+  const tv::NdView<const double> two{x.data(), {rows * columns / 2, 2}};
+  const auto half = std::span(keys).first(rows * columns / 2);
+  check([&] { tv::cumsum(cpu, two, tv::Keys{half}, output(rows * columns / 2, 2)); });
+}
+
 TEST_P(FailedAllocations, Products) {
   const tv::Csr sparse{offsets, row_keys, std::span(x).first(rows), rows};
   check([&] { tv::matmul(cpu, transposed, table, output(columns, columns)); });

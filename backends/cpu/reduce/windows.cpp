@@ -16,7 +16,8 @@ namespace {
 /// The ItemRunner of one call. Each thread takes a slice of the items.
 class Items {
  public:
-  static constexpr std::int64_t most_at_once = 256;
+  static constexpr std::int64_t most_parts = 256;
+  using Rooms = ScratchRooms<Items, most_parts>;
 
   Items(const Threads& threads, std::int64_t work)
       : threads_(threads), pieces_(threads.pieces(work)) {}
@@ -27,7 +28,7 @@ class Items {
   void each_part(std::int64_t items, const auto& step) const {
     const auto pieces = static_cast<int>(std::min<std::int64_t>(pieces_, items));
     threads_.run(pieces, [&](int piece) {
-      for_each_part(slice_of(items, piece, pieces, 1), divide_up(items, most_at_once),
+      for_each_part(slice_of(items, piece, pieces, 1), divide_up(items, most_parts),
                     [&](Slice part) { step(piece, part); });
     });
     Interruption::check();
@@ -51,7 +52,6 @@ class Items {
 /// The tallies of some rows, in the form of group_sums.hpp.
 template <Fold Which>
 struct RowTally {
-  static constexpr bool only_doubts = false;
   static constexpr bool two =
       Which == Fold::products || Which == Fold::squared_differences || is_paired(Which);
 
@@ -178,7 +178,7 @@ class WindowRun {
           epilogue.store(out, origin + i * stride, 0);
         } else {
           mask |= 1U << (i - first);
-          work.note_doubt(ends_[i] - begins_[i]);
+          work.note_doubt(begins_[i], ends_[i]);
         }
       }
       work.doubts[(first_ + first) / bits * work.lanes() + lane.number] =
@@ -231,9 +231,10 @@ struct FusedItems : Items {
 
 template <Fold Which>
 void tally_windows(FusedItems& items, const WindowJob& work) {
-  const auto tree = queue_tree<RowTally<Which>>(
+  const auto tree = take_tree<RowTally<Which>>(
       items, work, plan_first_tree(work.job.inner.size, work.longest, tile_size));
   const auto runs = std::make_unique_for_overwrite<WindowRun[]>(items.pieces());
+  queue_tree(items, work, tree);
   items.each_part(divide_up(work.job.groups, tile_size) * work.lanes(), [&](int piece, Slice part) {
     WindowRun& run = runs[piece];
     for (std::int64_t item = part.first; item < part.first + part.count; ++item) {
@@ -265,10 +266,10 @@ void reduce_windows_on_host(const ReduceJob& job, const Threads& threads, Simd s
       if constexpr (!doubts) queue_first_pass<Sum, 256>(items, work);
     });
   }
-  take_doubts(items, work);
+  const ExactWindows redo(items, work);
   visit_enum<Fold::least>(job.epilogue.fold,
                           [&]<class Which>(Which) { tally_windows<Which::value>(fused, work); });
-  if (flags.any_doubt != 0) queue_redo(items, work);
+  if (work.has_doubts()) redo.queue(work);
 }
 
 }  // namespace truevec::detail

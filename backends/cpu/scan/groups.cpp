@@ -4,7 +4,6 @@
 #include "backends/cpu/scan/groups.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
 #include <new>
 #include <vector>
@@ -72,18 +71,36 @@ class RowGroups {
 /// One thread's work on some lines, a bundle of neighbours at a time, since they share cache lines.
 class GroupScanner {
  public:
-  GroupScanner(const ScanJob& job, const RowGroups& groups) : job_(job), groups_(groups) {}
+  /// It takes all its memory here, so that nothing can fail once outputs are being written. What
+  /// only doubts need is seldom touched.
+  GroupScanner(const ScanJob& job, const RowGroups& groups, Slice lines)
+      : job_(job),
+        groups_(groups),
+        lines_(lines),
+        bundle_(std::min(lines.count,
+                         std::clamp<std::int64_t>(most_states / (groups.count() + 1), 1, 16))) {
+    const std::int64_t states = bundle_ * groups.count();
+    if (is_real(job.type)) {
+      reals_.reserve(states);
+      doubts_.reserve(states);
+      ends_.reserve(groups.count());
+      rows_.reserve(job.line.extent);
+    } else {
+      integers_.reserve(states);
+    }
+  }
 
-  void scan(Slice lines) {
-    // The sums of a bundle take no more than 32 MiB, or those of one line.
-    const std::int64_t bundle = std::clamp<std::int64_t>((1 << 20) / (groups_.count() + 1), 1, 16);
-    for (std::int64_t done = 0; done < lines.count; done += bundle) {
-      const Slice some{lines.first + done, std::min(bundle, lines.count - done)};
+  void scan() {
+    for (std::int64_t done = 0; done < lines_.count; done += bundle_) {
+      const Slice some{lines_.first + done, std::min(bundle_, lines_.count - done)};
       is_real(job_.type) ? scan_reals(some) : scan_integers(some);
     }
   }
 
  private:
+  /// Of a bundle of several lines.
+  static constexpr std::int64_t most_states = 1 << 20;
+
   struct alignas(32) Running {
     /// Of the finite terms.
     TwoWords sum;
@@ -145,10 +162,7 @@ class GroupScanner {
     for_each_block(
         lines, reals_,
         [](const Carry& from) {
-          const auto [head, tail] = from.estimate;
-          const double special = from.exact.non_finite_sum();
-          return Running{{special == 0 ? head : 0, tail.lower + 0.0, tail.upper - tail.lower},
-                         special};
+          return Running{as_two_words(from.estimate), from.exact.non_finite_sum()};
         },
         [&](std::int64_t origin, Offsets at, int count) { add_block(origin, at, count); });
     for (std::int64_t line = 0; line < lines.count; ++line) {
@@ -192,30 +206,30 @@ class GroupScanner {
   /// Writes again the groups of a line whose doubts, from `origin` on, are set.
   void redo(Offsets line, std::int64_t origin) {
     // A counting sort, after which each group's number is where its rows end.
-    std::vector<std::int64_t> ends(groups_.count());
+    ends_.assign(groups_.count(), 0);
     const auto for_each_doubt = [&](const auto& step) {
       for (std::int64_t first = 0; first < job_.line.extent; first += tile_size) {
         const std::int64_t count = std::min<std::int64_t>(tile_size, job_.line.extent - first);
         groups_.read({first, count}, owners_);
         for (std::int64_t i = 0; i < count; ++i) {
-          if (owners_[i] >= 0 && doubts_[origin + owners_[i]]) step(ends[owners_[i]], first + i);
+          if (owners_[i] >= 0 && doubts_[origin + owners_[i]]) step(ends_[owners_[i]], first + i);
         }
       }
     };
     for_each_doubt([](std::int64_t& count, std::int64_t /*row*/) { ++count; });
     std::int64_t total = 0;
-    for (std::int64_t& end : ends) total += std::exchange(end, total);
-    std::vector<std::int64_t> rows(total);
-    for_each_doubt([&](std::int64_t& next, std::int64_t row) { rows[next++] = row; });
+    for (std::int64_t& end : ends_) total += std::exchange(end, total);
+    rows_.resize(total);
+    for_each_doubt([&](std::int64_t& next, std::int64_t row) { rows_[next++] = row; });
 
     visit_real(job_.epilogue.type, [&]<class Result>(Result) {
       Remainder remainder;
       for (std::int64_t group = 0, place = 0; group < groups_.count(); ++group) {
-        if (place == ends[group]) continue;
+        if (place == ends_[group]) continue;
         TwoWords sum =
             job_.carry != nullptr ? remainder.start(carry(line, group).exact) : remainder.start();
-        for (; place < ends[group]; ++place) {
-          const Offsets at = line + job_.line.stride * rows[place];
+        for (; place < ends_[group]; ++place) {
+          const Offsets at = line + job_.line.stride * rows_[place];
           const double term = load_any(job_.type, job_.x, at.x).rounded;
           static_cast<Result*>(job_.out)[at.out] = next_prefix<Result>(
               sum, remainder, job_.epilogue.skip_nan && std::isnan(term) ? 0 : term);
@@ -226,25 +240,19 @@ class GroupScanner {
 
   const ScanJob& job_;
   const RowGroups& groups_;
+  Slice lines_;
+  std::int64_t bundle_;
   Simd simd_ = best_simd();
   std::vector<Running> reals_;
   std::vector<std::uint64_t> integers_;
   std::vector<bool> doubts_;
+  std::vector<std::int64_t> ends_;
+  std::vector<std::int64_t> rows_;
   std::int64_t owners_[tile_size];
   double terms_[tile_size];
   TwoWordsArray sums_;
   Verdicts verdicts_;
 };
-
-/// Whether `work` had all the memory that it asked for.
-bool finds_memory(const auto& work) {
-  try {
-    work();
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
-}
 
 }  // namespace
 
@@ -252,17 +260,16 @@ void scan_groups_on_host(const ScanJob& job, const Threads& threads) {
   const std::int64_t lines = job.outer.size;
   const auto pieces =
       static_cast<int>(std::min<std::int64_t>(threads.pieces(lines * job.line.extent), lines));
-  std::atomic<bool> whole = true;
-  const bool started = finds_memory([&] {
+  try {
     const RowGroups groups(job);
-    threads.run(pieces, [&](int piece) {
-      const Slice own = slice_of(lines, piece, pieces, 1);
-      if (!finds_memory([&] { std::make_unique<GroupScanner>(job, groups)->scan(own); }))
-        whole = false;
-    });
-  });
-  if (!started || !whole)
+    std::vector<std::unique_ptr<GroupScanner>> scanners(pieces);
+    for (int piece = 0; piece < pieces; ++piece)
+      scanners[piece] =
+          std::make_unique<GroupScanner>(job, groups, slice_of(lines, piece, pieces, 1));
+    threads.run(pieces, [&](int piece) { scanners[piece]->scan(); });
+  } catch (const std::bad_alloc&) {
     throw Error(ErrorCode::out_of_memory, "cannot allocate host memory for the sums of the groups");
+  }
 }
 
 }  // namespace truevec::detail

@@ -58,6 +58,26 @@ __device__ bool add_quickly(GroupMoments<T>& state, const Batch<GroupMoments<T>>
   return true;
 }
 
+template <Fold Which, NarrowReal T>
+__device__ bool add_quickly(PairSums<Which, T>& state, const Batch<PairSums<Which, T>>& batch,
+                            const Epilogue& epilogue, const auto& /*index_of*/) {
+  using Sums = Formula<Which>;
+  if (epilogue.is_fine()) return false;
+  Interval bounds[Sums::sums]{};
+  batch.for_each([&](T x, T y) {
+    Sums::for_each(
+        [&](auto terms, int number) { terms.bound(bounds[number], widen(x), widen(y)); });
+  });
+  // A NaN in either input reaches the first sum or the last.
+  if (!(bounds[0].lower <= bounds[0].upper &&
+        bounds[Sums::sums - 1].lower <= bounds[Sums::sums - 1].upper))
+    return false;
+#pragma unroll
+  for (int i = 0; i < Sums::sums; ++i) state.sums[i].add(bounds[i]);
+  state.count += batch.count;
+  return true;
+}
+
 #if __CUDA_ARCH__ >= 800
 /// PTX's `max.NaN` passes a NaN on, and puts +0 above -0.
 template <NarrowReal T>

@@ -2,6 +2,7 @@
 
 // Which windows the rolling kernel takes, and how it cuts them.
 
+#include <cmath>
 #include <optional>
 
 #include "core/plan/jobs.hpp"
@@ -26,14 +27,17 @@ struct RollingPlan {
 };
 
 /// It takes `sum`, `mean`, `var` and `stddev` over windows of one length, from a contiguous vector
-/// of `float` or `double` to another.
+/// of `float` or `double` to another. The correction is a whole number up to 2^21, as n is, so that
+/// n (n - correction) is exact.
 inline std::optional<RollingPlan> plan_rolling(const ReduceJob& job) {
   const Epilogue& epilogue = job.epilogue;
   const bool suits = job.window_length > 0 && job.groups > 0 && job.outer.size == 1 &&
                      job.inner.axis[0].stride.x == 1 && job.group_stride == 1 &&
                      (epilogue.fold == Fold::values || epilogue.fold == Fold::moments) &&
                      (job.type == Type::f32 || job.type == Type::f64) &&
-                     epilogue.type == job.type && epilogue.form == Form::rounded;
+                     epilogue.type == job.type && epilogue.form == Form::rounded &&
+                     std::fabs(epilogue.correction) <= 0x1p21 &&
+                     epilogue.correction == std::round(epilogue.correction);
   const std::int64_t whole = job.window_length / RollingPlan::tile;
   if (!suits || whole > RollingPlan::most_tiles) return std::nullopt;
   const std::int64_t blocks = divide_up(job.groups, RollingPlan::tile);
