@@ -17,8 +17,8 @@ HEAD = """\
 #pragma once
 
 // Written by scripts/polynomials.py. Each polynomial interpolates its function at Chebyshev nodes,
-// but for the tangent's two, which are a Pade approximant. The errors are relative, and sampled
-// before the coefficients are rounded.
+// but for the pairs that make a quotient. The errors are relative, and sampled before the
+// coefficients are rounded.
 
 #include "core/ops/functions/tools.hpp"
 
@@ -46,12 +46,16 @@ def emit(name: str, comment: str, coefficients: list[Any]) -> None:
     print("}\n")
 
 
+def power_of_two(error: Any) -> str:
+    return f"2^{int(mp.ceil(mp.log(error, 2)))}"
+
+
 def fit(name: str, formula: str, f: Function, low: Any, high: Any, terms: int) -> None:
     falling = mp.chebyfit(f, [low, high], terms)
     points = (low + (high - low) * (i + mp.mpf(0.5)) / 200 for i in range(200))
     error = max(abs(mp.polyval(falling, z) / f(z) - 1) for z in points)
     where = f"for z from {float(low):.4g} to {float(high):.4g}"
-    emit(name, f"{formula}, {where}, to 2^{int(mp.ceil(mp.log(error, 2)))}.", falling[::-1])
+    emit(name, f"{formula}, {where}, to {power_of_two(error)}.", falling[::-1])
 
 
 def odd_rest(f: Function) -> Function:
@@ -70,13 +74,35 @@ def erfinv_ratio(w: Any) -> Any:
 
 
 def tangent() -> None:
+    """A Pade approximant."""
     series = [mp.bernoulli(2 * n) * (-4) ** n * (1 - 4**n) / mp.fac(2 * n) for n in range(1, 10)]
     above, below = mp.pade(series, 4, 4)
     formula = "tan(r) = r (1 + z tan_above(z)) / (1 + z tan_below(z)), with z = r^2"
     r = mp.pi / 4
     error = abs(r * mp.polyval(above[::-1], r * r) / mp.polyval(below[::-1], r * r) - 1)
-    emit("tan_above", f"{formula}, to 2^{int(mp.ceil(mp.log(error, 2)))} at pi / 4.", above[1:])
+    emit("tan_above", f"{formula}, to {power_of_two(error)} at pi / 4.", above[1:])
     emit("tan_below", "See tan_above.", below[1:])
+
+
+def erfinv_quotient(degree: int, least: Any) -> None:
+    """Interpolates at Zolotarev's nodes, which crowd towards the singularity. One is at x = 0."""
+
+    def point(share: Any) -> tuple[Any, Any]:
+        z = mp.ellipfun("dn", share * mp.ellipk(1 - least), m=1 - least) ** 2
+        return z, erfinv_ratio(-2 * mp.log(z)) if share else mp.sqrt(mp.pi) / 2
+
+    nodes = [point(i / mp.mpf(2 * degree + 0.5)) for i in range(2 * degree + 1)]
+    powers = range(degree + 1)
+    rows = [[z**k for k in powers] + [-f * z**k for k in powers[1:]] for z, f in nodes]
+    solution = list(mp.lu_solve(mp.matrix(rows), [f for _, f in nodes]))
+    above, below = solution[: degree + 1], [1, *solution[degree + 1 :]]
+    error = max(
+        abs(mp.polyval(above[::-1], z) / mp.polyval(below[::-1], z) / f - 1)
+        for z, f in map(point, mp.linspace(0, 1, 100))
+    )
+    formula = "erfinv(x) / x = erfinv_above(z) / erfinv_below(z), with z = sqrt(1 - x^2)"
+    emit("erfinv_above", f"{formula} from {float(least):.4g}, to {power_of_two(error)}.", above)
+    emit("erfinv_below", "See erfinv_above.", below)
 
 
 def inverse_turn() -> None:
@@ -103,6 +129,7 @@ def main() -> None:
     fit("erfinv_middle", ratio + "w - 3", lambda z: erfinv_ratio(z + 3), -3, 3, 23)
     tail = ratio + "sqrt(w) - 3.25"
     fit("erfinv_tail", tail, lambda z: erfinv_ratio((z + 3.25) ** 2), -0.81, 0.75, 22)
+    erfinv_quotient(9, mp.mpf(2) ** -6)
     inverse_turn()
     print(FOOT)
 

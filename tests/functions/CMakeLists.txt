@@ -13,6 +13,6 @@ endif()
 # A command of its own, since it takes minutes.
 add_executable(check_functions check_functions.cpp)
 truevec_target_defaults(check_functions)
-target_compile_options(check_functions PRIVATE -O2)
+target_compile_options(check_functions PRIVATE -O3)
 target_link_libraries(check_functions PRIVATE truevec_test_support)
 set_target_properties(check_functions PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${truevec_BINARY_DIR}/bin)

@@ -42,6 +42,16 @@ float parity(Op op) {
   return op == Op::cos ? 1 : std::ranges::count(odd, op) > 0 ? -1 : 0;
 }
 
+/// All NaNs are alike.
+int count_differences(const float* a, const float* b, std::uint32_t size) {
+  const auto plain = [](float value) {
+    return std::isnan(value) ? ~0U : std::bit_cast<std::uint32_t>(value);
+  };
+  int count = 0;
+  for (std::uint32_t i = 0; i < size; ++i) count += plain(a[i]) != plain(b[i]) ? 1 : 0;
+  return count;
+}
+
 /// One thread's contexts and arrays.
 class Checker {
  public:
@@ -55,8 +65,8 @@ class Checker {
       if (const float factor = parity(op); sign != 0 && factor != 0) {
         for (float& result : right_) result *= factor;
       } else {
-        right_.front() = correctly_rounded(op, x_.front());
-        right_.back() = correctly_rounded(op, x_.back());
+        right_.front() = correctly_rounded(op, x_[0]);
+        right_.back() = correctly_rounded(op, x_[batch - 1]);
         bisect(op, x_.data(), right_.data(), batch - 1);
       }
       for (tv::Context& context : contexts_) compare(context, op, wrong);
@@ -66,19 +76,26 @@ class Checker {
  private:
   void compare(tv::Context& context, Op op, std::atomic<std::int64_t>& wrong) {
     tv::detail::map_arrays(context, op, x_, x_, ours_);
+    if (count_differences(ours_.data(), right_.data(), batch) == 0) return;
     for (std::uint32_t i = 0; i < batch; ++i) {
-      const bool same = bits_of(ours_[i]) == bits_of(right_[i]) ||
-                        (std::isnan(ours_[i]) && std::isnan(right_[i]));
-      if (same || ++wrong > 100) continue;
+      if (count_differences(&ours_[i], &right_[i], 1) == 0 || ++wrong > 100) continue;
       std::printf("%s: %s(%a) is %a, not %a\n", context.backend().c_str(),
                   std::string(name(op)).c_str(), x_[i], right_[i], ours_[i]);
     }
   }
 
+  /// Pinned for a GPU, which then reads and writes them where they are.
+  tv::PinnedBuffer<float> floats() {
+    return {*std::ranges::max_element(
+                contexts_, {},
+                [](const tv::Context& context) { return context.memory() == tv::Memory::device; }),
+            batch};
+  }
+
   std::vector<tv::Context> contexts_;
-  std::vector<float> x_ = std::vector<float>(batch);
-  std::vector<float> right_ = x_;
-  std::vector<float> ours_ = x_;
+  tv::PinnedBuffer<float> x_ = floats();
+  tv::PinnedBuffer<float> ours_ = floats();
+  std::vector<float> right_ = std::vector<float>(batch);
 };
 
 std::int64_t count_wrong(Op op, std::vector<Checker>& checkers) {

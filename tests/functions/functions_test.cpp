@@ -28,12 +28,12 @@ constexpr std::array hard_cases{
     0x1.81d5acp-13F,  0x1.800afap-12F, 0x1.4b473ap-9F,   0x1p-12F};
 
 /// Where results overflow, underflow or reach 1, and where a function changes its method.
-constexpr std::array edges{0.0F,       1.0F,        0x1p-149F,       0x1p-126F,       88.72284F,
-                           87.33655F,  103.97208F,  9.010913F,       3.9192059F,      4.0F,
-                           10.0F,      17.32868F,   128.0F,          150.0F,          1e10F,
-                           0x1p-11F,   0.99875923F, 0.41421356F,     2.4142136F,      1.5707964F,
-                           3.1415927F, 0x1p30F,     0x1.f37c8ap+95F, 0x1.fffffep127F, INFINITY,
-                           NAN};
+constexpr std::array edges{0.0F,       1.0F,        0x1p-149F,   0x1p-126F,       88.72284F,
+                           87.33655F,  103.97208F,  9.010913F,   3.9192059F,      4.0F,
+                           10.0F,      17.32868F,   128.0F,      150.0F,          1e10F,
+                           0x1p-11F,   0.99875923F, 0x1.fffp-1F, 0.41421356F,     2.4142136F,
+                           1.5707964F, 3.1415927F,  0x1p30F,     0x1.f37c8ap+95F, 0x1.fffffep127F,
+                           INFINITY,   NAN};
 
 std::vector<float> sample_floats() {
   std::vector<float> x;

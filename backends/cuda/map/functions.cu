@@ -70,6 +70,12 @@ struct Share {
   }
 };
 
+/// By the upper half alone, which is quicker. As a float it is also NaN from 2^1017 on, but no
+/// function of two steps gives that.
+__device__ bool is_settled(double result) {
+  return is_number(__int_as_float(__double2hiint(result)));
+}
+
 template <class F>
 __device__ __noinline__ double call_careful(float x, float y) {
   return F::careful(x, y);
@@ -93,11 +99,11 @@ __global__ void __launch_bounds__(threads)
   if constexpr (F::has_careful) {
     bool settled = true;
 #pragma unroll
-    for (int k = 0; k < batch; ++k) settled &= is_number(results[k]);
+    for (int k = 0; k < batch; ++k) settled &= is_settled(results[k]);
     if (!settled) {
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (!is_number(results[k])) results[k] = call_careful<F>(x[k], y[k]);
+        if (!is_settled(results[k])) results[k] = call_careful<F>(x[k], y[k]);
       }
     }
   }

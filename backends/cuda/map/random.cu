@@ -1,4 +1,4 @@
-// Random numbers. A thread draws one block of Philox.
+// Random numbers. A thread draws one block of Philox at a time.
 
 #include "backends/cuda/map/families.hpp"
 #include "backends/cuda/primitives/packs.cuh"
@@ -9,6 +9,8 @@ namespace truevec::detail::cuda {
 namespace {
 
 constexpr int threads = 256;
+/// Enough to fill a GPU several times. Beyond them threads loop, and keep their keys and constants.
+constexpr std::int64_t most_blocks = 8192;
 
 template <class Work>
 __global__ void __launch_bounds__(threads) draw_items(const __grid_constant__ Work work) {
@@ -21,10 +23,14 @@ template <class Drawing, class T = typename Drawing::Element>
 __global__ void __launch_bounds__(threads)
     draw_packs(Drawing draw, std::uint64_t start, T* out, std::int64_t size) {
   constexpr int count = Drawing::count;
-  const std::int64_t first = (std::int64_t{blockIdx.x} * threads + threadIdx.x) * count;
+  std::int64_t first = (std::int64_t{blockIdx.x} * threads + threadIdx.x) * count;
   Pack<T, count * sizeof(T)> pack;
-  draw(start + first, pack.element);
-  if (first + count <= size) return store_pack(out + first, pack);
+#pragma unroll 1
+  for (; first < size; first += std::int64_t{gridDim.x} * (threads * count)) {
+    draw(start + first, pack.element);
+    if (first + count > size) break;
+    store_pack(out + first, pack);
+  }
 #pragma unroll
   for (int i = 0; i < count - 1; ++i) {
     if (first + i < size) out[first + i] = pack.element[i];
@@ -39,8 +45,8 @@ void launch_draw(const Launch& launch, const MapJob& job) {
     const std::int64_t blocks = divide_up(work.items, threads);
     if (work.by_blocks && job.walk.axis[0].stride.out == 1 && start % Drawing::count == 0 &&
         misalignment(work.out, Drawing::count * sizeof *work.out) == 0) {
-      return launch_kernel(launch, draw_packs<Drawing>, blocks, threads, draw, start, work.out,
-                           job.walk.size);
+      return launch_kernel(launch, draw_packs<Drawing>, std::min(blocks, most_blocks), threads,
+                           draw, start, work.out, job.walk.size);
     }
     launch_kernel(launch, draw_items<DrawItems<Drawing>>, blocks, threads, work);
   });

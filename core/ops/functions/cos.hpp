@@ -14,9 +14,8 @@ TRUEVEC_PORTABLE double quick_cos(double x) { return cos_of(Angle<2, 1>::quick(s
 TRUEVEC_PORTABLE double careful_cos(double x) {
   const double a = std::fabs(x);
   double y = cos_of(Angle<2, 1>::careful(a));
-  y = unless(a, 0x1.3170fp+63, 0x1.fe2976p-1, y);
-  y = unless(a, 0x1.2b9622p+67, 0x1.f0285ep-1, y);
-  return unless(a, 0x1.119ae6p+115, 0x1.f3176ap-1, y);
+  y = raised_at(y, a, 0x1.2b9622p+67);
+  return lowered_at(y, a, 0x1.3170fp+63, 0x1.119ae6p+115);
 }
 
 }  // namespace truevec::detail::functions

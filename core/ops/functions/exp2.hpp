@@ -12,9 +12,8 @@ TRUEVEC_PORTABLE double power_of_two(double x) {
 }
 
 TRUEVEC_PORTABLE double exp2(double x) {
-  double y = power_of_two(x);
-  y = unless(x, 0x1.853a6ep-9, 0x1.00870ap+0, y);
-  return unless(x, -0x1.e7526ep-6, 0x1.f58d62p-1, y);
+  const double y = power_of_two(x);
+  return raised_at(y, x, 0x1.853a6ep-9, -0x1.e7526ep-6);
 }
 
 }  // namespace truevec::detail::functions

@@ -11,7 +11,7 @@ TRUEVEC_PORTABLE double log10(double x) {
   const Binade parts(x);
   const double rest = std::fma(log_near_one(parts.m - 1), of_e, parts.k * of_two_rest);
   double y = std::fma(parts.k, of_two, rest);
-  y = unless(x, 0x1.fddcf4p-98, -0x1.d33a46p+4, y);
+  y = raised_at(y, x, 0x1.fddcf4p-98);
   return with_ends_of_log(x, y);
 }
 

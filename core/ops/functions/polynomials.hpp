@@ -1,8 +1,8 @@
 #pragma once
 
 // Written by scripts/polynomials.py. Each polynomial interpolates its function at Chebyshev nodes,
-// but for the tangent's two, which are a Pade approximant. The errors are relative, and sampled
-// before the coefficients are rounded.
+// but for the pairs that make a quotient. The errors are relative, and sampled before the
+// coefficients are rounded.
 
 #include "core/ops/functions/tools.hpp"
 
@@ -79,6 +79,21 @@ TRUEVEC_PORTABLE double erfinv_tail(double z) {
       0x1.a243d3d77b7dcp-17, 0x1.8994bb06980aep-19, -0x1.0b88c3943d025p-18, 0x1.8dd3546088815p-20,
       -0x1.b85a7c38ca686p-26, -0x1.0842b3f5efdc7p-22, 0x1.1490430913576p-23, -0x1.5ebd9c293b8bfp-26,
       -0x1.c1b07edfbb1dbp-27, 0x1.01f8f40af1400p-27, -0x1.9e493f9d78b59p-31);
+}
+
+/// erfinv(x) / x = erfinv_above(z) / erfinv_below(z), with z = sqrt(1 - x^2) from 0.01562, to
+/// 2^-37.
+TRUEVEC_PORTABLE double erfinv_above(double z) {
+  return polynomial(z, 0x1.f1ece6d52318bp+1, 0x1.72fdbbddeba16p+11, 0x1.a5018c7ce42b5p+18,
+      0x1.279f8143db6d6p+24, 0x1.313a6b6742357p+28, 0x1.ea3149b592fd7p+30, 0x1.2af5fc04c414fp+32,
+      0x1.e6f515cdbb27bp+31, 0x1.6f5dbea073717p+29, 0x1.0a8d2985efb7cp+22);
+}
+
+/// See erfinv_above.
+TRUEVEC_PORTABLE double erfinv_below(double z) {
+  return polynomial(z, 0x1.0000000000000p+0, 0x1.c636d36888fd2p+9, 0x1.27b4a67c53472p+17,
+      0x1.dd270aebe2e7ep+22, 0x1.2137f35d6e15bp+27, 0x1.1de397bb1b750p+30, 0x1.d893eaa59eeeap+31,
+      0x1.410497ba40147p+32, 0x1.4a36442099459p+31, 0x1.5ed87bf4e2adap+28);
 }
 
 /// The first 256 bits after the point of 1 / (2 pi).

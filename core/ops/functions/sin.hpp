@@ -17,14 +17,12 @@ TRUEVEC_PORTABLE double sin_of(Angle<2> angle) {
 TRUEVEC_PORTABLE double quick_sin(double x) {
   const double a = std::fabs(x);
   double y = sin_of(Angle<2>::quick(a));
-  y = unless(a, 0x1.33333p+13, -0x1.63f4bap-2, y);
+  y = lowered_at(y, a, 0x1.33333p+13);
   return negated(y, bits(x) >> 63);
 }
 
 TRUEVEC_PORTABLE double careful_sin(double x) {
-  const double a = std::fabs(x);
-  const double y = sin_of(Angle<2>::careful(a));
-  return negated(y, bits(x) >> 63);
+  return negated(sin_of(Angle<2>::careful(std::fabs(x))), bits(x) >> 63);
 }
 
 }  // namespace truevec::detail::functions

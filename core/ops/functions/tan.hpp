@@ -14,15 +14,11 @@ TRUEVEC_PORTABLE double tan_of(Angle<1> angle) {
 }
 
 TRUEVEC_PORTABLE double quick_tan(double x) {
-  const double a = std::fabs(x);
-  const double y = tan_of(Angle<1>::quick(a));
-  return negated(y, bits(x) >> 63);
+  return negated(tan_of(Angle<1>::quick(std::fabs(x))), bits(x) >> 63);
 }
 
 TRUEVEC_PORTABLE double careful_tan(double x) {
-  const double a = std::fabs(x);
-  const double y = tan_of(Angle<1>::careful(a));
-  return negated(y, bits(x) >> 63);
+  return negated(tan_of(Angle<1>::careful(std::fabs(x))), bits(x) >> 63);
 }
 
 }  // namespace truevec::detail::functions

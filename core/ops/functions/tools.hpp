@@ -30,6 +30,15 @@ TRUEVEC_PORTABLE double select(bool first, double a, double b) {
 #endif
 }
 
+/// x < bound, for a positive bound of up to 21 significant bits. NaN may give either answer.
+TRUEVEC_PORTABLE bool is_below(double x, double bound) {
+#ifdef __CUDA_ARCH__
+  return __double2hiint(x) < __double2hiint(bound);  // Integers compare twice as fast.
+#else
+  return x < bound;
+#endif
+}
+
 /// NaN stays.
 TRUEVEC_PORTABLE double at_most(double x, double most) { return select(x > most, most, x); }
 TRUEVEC_PORTABLE double clamp(double x, double least, double most) {
@@ -41,12 +50,28 @@ TRUEVEC_PORTABLE double negated(double x, std::uint64_t count) {
   return bit_cast<double>(bits(x) ^ count << 63);
 }
 
-/// For an argument whose result lies too near the middle of two floats.
-TRUEVEC_PORTABLE double unless(double x, double hard, double its_result, double usual) {
-  return select(x == hard, its_result, usual);
+/// For the arguments `hard`, whose result `y` is just on the wrong side of the middle of two
+/// floats. These move its magnitude up or down by the bits below a float's last.
+template <class... Hard>
+TRUEVEC_PORTABLE double raised_at(double y, double x, Hard... hard) {
+  return select((int{x == hard} | ...) != 0, bit_cast<double>(bits(y) | 0x18000000U), y);
+}
+template <class... Hard>
+TRUEVEC_PORTABLE double lowered_at(double y, double x, Hard... hard) {
+  return select((int{x == hard} | ...) != 0, bit_cast<double>(bits(y) & ~0x10000000ULL), y);
 }
 
-/// IEEE's a / b, for numbers far from overflow and underflow. A zero may lose its sign.
+/// How near a GPU's quotient is to IEEE's, which the host always gives.
+enum class Quotient {
+  /// Within two units in the last place.
+  rough,
+  /// The same, unless it is within 2^-104 of a tie.
+  close,
+  same
+};
+
+/// a / b, for numbers far from overflow and underflow. A zero may lose its sign.
+template <Quotient Wanted = Quotient::close>
 TRUEVEC_PORTABLE double divide(double a, double b) {
 #ifdef __CUDA_ARCH__
   // The steps of CUDA's own division, without its branch for the other numbers. That would keep a
@@ -56,11 +81,25 @@ TRUEVEC_PORTABLE double divide(double a, double b) {
   inverse = __hiloint2double(__double2hiint(inverse), 1);
   const double error = std::fma(-b, inverse, 1.0);
   inverse = std::fma(inverse, std::fma(error, error, error), inverse);
-  inverse = std::fma(inverse, std::fma(-b, inverse, 1.0), inverse);
+  if (Wanted == Quotient::same) inverse = std::fma(inverse, std::fma(-b, inverse, 1.0), inverse);
   const double quotient = a * inverse;
+  if (Wanted == Quotient::rough) return quotient;
   return std::fma(inverse, std::fma(-b, quotient, a), quotient);
 #else
   return a / b;
+#endif
+}
+
+/// The root of a positive normal number, within two units in the last place.
+TRUEVEC_PORTABLE double rough_sqrt(double x) {
+#ifdef __CUDA_ARCH__
+  double inverse;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(x));
+  const double root = x * inverse;
+  const double error = std::fma(-root, inverse, 1.0);
+  return std::fma(root * error, std::fma(error, 0.375, 0.5), root);
+#else
+  return std::sqrt(x);
 #endif
 }
 
