@@ -23,6 +23,8 @@ class Contender:
     run: Call
     # Says what is wrong with the result.
     check: Callable[[], str] = str
+    # The most bytes of the card that it uses, if a target asks.
+    memory: Callable[[], int] = int
 
 
 # Makes truevec's contender of the name "ours", and a peer's of its name.

@@ -58,12 +58,15 @@ ENTRANTS: dict[type, Callable[[Any], contenders.Entrants]] = {
 }
 
 gpu_clock = cache(GpuClock)
+# After a peer's name, this makes a limit one on the card's memory.
+MEMORY = " memory"
 
 
 @dataclass
 class Ratio:
     peer: str
-    peer_seconds: float
+    # The peer's time or memory.
+    amount: float
     value: float
     limit: float
 
@@ -116,7 +119,7 @@ def judge(case: Case, limits: dict[str, float], group: Group, profile: bool) -> 
     if profile:
         print_kernels(entered["ours"].run)
     for name in "|".join(limits).split("|"):
-        if name in contenders.GPU_PEERS and case.device == "cpu":
+        if name.endswith(MEMORY) or (name in contenders.GPU_PEERS and case.device == "cpu"):
             continue
         try:
             peer = enter(name)
@@ -134,4 +137,7 @@ def judge(case: Case, limits: dict[str, float], group: Group, profile: bool) -> 
         if timed := [(times[name], name) for name in choice.split("|") if name in times]:
             seconds, fastest = min(timed)
             result.ratios.append(Ratio(fastest, seconds, times["ours"] / seconds, limit))
+        elif (other := choice.removesuffix(MEMORY)) in entered:
+            used = entered[other].memory()
+            result.ratios.append(Ratio(choice, used, entered["ours"].memory() / used, limit))
     return result

@@ -3,10 +3,10 @@
 import statistics
 from collections import defaultdict
 
-from speed.judge import Ratio, Result
+from speed.judge import MEMORY, Ratio, Result
 from speed.work import Case
 
-LEGEND = "# case, our us; for each peer its us, and our ratio/limit; verdict"
+LEGEND = "# case, our us; for each peer its us or MB, and our ratio/limit; verdict"
 SUMMARY = "| Group | Peer | Target | Met | Ratio (median) | Worst case |\n|---|---|---|---|---|---|"
 
 
@@ -15,7 +15,7 @@ def full_row(case: Case, result: Result, width: int) -> str:
     if result.seconds is not None:
         words.append(f"{result.seconds * 1e6:8.1f}")
     for ratio in result.ratios:
-        peer = f"{ratio.peer} {ratio.peer_seconds * 1e6:8.1f}"
+        peer = f"{ratio.peer} {ratio.amount * (1e-6 if ratio.peer.endswith(MEMORY) else 1e6):8.1f}"
         words.append(f"{peer} {ratio.value:5.2f}/{ratio.limit:<4g}")
     words += [f"[{trouble}]" for trouble in result.faults + result.errors]
     return "  ".join([*words, result.verdict])

@@ -411,9 +411,20 @@ def cpu_frame_growth(dtype: str) -> Targets:
 
 
 def steps(dtype: str) -> Targets:
+    def beside_eager(limit: float) -> dict[str, float]:
+        return {"eager": limit, "eager memory": 1.5}
+
+    if dtype == "bfloat16":
+        for prompts in (1, 16):
+            yield Step("Llama", prompts, 32, "generating"), beside_eager(2)
+        yield Step("Llama", 1, 8192, "reading"), beside_eager(10)
+        yield Step("Llama", 4, 1024), beside_eager(6)
+        return
+    yield Step("ResNet-50", 64, 224), beside_eager(3)
+    yield Step("GPT-2", 8, 1024), beside_eager(1.25)
+    yield Step("Llama", 4, 1024), beside_eager(1)
     if importlib.util.find_spec("torch_geometric"):
         yield Step("GCN"), {"deterministic": 1.0}
-    yield Step("GPT-2"), {"eager": 2.0}
 
 
 def training(dtype: str) -> Targets:
@@ -477,7 +488,7 @@ GROUPS = [
     Group(between, "cliffs"),
     Group(products_between, "cliffs"),
     Group(training, "", ("float32", "bfloat16"), by_wall_clock=True),
-    Group(steps, "", ("float32",), by_wall_clock=True),
+    Group(steps, "", ("bfloat16", "float32"), by_wall_clock=True),
     *(Group(targets, "cpu") for targets in (cpu_axes, cpu_whole, cpu_keys, cpu_products)),
     *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),
     Group(cpu_calls, "cpu", ("float64",), all_threads=True),

@@ -226,12 +226,17 @@ class Table(Case):
 
 @dataclass(frozen=True)
 class Step(Case):
-    """A forward and a backward pass in PyTorch's exact mode."""
+    """A model in PyTorch's exact mode. Training is a forward and a backward pass."""
 
     model: str
+    # Prompts and their tokens, or images and their side.
+    batch: int = 0
+    length: int = 0
+    use: str = "training"
 
     def __str__(self) -> str:
-        return self.model
+        size = f" {self.batch}x{self.length}" if self.batch else ""
+        return f"{self.model} {self.dtype.replace('float', 'f')} {self.use}{size}"
 
 
 @dataclass(frozen=True)

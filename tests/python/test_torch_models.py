@@ -1,37 +1,130 @@
-"""Whole models in the exact mode."""
+"""Whole models in the exact mode, which is strict throughout."""
 
+import json
 import os
+import subprocess
+import sys
 
 import pytest
 
-from libraries import need
+from libraries import need, need_gpu
 
 torch = need("torch")
+transformers = need("transformers")
+need("torch_geometric")
 tt = need("truevec.torch")
+models = need("models")
+
+# The weights after training.
+PINNED = {
+    "GPT-2": "578f927344d3fcd7",
+    "OPT": "e7ea4a9192e2caf3",
+    "Bloom": "3c9a42ab462c576f",
+    "GPT-J": "684e46d0ba175bad",
+    "GPT-NeoX": "8962cf853083419a",
+    "Phi": "b605a2c94aa3b5f6",
+    "Llama": "2b1792d8f7eddde7",
+    "Qwen2": "b094d96c1d29818a",
+    "Qwen3": "3eb179840dec164b",
+    "Mistral": "7cf89601272d375f",
+    "Gemma 2": "918dfb79e4738b39",
+    "Mixtral": "190e54d3272a4cfd",
+    "Mamba": "d7c1fa03387a10b4",
+    "BERT": "b38e673b99114708",
+    "T5": "231ea34db81cd542",
+    "Whisper": "6ce4419f50367a96",
+    "ViT": "b9ddd3be7f8640f5",
+    "ConvNeXt": "5a65c48df7ad5538",
+    "ResNet-18": "acdbad5398c0ce1a",
+    "UNet": "8ac02ba4ca12250f",
+    "LSTM": "f34230986b13e333",
+    "GRU": "dd7b9633fa08a576",
+    "TransformerEncoder": "18198bbe029ef398",
+    "GCN": "a0b69b56b68d1759",
+}
+
+each_model = pytest.mark.parametrize("name", models.MODELS)
 
 
-def test_a_prompt_has_the_same_logits_alone_and_in_a_padded_batch():
-    transformers = need("transformers")
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained("distilbert/distilgpt2")
-        model = transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
-    except OSError as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(f"distilgpt2 cannot be downloaded: {error}")
-    tokenizer.pad_token = tokenizer.eos_token
-    prompts = [
-        "Sums do not care about order",
-        "A much longer prompt makes the batch pad the first one with tokens",
+@pytest.fixture(scope="module")
+def hashes():
+    return {name: models.trained(name, "cpu") for name in models.MODELS}
+
+
+@each_model
+def test_training_gives_the_pinned_hash(name, hashes):
+    assert hashes[name][1] == PINNED[name]
+
+
+@each_model
+def test_a_gpu_gives_the_same_weights(name, hashes):
+    need_gpu()
+    assert models.trained(name, "cuda") == hashes[name]
+
+
+def test_other_instruction_sets_and_threads_give_the_same_weights(hashes):
+    sets = ["default", "avx2"][: 1 + (torch.backends.cpu.get_cpu_capability() == "AVX512")]
+    children = [
+        subprocess.Popen(
+            [sys.executable, models.__file__, "cpu"],
+            env=os.environ | {"ATEN_CPU_CAPABILITY": name, "OMP_NUM_THREADS": str(threads)},
+            stdout=subprocess.PIPE,
+        )
+        for name, threads in zip(sets, [1, 3], strict=False)
     ]
-    alone = tokenizer(prompts[:1], return_tensors="pt")
-    with torch.no_grad():
-        theirs = model(**alone).logits[0]
-        with tt.exact():
-            ours = model(**alone).logits[0]
-            for side in "left", "right":
-                batch = tokenizer(prompts, padding=True, padding_side=side, return_tensors="pt")
-                positions = (batch.attention_mask.cumsum(1) - 1).clamp(min=0)
-                logits = model(**batch, position_ids=positions).logits[0]
-                assert torch.equal(logits[batch.attention_mask[0].bool()], ours)
-    torch.testing.assert_close(ours, theirs, rtol=1e-5, atol=1e-4)
+    outputs = [child.communicate()[0] for child in children]
+    assert [json.loads(output) for output in outputs] == [hashes] * len(sets)
+
+
+@each_model
+def test_a_sample_has_the_same_bits_alone_and_in_a_batch(name, device):
+    with tt.exact():
+        task, samples = models.made(name, device)
+        task.model.eval()
+        together = task.outputs(samples)
+        with torch.inference_mode():
+            assert torch.equal(task.outputs(samples[2:3]), together[2:3])
+
+
+@each_model
+def test_the_loss_and_its_gradient_are_near_those_of_pytorch(name):
+    def loss_and_gradient():
+        loss = models.loss_of(task, samples)
+        parts = torch.autograd.grad(loss, list(task.model.parameters()), materialize_grads=True)
+        return loss, torch.cat([part.flatten() for part in parts])
+
+    with tt.exact():
+        task, samples = models.made(name, "cpu")
+        task.model.eval()
+        ours = loss_and_gradient()
+    for found, expected in zip(ours, loss_and_gradient(), strict=True):
+        assert (found - expected).norm() < 1e-4 * expected.norm()
+
+
+def test_a_sampler_and_its_trainer_agree_on_each_log_probability(device):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    with tt.exact(), torch.no_grad():
+        try:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, padding_side="left")
+            model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
+        except OSError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(f"{name} cannot be downloaded: {error}")
+        prompts = ["The capital of France is", "In whatever order the terms come, their sum"]
+        batch = tokenizer(prompts, padding=True, return_tensors="pt").to(device)
+        torch.manual_seed(0)
+        found = model.to(device).generate(
+            **batch,
+            do_sample=True,
+            min_new_tokens=4,
+            max_new_tokens=4,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        sampled = torch.stack(found.logits, 1).log_softmax(-1)
+        assert not batch.attention_mask.all()
+        for i, padding in enumerate((batch.attention_mask == 0).sum(1)):
+            logits = model(found.sequences[None, i, padding:-1], logits_to_keep=4).logits[0]
+            assert torch.equal(logits.float().log_softmax(-1), sampled[i])
+    assert tokenizer.decode(sampled[0, 0].argmax()) == " Paris"
