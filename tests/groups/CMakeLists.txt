@@ -3,6 +3,7 @@ add_library(truevec_group_support STATIC
   support/arrays.cpp
   support/choices.cpp
   support/fixture.cpp
+  support/layers.cpp
   support/matrices.cpp
   support/samples.cpp
   support/tasks.cpp
@@ -16,6 +17,7 @@ truevec_add_test(groups_test
   bad_input_test.cpp
   cases_test.cpp
   huge_test.cpp
+  layers_test.cpp
   products_test.cpp
   properties_test.cpp
   series_test.cpp

@@ -12,12 +12,10 @@
 #include "backends/cuda/reduce/vector/plan.hpp"
 #include "backends/cuda/scan/plan.hpp"
 #include "backends/portable/window_plan.hpp"
+#include "tests/planners/gpus.hpp"
 
 namespace truevec::detail::cuda {
 namespace {
-
-constexpr Gpu hopper{132, 9, 233472};
-constexpr Gpu turing{40, 7, 65536};
 
 /// Planners look at no element.
 alignas(16) std::byte memory[32];
