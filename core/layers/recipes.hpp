@@ -5,6 +5,7 @@
 //
 // `Rows` has the arrays `x`, `y`, `weight` and `bias`. `map` applies a step, `greatest` and `sum`
 // give a number for each row, and a sum is exact until it is rounded to the type that it names.
+// `short_sum` is one to a double, then Shortened. `keep` marks values that are used again.
 
 #include "core/layers/steps.hpp"
 #include "core/plan/walk.hpp"
@@ -53,47 +54,45 @@ template <Recipe Which, class Rows>
 TRUEVEC_PORTABLE void follow(Rows& rows) {
   using namespace steps;
   const auto x = rows.x();
-  const auto mean_of = [&](const auto& terms) {
-    return rows.map(Quotient{}, rows.sum(double{}, terms), rows.count());
-  };
+  const auto over_count = [&](const auto& sum) { return rows.map(Quotient{}, sum, rows.count()); };
 
   if constexpr (Which == Recipe::softmax || Which == Recipe::log_softmax) {
     const auto top = rows.greatest(x);
-    const auto powers = rows.map(Power{}, x, top);
-    const auto total = rows.sum(float{}, powers);
     if constexpr (Which == Recipe::softmax) {
-      rows.write(Share{}, powers, total);
+      const auto powers = rows.keep(rows.map(Power{}, x, top));
+      rows.write(Share{}, powers, rows.map(FloatInverse{}, rows.sum(float{}, powers)));
     } else {
+      const auto total = rows.sum(float{}, rows.map(Power{}, x, top));
       rows.write(LogShare{}, x, top, rows.map(Log{}, total));
     }
   } else if constexpr (Which == Recipe::softmax_gradient) {
     const auto gradient = rows.y();
-    rows.write(SoftmaxSlope{}, gradient, x, rows.sum(double{}, rows.map(Product{}, gradient, x)));
+    rows.write(SoftmaxSlope{}, gradient, x, rows.short_sum(rows.map(Product{}, gradient, x)));
   } else if constexpr (Which == Recipe::log_softmax_gradient) {
     const auto gradient = rows.y();
-    rows.write(LogSoftmaxSlope{}, gradient, x, rows.sum(double{}, gradient));
+    rows.write(LogSoftmaxSlope{}, gradient, x, rows.short_sum(gradient));
   } else if constexpr (Which == Recipe::norm) {
-    const auto mean = rows.centred() ? mean_of(x) : rows.number(0);
-    const auto squares = rows.sum(double{}, rows.map(SquaredDeviation{}, x, mean));
+    const auto mean = rows.centred() ? over_count(rows.sum(double{}, x)) : rows.number(0);
+    const auto squares = rows.short_sum(rows.map(SquaredDeviation{}, x, mean));
     const auto factor = rows.map(InverseDeviation{}, squares, rows.count(), rows.parameter());
     rows.write(Normalised{}, x, mean, factor, rows.weight(), rows.bias());
     rows.save(mean, factor);
   } else if constexpr (Which == Recipe::norm_gradient) {
     const auto gradient = rows.y();
     const auto factor = rows.saved(1);
-    const auto standard = rows.map(Standardised{}, x, rows.saved(0), factor);
+    const auto standard = rows.keep(rows.map(Standardised{}, x, rows.saved(0), factor));
     // Their sums over the rows are the weight's gradient.
     rows.write_terms(FloatProduct{}, gradient, standard);
-    const auto inner = rows.map(Product{}, gradient, rows.weight());
-    const auto mean = rows.centred() ? mean_of(inner) : rows.number(0);
-    const auto along = mean_of(rows.map(Product{}, inner, standard));
+    const auto inner = rows.keep(rows.map(Product{}, gradient, rows.weight()));
+    const auto mean = rows.centred() ? over_count(rows.short_sum(inner)) : rows.number(0);
+    const auto along = over_count(rows.short_sum(rows.map(Product{}, inner, standard)));
     rows.write(NormSlope{}, inner, standard, mean, along, factor);
   } else {
     // For attention: each row over its unit. It saves the unit times the parameter, and the new
     // row's product with y.
     static_assert(Which == Recipe::unit_rows);
-    const auto unit = rows.map(Unit{}, rows.sum(double{}, rows.map(Product{}, x, x)), rows.count());
-    const auto small = rows.map(FloatProduct{}, x, rows.map(Inverse{}, unit));
+    const auto unit = rows.map(Unit{}, rows.short_sum(rows.map(Product{}, x, x)), rows.count());
+    const auto small = rows.keep(rows.map(FloatProduct{}, x, rows.map(Inverse{}, unit)));
     rows.write(Same{}, small);
     rows.save(rows.map(Product{}, unit, rows.parameter()),
               rows.sum(float{}, rows.map(Product{}, small, rows.y())));

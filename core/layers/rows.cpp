@@ -38,6 +38,10 @@ class ComposedRows {
   [[nodiscard]] Tensor sum(Result /*type*/, const Tensor& terms) const {
     return composer_.reduce(type_of<Result>, Op::sum, {-1}, terms);
   }
+  [[nodiscard]] Tensor short_sum(const Tensor& terms) const {
+    return map(steps::Shortened{}, sum(double{}, terms));
+  }
+  static Tensor keep(const Tensor& values) { return values; }
 
   template <class Step>
   void write(Step /*step*/, const auto&... inputs) const {

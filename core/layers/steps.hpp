@@ -34,16 +34,34 @@ struct Inverse {
   TRUEVEC_PORTABLE static double apply(double x) { return x == 0 ? 0 : 1 / x; }
 };
 
+/// To 32 significant bits, with ties away from zero. That is ample for a result that ends as a
+/// float, and bounds in plain doubles can settle it.
+struct Shortened {
+  TRUEVEC_PORTABLE static double apply(double x) {
+    return bit_cast<double>((functions::bits(x) + (1U << 20)) >> 21 << 21);
+  }
+};
+
 // Softmax.
 
 struct Power {
   TRUEVEC_PORTABLE static float apply(float x, float top) {
+#ifdef __CUDA_ARCH__
+    // The limits of `functions::exp`, which cost less in floats.
+    const float above = x - top < -110 ? -110 : x - top;
+    return static_cast<float>(functions::Exponential::of(above > 90 ? 90 : above).value());
+#else
     return static_cast<float>(functions::exp(x - top));
+#endif
   }
 };
 
+struct FloatInverse {
+  TRUEVEC_PORTABLE static float apply(float x) { return 1 / x; }
+};
+
 struct Share {
-  TRUEVEC_PORTABLE static float apply(float power, float total) { return power / total; }
+  TRUEVEC_PORTABLE static float apply(float power, float inverse) { return power * inverse; }
 };
 
 struct Log {
@@ -167,10 +185,11 @@ struct IfVisible {
 };
 
 /// A step's place here is its number in a StepJob.
-using All = std::tuple<Same, Product, FloatProduct, Quotient, Inverse, Power, Share, Log, LogShare,
-                       SoftmaxSlope, LogSoftmaxSlope, SquaredDeviation, InverseDeviation,
-                       Standardised, Normalised, NormSlope, Unit, AddedMask, FlagMask, Score,
-                       ScorePower, Probability, ScoreSlope, IfVisible>;
+using All =
+    std::tuple<Same, Product, FloatProduct, Quotient, Inverse, Shortened, Power, FloatInverse,
+               Share, Log, LogShare, SoftmaxSlope, LogSoftmaxSlope, SquaredDeviation,
+               InverseDeviation, Standardised, Normalised, NormSlope, Unit, AddedMask, FlagMask,
+               Score, ScorePower, Probability, ScoreSlope, IfVisible>;
 
 /// Every NaN becomes our one NaN.
 template <Real T, class Value>

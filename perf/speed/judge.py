@@ -102,6 +102,7 @@ def machine() -> str:
 
 
 def print_kernels(run: wall_clock.Call) -> None:
+    torch.cuda.synchronize()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profiler:
         run()
         torch.cuda.synchronize()

@@ -23,6 +23,11 @@ def total(terms, dtype="float64"):
     return oracle.of_groups("sum", terms.astype(f64), dtype=dtype)[..., None]
 
 
+def short_total(terms):
+    fraction, exponent = np.frexp(total(terms))
+    return np.ldexp(np.trunc(fraction * 2**32 + np.copysign(0.5, fraction)), exponent - 32)
+
+
 @np.vectorize
 def fma(a, b, c):
     return float(Fraction(float(a)) * Fraction(float(b)) + Fraction(float(c)))
@@ -32,19 +37,19 @@ def softmax(x, log):
     shifted = x.astype(f32) - x.astype(f32).max(-1, keepdims=True)
     powers = truevec.exp(shifted)
     sums = total(powers, "float32")
-    return rounded_to(shifted - truevec.log(sums) if log else powers / sums, x.dtype.name)
+    return rounded_to(shifted - truevec.log(sums) if log else powers * (1 / sums), x.dtype.name)
 
 
 def softmax_gradient(gradient, y, log):
     g, p = gradient.astype(f64), y.astype(f32)
-    slope = fma(-truevec.exp(p), total(g), g) if log else (g - total(g * p)) * p
+    slope = fma(-truevec.exp(p), short_total(g), g) if log else (g - short_total(g * p)) * p
     return rounded_to(slope, y.dtype.name)
 
 
 def standardised(x, eps, centred):
     wide, count = x.astype(f64), x.shape[-1]
     mean = total(wide) / count if centred else 0.0
-    factor = 1 / np.sqrt(total((wide - mean) ** 2) / count + eps)
+    factor = 1 / np.sqrt(short_total((wide - mean) ** 2) / count + eps)
     return (wide - mean) * factor, factor
 
 
@@ -55,8 +60,8 @@ def norm(x, weight, bias, eps, centred):
 def norm_gradients(gradient, x, weight, eps, centred):
     standard, factor = standardised(x, eps, centred)
     inner, count = gradient.astype(f64) * weight.astype(f64), x.shape[-1]
-    mean = total(inner) / count if centred else 0.0
-    of_x = fma(-standard, total(inner * standard) / count, inner - mean) * factor
+    mean = short_total(inner) / count if centred else 0.0
+    of_x = fma(-standard, short_total(inner * standard) / count, inner - mean) * factor
     terms = (gradient.astype(f64) * standard).astype(f32)
     of_weight, of_bias = (total(each.T, x.dtype.name)[:, 0] for each in (terms, gradient))
     return rounded_to(of_x, x.dtype.name), of_weight, of_bias
@@ -64,7 +69,7 @@ def norm_gradients(gradient, x, weight, eps, centred):
 
 def over_unit(rows):
     wide = rows.astype(f64)
-    unit = np.sqrt(fma(5 * rows.shape[-1], total(wide * wide), 2.0**-400))
+    unit = np.sqrt(fma(5 * rows.shape[-1], short_total(wide * wide), 2.0**-400))
     return (wide * (1 / unit)).astype(f32), unit
 
 

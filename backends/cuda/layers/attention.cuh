@@ -8,10 +8,17 @@
 
 namespace truevec::detail::cuda {
 
-/// The rows that tiles leave in doubt, numbered through the heads. A row may be there twice.
+/// Some outputs of a row, which is numbered through the heads.
+struct RowPart {
+  std::int64_t row;
+  int first_column;
+  int columns;
+};
+
+/// What tiles leave in doubt.
 struct DoubtfulRows {
   unsigned long long* count;
-  std::int64_t* rows;
+  RowPart* parts;
 };
 
 void launch_sweep_tiles(const Launch& launch, const AttentionJob& job, const SweepTiles& tiles,

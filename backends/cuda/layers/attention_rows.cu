@@ -38,13 +38,13 @@ class SweptRow {
         end_(head_.end_of_others(row_ + 1)),
         weights_(scratch) {}
 
-  __device__ void run() const {
+  __device__ void run(int first_column, int columns) const {
 #pragma unroll 1
     for (int which = 0; which < (needs_slopes(job_.sweep) ? 2 : 1); ++which) multiply(which);
     __syncthreads();
     const float total = weigh();
     __syncthreads();
-    sum_columns(head_.factor(total));
+    sum_columns(first_column, first_column + columns, head_.factor(total));
   }
 
  private:
@@ -64,6 +64,16 @@ class SweptRow {
     const HeadLines& others = head_.other(which);
     const int team = own.length <= 64 ? 4 : 8;
     const std::int64_t own_at = head_.at(own, row_);
+    const auto own_piece = [&](int start) {
+      const Share share(start, own.length, team, threadIdx.x % team, true);
+      const Piece<float> piece = load_piece(share, own.type, own.data, own_at, own.stride);
+      Piece<double> wide;
+#pragma unroll
+      for (int i = 0; i < piece_size; ++i) wide.value[i] = piece.value[i];
+      return wide;
+    };
+    const bool one_piece = own.length <= piece_size * team;
+    Piece<double> a = own_piece(0);
 #pragma unroll 1
     for (int base = first_; base < end_; base += threads / team) {
       const int other = base + static_cast<int>(threadIdx.x) / team;
@@ -74,7 +84,7 @@ class SweptRow {
       for (int start = 0; start < length; start += piece_size * team) {
         const Share share(start, length, team, threadIdx.x % team, true);
         const Piece<float> b = load_piece(share, others.type, others.data, other_at, others.stride);
-        const Piece<float> a = load_piece(share, own.type, own.data, own_at, own.stride);
+        if (!one_piece) a = own_piece(start);
 #pragma unroll
         for (int i = 0; i < piece_size; ++i) sum.add_product(a.value[i], b.value[i]);
       }
@@ -136,13 +146,13 @@ class SweptRow {
   }
 
   /// Neighbouring threads have neighbouring columns, and the rest of the block shares the lines.
-  __device__ void sum_columns(double factor) const {
+  __device__ void sum_columns(int first, int end, double factor) const {
     __shared__ Estimate parts[threads];
     const HeadLines& lines = head_.other(needs_slopes(job_.sweep) ? 0 : 1);
-    const int abreast = lines.length <= 32 ? 32 : lines.length <= 64 ? 64 : 128;
+    const int abreast = end - first <= 4 ? 4 : end - first <= 64 ? 64 : 128;
     const int sharers = threads / abreast;
 #pragma unroll 1
-    for (int base = 0; base < lines.length; base += abreast) {
+    for (int base = first; base < end; base += abreast) {
       const int column = base + static_cast<int>(threadIdx.x) % abreast;
       Estimate sum{};
       const auto add_share = [&]<class T>(T) {
@@ -161,14 +171,14 @@ class SweptRow {
           for (int i = 0; i < batch; ++i) sum.add(double{weight[i]} * widen(value[i]));
         }
       };
-      if (column < lines.length) {
+      if (column < end) {
         lines.type == Type::f32    ? add_share(float{})
         : lines.type == Type::bf16 ? add_share(bfloat16{})
                                    : add_share(float16{});
       }
       parts[threadIdx.x] = sum;
       __syncthreads();
-      if (column < lines.length && threadIdx.x < abreast) {
+      if (column < end && threadIdx.x < abreast) {
         for (int i = 1; i < sharers; ++i) sum.merge(parts[threadIdx.x + i * abreast]);
         write(lines, column, sum, factor);
       }
@@ -204,9 +214,11 @@ __global__ void __launch_bounds__(threads)
   pdl_wait();
   const bool all = doubts.count == nullptr;
   const std::int64_t count = all ? job.all_heads() * job.rows() : *doubts.count;
-  for (std::int64_t i = blockIdx.x; i < count; i += gridDim.x)
-    SweptRow(job, all ? i : doubts.rows[i], scratch + std::int64_t{2} * job.others() * blockIdx.x)
-        .run();
+  float* const own = scratch + std::int64_t{2} * job.others() * blockIdx.x;
+  for (std::int64_t i = blockIdx.x; i < count; i += gridDim.x) {
+    const RowPart part = all ? RowPart{i, 0, job.out.length} : doubts.parts[i];
+    SweptRow(job, part.row, own).run(part.first_column, part.columns);
+  }
 }
 
 }  // namespace
@@ -218,7 +230,7 @@ bool launch_fused(const Launch& launch, const AttentionJob& job) {
   DoubtfulRows doubts{};
   if (plan.tiles) {
     doubts = {arena.take<unsigned long long>(1),
-              arena.take<std::int64_t>(job.all_heads() * job.rows() * plan.tiles->chunks)};
+              arena.take<RowPart>(job.all_heads() * job.rows() * plan.tiles->chunks)};
     check(cudaMemsetAsync(doubts.count, 0, sizeof *doubts.count, launch.stream), "clear a count");
     launch_sweep_tiles(launch, job, *plan.tiles, doubts);
   }

@@ -12,6 +12,9 @@
 #include "core/exact/chunk_bounds.hpp"
 #include "core/ops/visit.hpp"
 
+#ifndef BOUND
+#define BOUND 384
+#endif
 namespace truevec::detail::cuda {
 namespace {
 
@@ -116,34 +119,53 @@ class TileSweep {
   __device__ void load(const HeadLines& lines, int first, int count, int end, Stored* to,
                        int padded, int pitch, float* sizes) const {
     constexpr int team = Columns / piece_size;
+    const int apart = blockDim.x / team;
+    // Two lines are on their way at once.
 #pragma unroll 1
-    for (int line = threadIdx.x / team; line < count; line += blockDim.x / team) {
-      const std::int64_t at = head_.at(lines, first + line);
-      float size = 0;
+    for (int line = threadIdx.x / team; line < count; line += 2 * apart) {
+      float size[2]{};
 #pragma unroll 1
       for (int start = 0; start < padded; start += Columns) {
-        const Share share(start, first + line < end ? lines.length : 0, team, threadIdx.x % team,
-                          true);
-        const Pairs piece = load_piece(share, lines.type, lines.data, at, lines.stride);
-        constexpr int run = 16 / sizeof(Stored);
-        struct alignas(16) Run {
-          Stored value[run];
-        };
+        Pairs pieces[2];
 #pragma unroll
-        for (int i = 0; i < piece_size; i += run) {
-          Run values;
+        for (int i = 0; i < 2; ++i) {
+          const int next = line + i * apart;
+          const int length = next < count && first + next < end ? lines.length : 0;
+          pieces[i] =
+              load_piece({start, length, team, static_cast<int>(threadIdx.x % team), true},
+                         lines.type, lines.data, head_.at(lines, first + next), lines.stride);
+        }
 #pragma unroll
-          for (int j = 0; j < run; ++j) {
-            values.value[j] = piece.value[i + j];
-            size = fmaxf(size, fabsf(piece.value[i + j]));
-          }
-          *reinterpret_cast<Run*>(to + line * pitch + share.first + share.step(i)) = values;
+        for (int i = 0; i < 2; ++i) {
+          if (line + i * apart >= count) break;
+          put(pieces[i], to + (line + i * apart) * pitch + start + threadIdx.x % team * 4, size[i]);
         }
       }
 #pragma unroll
-      for (int distance = 1; distance < team; distance *= 2)
-        size = fmaxf(size, from_lane_across(size, distance));
-      if (threadIdx.x % team == 0) sizes[line] = size;
+      for (int i = 0; i < 2; ++i) {
+#pragma unroll
+        for (int distance = 1; distance < team; distance *= 2)
+          size[i] = fmaxf(size[i], from_lane_across(size[i], distance));
+        if (threadIdx.x % team == 0 && line + i * apart < count) sizes[line + i * apart] = size[i];
+      }
+    }
+  }
+
+  template <class Stored>
+  __device__ static void put(const Pairs& piece, Stored* to, float& size) {
+    constexpr int run = 16 / sizeof(Stored);
+    struct alignas(16) Run {
+      Stored value[run];
+    };
+#pragma unroll
+    for (int i = 0; i < piece_size; i += run) {
+      Run values;
+#pragma unroll
+      for (int j = 0; j < run; ++j) {
+        values.value[j] = piece.value[i + j];
+        size = fmaxf(size, fabsf(piece.value[i + j]));
+      }
+      *reinterpret_cast<Run*>(to + i / 4 * (Columns / 4) + i % 4) = values;
     }
   }
 
@@ -364,20 +386,26 @@ class TileSweep {
       const int row = first_row_ + row_of(half);
       const HeadLines& out = job_.out;
       const std::int64_t at = head_.at(out, row);
-      bool settled = sum.settled;
+      // A bit for each four columns.
+      unsigned doubtful = sum.settled ? 0 : ~0U;
 #pragma unroll
       for (int block = 0; block < Columns / 16; ++block) {
         const int column = first_column_ + 16 * block + 4 * quad_lane();
         const double* four = sums_[half] + 4 * block;
-        settled &= write_outputs(out, at + column * out.stride,
-                                 row < job_.rows() ? out.length - column : 0, slack, factor,
-                                 four[0], four[1], four[2], four[3]);
+        const bool settled = write_outputs(out, at + column * out.stride,
+                                           row < job_.rows() ? out.length - column : 0, slack,
+                                           factor, four[0], four[1], four[2], four[3]);
+        doubtful |= unsigned{!settled} << (4 * block + quad_lane());
       }
-      const unsigned unsettled = __ballot_sync(all_lanes, !settled) >> threadIdx.x % warp_size & 15;
+      doubtful |= from_lane_across(doubtful, 1);
+      doubtful |= from_lane_across(doubtful, 2);
       if (quad_lane() != 0 || row >= job_.rows()) continue;
-      if (unsettled != 0) {
-        doubts.rows[atomicAdd(doubts.count, 1)] =
-            (head_.batch * job_.heads + head_.head) * job_.rows() + row;
+      if (doubtful != 0) {
+        const int first = first_column_ + 4 * (__ffs(doubtful) - 1);
+        const int end = first_column_ + ::min(4 * (32 - __clz(doubtful)), Columns);
+        doubts.parts[atomicAdd(doubts.count, 1)] = {
+            (head_.batch * job_.heads + head_.head) * job_.rows() + row, first,
+            ::min(end, out.length) - first};
       } else if (forward && first_column_ == 0) {
         head_.facts(row).top = facts()[row_of(half)].top;
         head_.facts(row).total = total;
@@ -399,7 +427,7 @@ class TileSweep {
 };
 
 template <Sweep Which, int Columns>
-__global__ void __launch_bounds__(Columns == 64 ? 384 : 256)
+__global__ void __launch_bounds__(Columns == 64 && !needs_slopes(Which) ? BOUND : 256)
     sweep_tiles(const __grid_constant__ AttentionJob job, const __grid_constant__ SweepTiles tiles,
                 DoubtfulRows doubts) {
   pdl_wait();

@@ -52,64 +52,68 @@ __global__ void unfold(const __grid_constant__ UnfoldJob job,
   }
 }
 
+/// Where a tap lies from the first of its channel.
+struct alignas(8) Tap {
+  int x;
+  int w;
+  int q[ConvJob::spatial];
+};
+
 template <class T>
-__global__ void __launch_bounds__(most_team_threads)
+__global__ void __launch_bounds__(most_team_threads, 2)
     depthwise(const __grid_constant__ ConvJob job, const __grid_constant__ DepthwisePlan plan) {
+  __shared__ Tap table[DepthwisePlan::table];
   const std::int64_t number = team_number(plan.team);
   const bool exists = number < plan.outputs.size;
   const ConvAxes::Spot own = plan.outputs.at(exists ? number : 0);
   const int member = threadIdx.x & (plan.team - 1);
-  const Axis* taps = job.taps.axis;
   pdl_wait();
 
-  // Calls `visit(tap, at)` for this thread's share of an axis of the taps.
-  const auto along = [&](int axis, Offsets at, const auto& visit) {
-    int below = 1;
-#pragma unroll
-    for (int i = ConvJob::spatial; i > axis; --i) below *= plan.share[i];
-    const int first = member >> (__ffs(below) - 1) & (plan.share[axis] - 1);
-    at = at + taps[axis].stride * first;
-    const Offsets step = taps[axis].stride * plan.share[axis];
+  const auto add_taps = [&](int count, const auto& add) {
+    constexpr int batch = 3;
+    const Axis& channels = job.taps.axis[0];
+    const int shift = __ffs(plan.abreast) - 1;
 #pragma unroll 1
-    for (int tap = first; tap < static_cast<int>(taps[axis].extent); tap += plan.share[axis]) {
-      visit(tap, at);
-      at = at + step;
+    for (int channel = member >> shift; channel < static_cast<int>(channels.extent);
+         channel += plan.team >> shift) {
+      const T* x =
+          static_cast<const T*>(job.x) + job.origin + own.at.x + channel * channels.stride.x;
+      const T* w = static_cast<const T*>(job.w) + own.at.y + channel * channels.stride.y;
+#pragma unroll 1
+      for (int next = member & (plan.abreast - 1); next < count; next += batch * plan.abreast) {
+        T a[batch]{};
+        T b[batch]{};
+#pragma unroll
+        for (int i = 0; i < batch; ++i) {
+          bool wanted = next + i * plan.abreast < count;
+          const Tap tap = table[wanted ? next + i * plan.abreast : 0];
+          if (wanted) b[i] = w[tap.w];
+#pragma unroll
+          for (int axis = 0; axis < ConvJob::spatial; ++axis)
+            wanted &= is_inside(job, axis, own.q[axis] + tap.q[axis]);
+          if (wanted) a[i] = x[tap.x];
+        }
+#pragma unroll
+        for (int i = 0; i < batch; ++i) add(double{widen(a[i])} * widen(b[i]));
+      }
     }
   };
-  const auto inside = [&](int axis, int tap) {
-    return is_inside(job, axis, own.q[axis] + tap * static_cast<int>(job.taps.reach[axis]));
-  };
   const auto terms = [&](const auto& add) {
-    if (!exists) return;
     if (job.bias != nullptr && member == 0) add(load_number(job.out_type, job.bias, own.bias));
-    const T* x = static_cast<const T*>(job.x) + job.origin;
-    const T* w = static_cast<const T*>(job.w);
-    const int lanes = plan.share[3];
-    const auto extent = static_cast<int>(taps[3].extent);
-    along(0, own.at, [&](int /*channel*/, Offsets of_channel) {
-      along(1, of_channel, [&](int plane, Offsets of_plane) {
-        along(2, of_plane, [&](int row, Offsets at) {
-          const bool has_row = inside(0, plane) & inside(1, row);
-          constexpr int batch = 4;
+    const auto taps = static_cast<int>(plan.taps.size);
 #pragma unroll 1
-          for (int next = member & (lanes - 1); next < extent; next += batch * lanes) {
-            T a[batch]{};
-            T b[batch]{};
-#pragma unroll
-            for (int i = 0; i < batch; ++i) {
-              const int tap = next + i * lanes;
-              if (tap < extent) b[i] = w[at.y + tap * taps[3].stride.y];
-              if (tap < extent && has_row && inside(2, tap))
-                a[i] = x[at.x + tap * taps[3].stride.x];
-            }
-#pragma unroll
-            for (int i = 0; i < batch; ++i) {
-              if (next + i * lanes < extent) add(double{widen(a[i])} * widen(b[i]));
-            }
-          }
-        });
-      });
-    });
+    for (int first = 0; first < taps; first += DepthwisePlan::table) {
+      const int count = ::min(taps - first, DepthwisePlan::table);
+      if (first > 0) __syncthreads();
+#pragma unroll 1
+      for (int i = threadIdx.x; i < count; i += blockDim.x) {
+        const ConvAxes::Spot tap = plan.taps.at(first + i);
+        table[i] = {
+            static_cast<int>(tap.at.x), static_cast<int>(tap.at.y), {tap.q[0], tap.q[1], tap.q[2]}};
+      }
+      __syncthreads();
+      add_taps(count, add);
+    }
   };
   const std::uint64_t bits = team_sum<Interval>(job.out_type, plan.team, terms);
   if (!exists || member != 0) return;

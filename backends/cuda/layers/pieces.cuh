@@ -26,18 +26,10 @@ struct Share {
   /// From the first to element i.
   __device__ int step(int i) const { return quads ? i / 4 * 4 * team + i % 4 : i * team; }
 
-  /// Calls `visit(i, element)` on each that lies within the line.
-  template <class Word, class Visit>
-  __device__ void for_each(Word* element, std::int64_t stride, const Visit& visit) const {
-    Cursor<Word> quad(element, step(4) * stride);
-#pragma unroll
-    for (int i = 0; i < piece_size; i += 4, quad.advance()) {
-      Cursor<Word> next(&quad[0], step(1) * stride);
-#pragma unroll
-      for (int j = i; j < i + 4; ++j, next.advance()) {
-        if (j < count) visit(j, next[0]);
-      }
-    }
+  /// Whether each four elements of this size can be moved at once.
+  __device__ bool is_whole(const void* element, unsigned size, std::int64_t stride) const {
+    return quads && stride == 1 && count % 4 == 0 &&
+           (reinterpret_cast<std::uintptr_t>(element) & (4 * size - 1)) == 0;
   }
 
   int first;
@@ -50,11 +42,6 @@ struct Share {
 template <class Word>
 struct alignas(4 * sizeof(Word)) Quad {
   Word word[4];
-
-  __device__ static bool suits(const Share& share, const Word* first, std::int64_t stride) {
-    return share.quads && stride == 1 && share.count % 4 == 0 &&
-           reinterpret_cast<std::uintptr_t>(first) % sizeof(Quad) == 0;
-  }
 };
 
 /// Calls `fetch(words, bits)` with the array as unsigned words, and widens the bits that it sets.
@@ -85,7 +72,7 @@ __device__ inline Piece<float> load_piece(const Share& share, Type type, const v
                                           std::int64_t origin, std::int64_t stride) {
   return fetch_floats<false>(type, data, [&]<class Word>(const Word* words, unsigned* bits) {
     const Word* first = words + origin + share.first * stride;
-    if (Quad<Word>::suits(share, first, stride)) {
+    if (share.is_whole(first, sizeof(Word), stride)) {
       Quad<Word> quads[piece_size / 4]{};
 #pragma unroll
       for (int i = 0; i < piece_size; i += 4) {
@@ -95,35 +82,56 @@ __device__ inline Piece<float> load_piece(const Share& share, Type type, const v
 #pragma unroll
       for (int i = 0; i < piece_size; ++i) bits[i] = quads[i / 4].word[i % 4];
     } else {
-      share.for_each(first, stride, [&](int i, Word word) { bits[i] = word; });
+      Cursor<const Word> quad(first, share.step(4) * stride);
+#pragma unroll
+      for (int i = 0; i < piece_size; i += 4, quad.advance()) {
+        Cursor<const Word> next(&quad[0], share.step(1) * stride);
+#pragma unroll
+        for (int j = i; j < i + 4; ++j, next.advance()) {
+          if (j < share.count) bits[j] = next[0];
+        }
+      }
     }
   });
 }
 
-template <class Value>
-__device__ void store_piece(const Share& share, const Piece<Value>& piece, Type type, void* data,
+/// Stores `value(i)` for each element, four at a time.
+template <class Values>
+__device__ void store_piece(const Share& share, const Values& value, Type type, void* data,
                             std::int64_t origin, std::int64_t stride) {
-  unsigned bits[piece_size];
-  const auto as = [&]<class T>(T) {
+  const int size = type == Type::f32 ? 4 : 2;
+  Cursor<char> next(static_cast<char*>(data) + (origin + share.first * stride) * size,
+                    share.step(4) * stride * size);
+  const bool whole = share.is_whole(&next[0], size, stride);
 #pragma unroll
-    for (int i = 0; i < piece_size; ++i)
-      bits[i] = bit_cast<Bits<T>>(steps::stored<T>(piece.value[i]));
-  };
-  const auto store = [&]<class Word>(Word* words) {
-    Word* first = words + origin + share.first * stride;
-    if (!Quad<Word>::suits(share, first, stride))
-      return share.for_each(first, stride, [&](int i, Word& word) { word = bits[i]; });
+  for (int i = 0; i < piece_size; i += 4, next.advance()) {
+    if (i >= share.count) break;
+    const decltype(value(i)) values[] = {value(i), value(i + 1), value(i + 2), value(i + 3)};
+    unsigned bits[4];
+    const auto as = [&]<class T>(T) {
 #pragma unroll
-    for (int i = 0; i < piece_size; i += 4) {
-      Quad<Word> quad;
+      for (int j = 0; j < 4; ++j) bits[j] = bit_cast<Bits<T>>(steps::stored<T>(values[j]));
+    };
+    const auto store = [&]<class Word>(Word* first) {
+      if (whole) {
+        *reinterpret_cast<Quad<Word>*>(first) = {Word(bits[0]), Word(bits[1]), Word(bits[2]),
+                                                 Word(bits[3])};
+        return;
+      }
+      Cursor<Word> element(first, share.step(1) * stride);
 #pragma unroll
-      for (int j = 0; j < 4; ++j) quad.word[j] = bits[i + j];
-      if (i < share.count) *reinterpret_cast<Quad<Word>*>(first + i * share.team) = quad;
+      for (int j = 0; j < 4; ++j, element.advance()) {
+        if (i + j < share.count) element[0] = bits[j];
+      }
+    };
+    if (type == Type::f32) {
+      as(float{});
+      store(reinterpret_cast<std::uint32_t*>(&next[0]));
+    } else {
+      type == Type::bf16 ? as(bfloat16{}) : as(float16{});
+      store(reinterpret_cast<std::uint16_t*>(&next[0]));
     }
-  };
-  type == Type::f32 ? as(float{}) : type == Type::bf16 ? as(bfloat16{}) : as(float16{});
-  type == Type::f32 ? store(static_cast<std::uint32_t*>(data))
-                    : store(static_cast<std::uint16_t*>(data));
+  }
 }
 
 }  // namespace truevec::detail::cuda

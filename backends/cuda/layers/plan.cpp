@@ -60,8 +60,9 @@ struct ConvAxis {
   Spot step;
 };
 
+/// The last axis first.
 void add_side(SmallVector<ConvAxis>& axes, const ConvJob::Side& side) {
-  for (int i = 0; i <= ConvJob::spatial; ++i) {
+  for (int i = ConvJob::spatial; i >= 0; --i) {
     ConvAxis axis{side.axis[i].extent, {side.axis[i].stride, 0, {}}};
     if (i > 0) axis.step.q[i - 1] = static_cast<int>(side.reach[i - 1]);
     axes.push_back(axis);
@@ -140,8 +141,8 @@ std::optional<UnfoldPlan> plan_unfold(const UnfoldJob& job) {
 }
 
 std::optional<DepthwisePlan> plan_depthwise(const Gpu& gpu, const ConvJob& job) {
-  if (job.filters.extent > 4 || job.type == Type::f64 || job.out_type == Type::f64 ||
-      !has_small_coordinates(job)) {
+  if (job.filters.extent > 3 || job.taps.size() == 0 || job.type == Type::f64 ||
+      job.out_type == Type::f64 || !has_small_coordinates(job)) {
     return std::nullopt;
   }
   SmallVector<ConvAxis> axes;
@@ -149,17 +150,20 @@ std::optional<DepthwisePlan> plan_depthwise(const Gpu& gpu, const ConvJob& job) 
       {job.groups.extent, {job.groups.stride, job.bias_stride * job.filters.extent, {}}});
   axes.push_back({job.filters.extent, {job.filters.stride, job.bias_stride, {}}});
   add_side(axes, job.places);
-  DepthwisePlan plan{numbered(axes), 1, {}, {}};
+  SmallVector<ConvAxis> taps;
+  add_side(taps, job.taps);
+  taps.pop_back();
+  std::int64_t reach = 0;
+  for (const ConvAxis& axis : taps)
+    reach += (axis.extent - 1) * std::max(std::abs(axis.step.at.x), std::abs(axis.step.at.y));
+  if (reach > INT32_MAX) return std::nullopt;
+  DepthwisePlan plan{numbered(axes), numbered(taps), 1, 1, {}};
 
   // Enough threads to fill the GPU twice, but none with only a few taps.
   const std::int64_t filling = std::int64_t{4096} * gpu.multiprocessors / plan.outputs.size;
-  const int wanted = power_above(std::min(filling, job.taps.size() / 32), most_team_threads);
-  for (const int i : {3, 0, 2, 1}) {
-    const std::int64_t extent = job.taps.axis[i].extent;
-    plan.share[i] =
-        power_above(i == 3 ? std::min<std::int64_t>(extent, 32) : extent / 2, wanted / plan.team);
-    plan.team *= plan.share[i];
-  }
+  plan.team = power_above(std::min(filling, job.taps.size() / 32), most_team_threads);
+  // Lanes would stand idle on a short table.
+  plan.abreast = power_above(plan.taps.size / (job.taps.axis[0].extent > 1 ? 8 : 1), plan.team);
   plan.grid = grid_of_teams(plan.outputs.size, plan.team);
   if (plan.grid.blocks > INT32_MAX) return std::nullopt;
   return plan;

@@ -99,10 +99,15 @@ std::optional<UnfoldPlan> plan_unfold(const UnfoldJob& job);
 
 /// A team of threads sums each output from x in place.
 struct DepthwisePlan {
+  /// A block works out where so many taps lie at a time.
+  static constexpr int table = 512;
+
   ConvAxes outputs;
+  /// Of one channel.
+  ConvAxes taps;
   int team;
-  /// The team's extent along each axis of the taps.
-  int share[1 + ConvJob::spatial];
+  /// So many neighbours in a team share the taps of a channel.
+  int abreast;
   Grid grid;
 };
 

@@ -9,43 +9,52 @@
 #include "core/layers/step_job.hpp"
 #include "core/ops/visit.hpp"
 
+#ifndef REGS
+#define REGS 64
+#endif
 namespace truevec::detail::cuda {
 namespace {
 
-/// A value for each element of a long row: `make(share)` works out a piece of them.
+/// Values for the elements of a row that are worked out where they are used. `make(share)` loads
+/// what a piece of them needs, and returns a function from an element's number to its value.
 template <class Make>
-struct Deferred {
+struct Elements {
   Make make;
 };
 
 template <class Make>
-__device__ auto piece_of(const Deferred<Make>& values, const Share& share) {
-  return values.make(share);
-}
-template <class Values>
-__device__ const Values& piece_of(const Values& values, const Share& /*share*/) {
-  return values;
+__device__ Elements<Make> elements(const Make& make) {
+  return {make};
 }
 
 template <class Value>
-__device__ Value element_of(const Piece<Value>& piece, int i) {
-  return piece.value[i];
-}
-template <std::floating_point Value>
-__device__ Value element_of(Value of_row, int /*i*/) {
-  return of_row;
+__device__ auto reader_of(const Piece<Value>& piece) {
+  return [piece](int i) { return piece.value[i]; };
 }
 
-template <class Step, class... Inputs>
-__device__ Piece<StepResult<Step>> apply_to_pieces(const Share& share, const Inputs&... inputs) {
-  Piece<StepResult<Step>> piece{};
+template <class Make>
+__device__ auto reader_of(const Elements<Make>& values, const Share& share) {
+  return values.make(share);
+}
+template <std::floating_point Value>
+__device__ auto reader_of(Value of_row, const Share& /*share*/) {
+  return [of_row](int /*i*/) { return of_row; };
+}
+
+template <class Step, class... Readers>
+__device__ auto reader_of_step(const Readers&... readers) {
+  return [=](int i) { return Step::apply(readers(i)...); };
+}
+
+/// Calls `visit(i, value)` for whole fours, so for up to three elements past the end.
+template <class Reader, class Visit>
+__device__ void for_each_element(const Share& share, const Reader& value, const Visit& visit) {
 #pragma unroll
   for (int quad = 0; quad < piece_size; quad += 4) {
     if (quad >= share.count) break;
 #pragma unroll
-    for (int i = quad; i < quad + 4; ++i) piece.value[i] = Step::apply(element_of(inputs, i)...);
+    for (int i = quad; i < quad + 4; ++i) visit(i, value(i));
   }
-  return piece;
 }
 
 /// It may miss a NaN, which spoils the row's sum anyway.
@@ -84,25 +93,38 @@ class FusedRows {
     if constexpr ((std::floating_point<Inputs> && ...)) {
       return Step::apply(inputs...);
     } else {
-      return values([=](const Share& share) {
-        return apply_to_pieces<Step>(share, piece_of(inputs, share)...);
-      });
+      return elements(
+          [=](const Share& own) { return reader_of_step<Step>(reader_of(inputs, own)...); });
+    }
+  }
+
+  template <class Values>
+  __device__ auto keep(const Values& values) const {
+    if constexpr (Kept) {
+      const auto value = reader_of(values, share(0));
+      Piece<decltype(value(0))> piece{};
+      for_each_element(share(0), value, [&](int i, auto each) { piece.value[i] = each; });
+      return held(piece);
+    } else {
+      return values;
     }
   }
 
   template <class Values>
   __device__ float greatest(const Values& terms) const {
     Greatest top{steps::minus_infinity};
-    for_each_element(terms, [&](float term) { top.merge({term}); });
+    for_each_term(terms, top.value, [&](float term) { top.merge({term}); });
     merge_team<most_team_threads>(top, plan_.team);
     return top.value;
   }
 
   template <class Result, class Values>
   __device__ Result sum(Result /*type*/, const Values& terms) const {
-    using Bounds = std::conditional_t<sizeof(Result) == 8, Estimate, Interval>;
-    return bit_cast<Result>(static_cast<Bits<Result>>(team_sum<Bounds>(
-        type_of<Result>, plan_.team, [&](const auto& add) { for_each_element(terms, add); })));
+    return sum_in<Result, std::conditional_t<sizeof(Result) == 8, Estimate, Interval>>(terms);
+  }
+  template <class Values>
+  __device__ double short_sum(const Values& terms) const {
+    return steps::Shortened::apply(sum_in<double, ShortInterval>(terms));
   }
 
   template <class Step, class... Inputs>
@@ -129,52 +151,61 @@ class FusedRows {
     return {start, length_, plan_.team, member_, plan_.quads};
   }
 
-  template <class Make>
-  __device__ auto values(const Make& make) const {
-    if constexpr (Kept) {
-      return make(share(0));
-    } else {
-      return Deferred<Make>{make};
-    }
+  template <class Value>
+  __device__ static auto held(const Piece<Value>& piece) {
+    return elements([piece](const Share& /*share*/) { return reader_of(piece); });
+  }
+
+  __device__ static Piece<float> load(const AnyVector& vector, std::int64_t origin,
+                                      const Share& own) {
+    if (vector.data != nullptr)
+      return load_piece(own, vector.type, vector.data, origin, vector.stride);
+    Piece<float> piece;
+#pragma unroll
+    for (float& value : piece.value) value = static_cast<float>(vector.constant);
+    return piece;
   }
 
   __device__ auto input(const AnyVector& vector, std::int64_t origin) const {
-    return values([vector = &vector, origin](const Share& share) {
-      if (vector->data != nullptr)
-        return load_piece(share, vector->type, vector->data, origin, vector->stride);
-      Piece<float> piece;
-#pragma unroll
-      for (float& value : piece.value) value = static_cast<float>(vector->constant);
-      return piece;
-    });
+    if constexpr (Kept) {
+      return held(load(vector, origin, share(0)));
+    } else {
+      return elements([vector = &vector, origin](const Share& own) {
+        return reader_of(load(*vector, origin, own));
+      });
+    }
   }
 
   template <class Values, class Visit>
   __device__ void for_each_piece(const Values& values, const Visit& visit) const {
     if constexpr (Kept) {
-      visit(share(0), values);
+      visit(share(0), reader_of(values, share(0)));
     } else {
 #pragma unroll 1
       for (int start = 0; start < length_; start += piece_size * plan_.team)
-        visit(share(start), piece_of(values, share(start)));
+        visit(share(start), reader_of(values, share(start)));
     }
   }
 
+  /// `idle` stands for what lies past the end.
   template <class Values, class Visit>
-  __device__ void for_each_element(const Values& values, const Visit& visit) const {
-    for_each_piece(values, [&](const Share& own, const auto& piece) {
-#pragma unroll
-      for (int i = 0; i < piece_size; ++i) {
-        if (i >= own.count) break;
-        visit(piece.value[i]);
-      }
+  __device__ void for_each_term(const Values& values, float idle, const Visit& visit) const {
+    for_each_piece(values, [&](const Share& own, const auto& value) {
+      for_each_element(own, value,
+                       [&](int i, auto term) { visit(i % 4 == 0 || i < own.count ? term : idle); });
     });
+  }
+
+  template <class Result, class Bounds, class Values>
+  __device__ Result sum_in(const Values& terms) const {
+    return bit_cast<Result>(static_cast<Bits<Result>>(team_sum<Bounds>(
+        type_of<Result>, plan_.team, [&](const auto& add) { for_each_term(terms, 0, add); })));
   }
 
   template <class Values>
   __device__ void put(const AnyVector& vector, std::int64_t origin, const Values& values) const {
-    for_each_piece(values, [&](const Share& own, const auto& piece) {
-      store_piece(own, piece, vector.type, vector.data, origin, vector.stride);
+    for_each_piece(values, [&](const Share& own, const auto& value) {
+      store_piece(own, value, vector.type, vector.data, origin, vector.stride);
     });
   }
 
@@ -188,8 +219,7 @@ class FusedRows {
 };
 
 template <Recipe Which, bool Kept>
-__global__ void __launch_bounds__(most_team_threads,
-                                  Which == Recipe::norm_gradient || !Kept ? 1 : 2)
+__global__ void __maxnreg__(Which == Recipe::norm_gradient ? 128 : REGS)
     follow_recipe(const __grid_constant__ RowJob job, const __grid_constant__ RowPlan plan) {
   const FusedRows<Kept> rows(job, plan);
   pdl_wait();

@@ -40,6 +40,16 @@ TRUEVEC_PORTABLE Rounded settle(Type type, const Interval& sum) {
   });
 }
 
+/// Bounds on a sum that will be rounded to a double and then Shortened. Both are monotonic, so a
+/// bound can stand for the sum.
+struct ShortInterval : Interval {};
+
+TRUEVEC_PORTABLE Rounded settle(Type type, const ShortInterval& sum) {
+  if (!is_finite(sum.lower)) return {non_finite_bits(type, sum.lower), true};
+  const double lower = steps::Shortened::apply(sum.lower + 0.0);
+  return {bit_cast<std::uint64_t>(lower), lower == steps::Shortened::apply(sum.upper)};
+}
+
 /// The state of a second or third look at the terms, of which there are at most 2^30.
 struct CarefulSum {
   using Wide = WideSum<double>;
@@ -72,8 +82,8 @@ struct CarefulSum {
   Wide* wide;
 };
 
-/// The bits of the sum of what `terms(add)` adds in each thread of a team. `Bounds` is Interval or
-/// Estimate. Every thread of the block must call it.
+/// The bits of the sum of what `terms(add)` adds in each thread of a team. `Bounds` is one of the
+/// three that `settle` takes. Every thread of the block must call it, and calls `terms` as often.
 template <class Bounds, class Terms>
 __device__ std::uint64_t team_sum(Type type, int team, const Terms& terms) {
   Bounds bounds{};
@@ -91,7 +101,9 @@ __device__ std::uint64_t team_sum(Type type, int team, const Terms& terms) {
     for (int i = threadIdx.x; i < CarefulSum::Wide::size; i += blockDim.x) wide_words[i] = 0;
     if (__syncthreads_or(mine) == 0) continue;
     CarefulSum careful{{}, turn < 0 ? nullptr : wide};
-    if (mine) terms([&](double term) { careful.add_term(term); });
+    terms([&](double term) {
+      if (mine) careful.add_term(term);
+    });
     const Rounded again = careful.finish(type, team);
     if (mine) sum = again;
     if (__syncthreads_or(!sum.settled) == 0) break;

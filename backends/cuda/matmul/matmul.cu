@@ -62,7 +62,7 @@ void launch_matmul(const Launch& launch, const MatmulJob& product) {
 
   const DirectPlan& direct = *plan.direct;
   Arena arena(*launch.workspace, launch.stream);
-  const Redo redo(launch, arena, panel.job);
+  const Redo redo(launch, arena, panel.job, product.terms > most_retried_terms ? 256 : 0);
   std::optional<ResidueJob> residues;
   if (plan.residues) residues = prepare_residues(arena, panel, *plan.residues, direct);
   const std::int64_t parts = direct.parts > 1 ? direct.tiles(panel) * direct.parts : 0;

@@ -5,6 +5,9 @@
 
 namespace truevec::detail::cuda {
 
+/// With more, one block would take longer than wide sums, which share a long output among all.
+inline constexpr std::int64_t most_retried_terms = 1 << 14;
+
 /// The outputs that residues leave to the direct tiles.
 struct Doubts {
   /// The count that was chosen. With 0, every output is left.

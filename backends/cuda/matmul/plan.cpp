@@ -12,7 +12,7 @@ using Tiles = Probe::Tiles;
 // Times are in picoseconds, on an H100.
 constexpr double byte_time = 0.45;
 constexpr double int8_term_time = 0.0014;
-/// Of the four launches more that residues take, and of their tails.
+/// Of the five launches more that residues take, and of their tails.
 constexpr double residue_start_time = 24e6;
 
 bool is_distance(const MatmulJob& product) { return product.job.epilogue.fold != Fold::products; }

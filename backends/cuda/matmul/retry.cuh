@@ -85,11 +85,9 @@ template <class T, class Terms>
 __device__ __noinline__ void retry(const MatmulJob& product, DirectTile tile,
                                    const std::uint16_t* outputs, int count, const Worklist& left) {
   constexpr int threads = DirectPlan::threads;
-  // One block would take longer than wide sums, which share a long output among all.
-  constexpr std::int64_t most_terms = 1 << 15;
   const ReduceJob& job = product.job;
   const Epilogue& epilogue = job.epilogue;
-  if (product.terms > most_terms) {
+  if (product.terms > most_retried_terms) {
     for (int i = threadIdx.x; i < count; i += threads)
       left.push(tile.number(product, outputs[i]), product.terms);
     return;

@@ -53,9 +53,17 @@ __device__ void merge_team(State& state, int team = Threads) {
   if (threadIdx.x % warp_size == 0) of_warp[threadIdx.x / warp_size] = state;
   __syncthreads();
   const State* own = of_warp + (threadIdx.x & -team) / warp_size;
-  state = own[0];
+  if constexpr (Threads > 8 * warp_size) {
+    // So many warps' states are merged sooner by shuffles.
+    state = own[threadIdx.x & (team / warp_size - 1)];
 #pragma unroll 1
-  for (int warp = 1; warp < team / warp_size; ++warp) state.merge(own[warp]);
+    for (int distance = 1; distance < team / warp_size; distance *= 2)
+      state.merge(from_lane_across(state, distance));
+  } else {
+    state = own[0];
+#pragma unroll 1
+    for (int warp = 1; warp < team / warp_size; ++warp) state.merge(own[warp]);
+  }
   __syncthreads();
 }
 

@@ -99,7 +99,8 @@ __global__ void __launch_bounds__(warp_size)
 
 }  // namespace
 
-Redo::Redo(const Launch& launch, Arena& arena, const ReduceJob& job) : launch_(launch), job_(job) {
+Redo::Redo(const Launch& launch, Arena& arena, const ReduceJob& job, int fine)
+    : launch_(launch), job_(job) {
   const std::int64_t terms = job.outer.size * job.inner.size;
   // A group without terms comes here only for its state, or for a bias that is not finite. Bad
   // offsets may exceed these limits; the worklist allows for that.
@@ -107,7 +108,7 @@ Redo::Redo(const Launch& launch, Arena& arena, const ReduceJob& job) : launch_(l
       job.epilogue.form == Form::partial || (job.epilogue.onto && !job.epilogue.spares_empty());
   const std::int64_t outputs = any_group ? job.outputs() : std::min(job.outputs(), terms);
   doubts_ = Worklist(arena, &Counters::of(launch)->doubts,
-                     {outputs, job.inner.size, terms, small_terms, least_chunk});
+                     {outputs, job.inner.size, terms, small_terms, least_chunk, fine});
   visit_range(job.type, job.epilogue, [&]<class Range>(Range) {
     states_ =
         arena.take<std::int64_t>(doubts_.slots() * ExactGroup<Range>::words(job.epilogue.fold));

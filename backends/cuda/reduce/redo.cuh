@@ -8,7 +8,8 @@ namespace truevec::detail::cuda {
 /// The exact second pass over the outputs that a first pass leaves in doubt.
 class Redo {
  public:
-  Redo(const Launch& launch, Arena& arena, const ReduceJob& job);
+  /// `fine` is that of Worklist::Limits.
+  Redo(const Launch& launch, Arena& arena, const ReduceJob& job, int fine = 0);
 
   [[nodiscard]] const Worklist& doubts() const { return doubts_; }
 

@@ -27,6 +27,7 @@ class Worklist {
     /// together.
     unsigned long long split;
     unsigned readers_done;
+    unsigned finely_cut;
   };
 
   struct Limits {
@@ -38,6 +39,9 @@ class Worklist {
     std::int64_t small;
     /// No part is shorter than half of this.
     std::int64_t least_chunk;
+    /// So many outputs, the first that are filed, are cut finely however many terms all have. Where
+    /// only a few long ones are in doubt, they then keep the GPU busy.
+    int fine = 0;
   };
 
   Worklist() = default;
@@ -49,7 +53,9 @@ class Worklist {
         small_(limits.small),
         chunk_(std::max(limits.least_chunk, divide_up(limits.terms, most_chunks))),
         capacity_(limits.outputs),
-        slots_(limits.longest > chunk_ ? 2 * divide_up(limits.terms, chunk_) : 0),
+        fine_(limits.fine),
+        slots_((limits.longest > chunk_ ? 2 * divide_up(limits.terms, chunk_) : 0) +
+               fine_ * fine_parts),
         outputs_(arena.take<std::int64_t>(capacity_)),
         splits_(arena.take<Split>(slots_ / 2)) {}
 
@@ -59,13 +65,16 @@ class Worklist {
   /// Segments with bad offsets can overlap and exceed the limits. Then nothing more is filed or
   /// done.
   __device__ void push(std::int64_t output, std::int64_t terms) const {
-    if (terms <= chunk_) {
+    const bool fine = fine_ > 0 && __ldcg(&counts_->finely_cut) < fine_ &&
+                      atomicAdd(&counts_->finely_cut, 1) < fine_;
+    if (terms <= chunk_ && !fine) {
       const bool small = terms <= small_;
       const std::int64_t place =
           small ? atomicAdd(&counts_->small, 1) : atomicAdd(&counts_->whole, 1);
       if (place < capacity_) outputs_[small ? place : capacity_ - 1 - place] = output;
     } else if (static_cast<unsigned>(__ldcg(&counts_->split)) <= slots_) {
-      const auto parts = static_cast<unsigned>(quotient(terms + chunk_ - 1, chunk_));
+      const auto usual = static_cast<unsigned>(quotient(terms + chunk_ - 1, chunk_));
+      const unsigned parts = fine && usual < fine_parts ? fine_parts : usual;
       const unsigned long long before = atomicAdd(&counts_->split, 1ULL << 32 | parts);
       const auto first = static_cast<unsigned>(before);
       if (first + parts <= slots_) splits_[before >> 32] = {output, first, parts, 0};
@@ -115,6 +124,7 @@ class Worklist {
  private:
   /// About as many as the warps that an H100 runs at once.
   static constexpr std::int64_t most_chunks = 4096;
+  static constexpr unsigned fine_parts = 32;
 
   struct Split {
     std::int64_t output;
@@ -127,6 +137,7 @@ class Worklist {
   std::int64_t small_;
   std::int64_t chunk_;
   std::int64_t capacity_;
+  unsigned fine_;
   std::int64_t slots_;
   /// The small ones from the front, and the whole ones from the back.
   std::int64_t* outputs_;
