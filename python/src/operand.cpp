@@ -275,6 +275,7 @@ void Operand::use_copy() {
 }
 
 void Operand::finish_writing() const {
+  if (access_ == Access::read) return;
   if (copy_.is_valid()) {
     invoke(library_of(array_).attr("assign"), array_, copy_);
   } else if (access_ == Access::write && !array_.type().is(imports.ndarray)) {
