@@ -1,33 +1,42 @@
 // check_functions [FUNCTION...] [BACKEND...]
 //
 // Checks functions of one argument on all 2^32 floats: by default all of them, on the default
-// backend. It prints the first wrong results, and fails if there is any.
+// backend. It prints the first wrong results, and fails if there is any. OMP_NUM_THREADS limits
+// its threads.
+
+#include <omp.h>
 
 #include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <future>
-#include <thread>
 #include <vector>
 
 #include "tests/functions/reference.hpp"
-#include "tests/support/fixture.hpp"
 
 namespace test {
 namespace {
 
 /// So many floats of one sign and exponent.
-constexpr std::uint32_t batch = 1 << 19;
+constexpr std::uint32_t batch = 1 << 21;
 
 bool is_monotonic(Op op, float greatest) {
   return (op != Op::sin && op != Op::cos && op != Op::tan) || std::fabs(greatest) < 1.5;
 }
+
+/// Whether `result` shows that f(x) rounds to x from here down to the last power of two, itself
+/// apart. The floats are evenly spaced there, and near 0 such a function leaves x steadily.
+bool is_identity_up_to(float x, float result) { return result == x && std::fabs(x) < 0x1p-10; }
 
 /// Fills in between two known results. A monotonic function is constant between equal ones.
 void bisect(Op op, const float* x, float* right, std::uint32_t last) {
   if (last < 2) return;
   if (bits_of(right[0]) == bits_of(right[last]) && is_monotonic(op, x[last])) {
     std::fill_n(right + 1, last - 1, right[0]);
+    return;
+  }
+  if (is_identity_up_to(x[last], right[last])) {
+    std::copy_n(x + 1, last - 1, right + 1);
     return;
   }
   const std::uint32_t middle = last / 2;
@@ -105,7 +114,7 @@ std::int64_t count_wrong(Op op, std::vector<Checker>& checkers) {
   threads.reserve(checkers.size());
   for (Checker& checker : checkers) {
     threads.push_back(std::async(std::launch::async, [&] {
-      const ThreadCount alone(1);
+      omp_set_num_threads(1);
       for (std::uint32_t first = 0; (first = next.fetch_add(batch)) < 1U << 31;)
         checker.check(op, first, wrong);
     }));
@@ -124,8 +133,7 @@ bool all_right(std::span<char*> words) {
   if (ops.empty()) ops.assign(functions.begin(), functions.end());
   if (backends.empty()) backends.emplace_back();
   std::vector<Checker> checkers;
-  while (checkers.size() < std::max(std::thread::hardware_concurrency(), 1U))
-    checkers.emplace_back(backends);
+  while (std::ssize(checkers) < omp_get_max_threads()) checkers.emplace_back(backends);
 
   bool right = true;
   for (const Op op : ops) {
