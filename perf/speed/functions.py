@@ -16,13 +16,10 @@ OF_POSITIVES = ("log", "log2", "log10", "log1p", "rsqrt", "pow")
 def arguments(case: Elementary) -> list[Tensor | float]:
     torch.manual_seed(0)
     x, y = torch.randn(2, case.size, device=case.device)
-    x = (
-        x.abs()
-        if case.op in OF_POSITIVES
-        else torch.rand_like(x) * 2 - 1
-        if case.op == "erfinv"
-        else x
-    )
+    if case.op in OF_POSITIVES:
+        x = x.abs()
+    elif case.op == "erfinv":
+        x = torch.rand_like(x) * 2 - 1
     x, y = (each.to(getattr(torch, case.dtype)) for each in (x, y))
     return [x] if case.op != "pow" else [x, y if case.exponent is None else case.exponent]
 

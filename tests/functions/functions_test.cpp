@@ -119,6 +119,14 @@ TEST_P(Functions, FloatsAreCorrectlyRounded) { check_functions(sample_floats());
 TEST_P(Functions, EveryFloat16IsCorrectlyRounded) { check_functions(every<tv::float16>()); }
 TEST_P(Functions, EveryBfloat16IsCorrectlyRounded) { check_functions(every<tv::bfloat16>()); }
 
+/// The hard cases and the edges, in one whole block of a GPU and part of another.
+TEST_P(Functions, Smoke) {
+  std::vector<float> x = sample_floats();
+  x.resize(1200);
+  check_functions(x);
+  check_functions(std::vector<tv::bfloat16>(x.begin(), x.end()));
+}
+
 TEST_P(Functions, DivisionAndRootAreCorrectlyRounded) {
   check_division_and_root(sample_floats());
   check_division_and_root(every<tv::float16>());

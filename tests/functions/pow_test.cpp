@@ -174,7 +174,7 @@ TEST_P(Pow, HasTheSameBitsEverywhere) {
   EXPECT_EQ(hash_of(results(power_cases<tv::bfloat16>())), 0xd6ba890cc3216f02U);
 }
 
-TEST_P(Pow, TiesGoToEven) {
+TEST_P(Pow, SmokeOfTiesThatGoToEven) {
   const Powers<float> ties{{4097, 4099, -257, 66049, 0x1p-75F, 0x3p-50F}, {2, 2, 3, 1.5, 2, 3}};
   EXPECT_EQ(results(ties),
             (std::vector<float>{16785408, 16801800, -16974592, 16974592, 0, 0x7p-148F}));

@@ -138,7 +138,14 @@ TEST_P(RandomNumbers, HaveTheSameBitsEverywhere) {
   EXPECT_EQ(hash_of(drawn<tv::bfloat16>(Op::normal, size)), 0xea82f35c8c66f85dU);
 }
 
-TEST_P(RandomNumbers, DoNotDependOnStrides) { check_layouts(context(), false); }
+TEST_P(RandomNumbers, SmokeOfStrides) { check_layouts(context(), false); }
+
+TEST_P(RandomNumbers, GoOnWhereAGpusThreadsLoop) {
+  constexpr std::int64_t first = (1 << 22) - 2000;
+  const std::vector<double> whole = drawn<double>(Op::uniform, first + 5001);
+  EXPECT_TRUE(
+      std::ranges::equal(std::span(whole).subspan(first), drawn<double>(Op::uniform, 5001, first)));
+}
 
 TEST_P(RandomNumbers, DoNotDependOnHowHostArraysAreCut) {
   for (const tv::ContextOptions& options :
