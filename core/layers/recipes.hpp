@@ -5,7 +5,8 @@
 //
 // `Rows` has the arrays `x`, `y`, `weight` and `bias`. `map` applies a step, `greatest` and `sum`
 // give a number for each row, and a sum is exact until it is rounded to the type that it names.
-// `short_sum` is one to a double, then Shortened. `keep` marks values that are used again.
+// `short_sum` is one to a double, then Shortened. `keep` marks values that are used again. No sum
+// follows `write`, which may overwrite an input, so a kernel can start again if one is in doubt.
 
 #include "core/layers/steps.hpp"
 #include "core/plan/walk.hpp"
@@ -93,9 +94,9 @@ TRUEVEC_PORTABLE void follow(Rows& rows) {
     static_assert(Which == Recipe::unit_rows);
     const auto unit = rows.map(Unit{}, rows.short_sum(rows.map(Product{}, x, x)), rows.count());
     const auto small = rows.keep(rows.map(FloatProduct{}, x, rows.map(Inverse{}, unit)));
+    const auto along = rows.sum(float{}, rows.map(Product{}, small, rows.y()));
     rows.write(Same{}, small);
-    rows.save(rows.map(Product{}, unit, rows.parameter()),
-              rows.sum(float{}, rows.map(Product{}, small, rows.y())));
+    rows.save(rows.map(Product{}, unit, rows.parameter()), along);
   }
 }
 

@@ -193,18 +193,24 @@ TEST_P(Layers, PinnedHashes) {
     }
     return hash;
   };
-  EXPECT_EQ(hash_of([](LayerMaker& m) { return m.softmax(false, {9, 70}, 1); }), 0U);
-  EXPECT_EQ(hash_of([](LayerMaker& m) { return m.softmax(true, {9, 70}, 1); }), 1U);
-  EXPECT_EQ(hash_of([](LayerMaker& m) { return m.norm(true, 9, 70); }), 2U);
-  EXPECT_EQ(hash_of([](LayerMaker& m) { return m.norm(false, 9, 70); }), 3U);
+  EXPECT_EQ(hash_of([](LayerMaker& m) {
+              return m.softmax(false, {9, 70}, 1);
+            }),
+            0x3128d9d96cefbb51U);
+  EXPECT_EQ(hash_of([](LayerMaker& m) {
+              return m.softmax(true, {9, 70}, 1);
+            }),
+            0xaa35f19897f6b572U);
+  EXPECT_EQ(hash_of([](LayerMaker& m) { return m.norm(true, 9, 70); }), 0xeacc53bf53af3a6cU);
+  EXPECT_EQ(hash_of([](LayerMaker& m) { return m.norm(false, 9, 70); }), 0xda41d27e8400b0c6U);
   EXPECT_EQ(hash_of([](LayerMaker& m) {
               return m.attention({1, 2, 2, 9, 11, 8, 6}, true, Mask::added);
             }),
-            4U);
+            0x35fbf551527c7db7U);
   EXPECT_EQ(hash_of([](LayerMaker& m) {
               return m.conv({2, 4, 7, 6}, {6, 2, 3, 2}, {2, 1, 1, 2});
             }),
-            5U);
+            0xd4f6da9c567b80f9U);
 }
 
 TEST_P(Layers, TheTypedCalls) {

@@ -1,6 +1,8 @@
 // Softmax, the norms and their gradients, each fused into one kernel that follows its recipe. A
 // team of threads takes a row. A short row is read once and kept in registers. For a long one, each
-// sum and each output reads it again, and works out the steps that it needs.
+// sum and each output reads it again, and works out the steps that it needs. Sums have plain
+// bounds. A team that those leave in doubt writes nothing, and starts again with sums that settle
+// anything.
 
 #include "backends/cuda/layers/layers.hpp"
 #include "backends/cuda/layers/pieces.cuh"
@@ -63,16 +65,20 @@ struct Greatest {
   __device__ void merge(const Greatest& other) { value = fmaxf(value, other.value); }
 };
 
-template <bool Kept>
+enum class Pass { kept, streamed, careful };
+
+template <Pass Which>
 class FusedRows {
  public:
-  __device__ FusedRows(const RowJob& job, const RowPlan& plan)
+  __device__ FusedRows(const RowJob& job, const RowPlan& plan, bool wanted = true)
       : job_(job),
         plan_(plan),
         member_(threadIdx.x & (plan.team - 1)),
         row_(team_number(plan.team)),
-        length_(row_ < job.rows.size ? static_cast<int>(job.length) : 0),
+        length_(wanted && row_ < job.rows.size ? static_cast<int>(job.length) : 0),
         at_(job.rows.at(length_ > 0 ? row_ : 0)) {}
+
+  [[nodiscard]] __device__ bool in_doubt() const { return in_doubt_; }
 
   __device__ auto x() const { return input(job_.x, at_.x); }
   __device__ auto y() const { return input(job_.y, at_.y); }
@@ -100,7 +106,7 @@ class FusedRows {
 
   template <class Values>
   __device__ auto keep(const Values& values) const {
-    if constexpr (Kept) {
+    if constexpr (Which == Pass::kept) {
       const auto value = reader_of(values, share(0));
       Piece<decltype(value(0))> piece{};
       for_each_element(share(0), value, [&](int i, auto each) { piece.value[i] = each; });
@@ -119,11 +125,13 @@ class FusedRows {
   }
 
   template <class Result, class Values>
-  __device__ Result sum(Result /*type*/, const Values& terms) const {
-    return sum_in<Result, std::conditional_t<sizeof(Result) == 8, Estimate, Interval>>(terms);
+  __device__ Result sum(Result /*type*/, const Values& terms) {
+    // The few floats of a kept row mostly add up in a double without error.
+    constexpr bool two_words = sizeof(Result) == 8 && Which != Pass::kept;
+    return sum_in<Result, std::conditional_t<two_words, Estimate, Interval>>(terms);
   }
   template <class Values>
-  __device__ double short_sum(const Values& terms) const {
+  __device__ double short_sum(const Values& terms) {
     return steps::Shortened::apply(sum_in<double, ShortInterval>(terms));
   }
 
@@ -137,7 +145,7 @@ class FusedRows {
       put({job_.terms, Type::f32, 1, 0}, row_ * job_.length, map(step, inputs...));
   }
   __device__ void save(double first, double second) const {
-    if (member_ != 0 || length_ == 0) return;
+    if (member_ != 0 || length_ == 0 || in_doubt_) return;
 #pragma unroll 1
     for (int i = 0; i < 2; ++i) {
       const AnyVector& vector = job_.saved[i];
@@ -167,7 +175,7 @@ class FusedRows {
   }
 
   __device__ auto input(const AnyVector& vector, std::int64_t origin) const {
-    if constexpr (Kept) {
+    if constexpr (Which == Pass::kept) {
       return held(load(vector, origin, share(0)));
     } else {
       return elements([vector = &vector, origin](const Share& own) {
@@ -178,7 +186,7 @@ class FusedRows {
 
   template <class Values, class Visit>
   __device__ void for_each_piece(const Values& values, const Visit& visit) const {
-    if constexpr (Kept) {
+    if constexpr (Which == Pass::kept) {
       visit(share(0), reader_of(values, share(0)));
     } else {
 #pragma unroll 1
@@ -197,13 +205,21 @@ class FusedRows {
   }
 
   template <class Result, class Bounds, class Values>
-  __device__ Result sum_in(const Values& terms) const {
-    return bit_cast<Result>(static_cast<Bits<Result>>(team_sum<Bounds>(
-        type_of<Result>, plan_.team, [&](const auto& add) { for_each_term(terms, 0, add); })));
+  __device__ Result sum_in(const Values& terms) {
+    const auto add_terms = [&](const auto& add) { for_each_term(terms, 0, add); };
+    Rounded sum{0, true};
+    if constexpr (Which == Pass::careful) {
+      sum.bits = team_sum<Bounds>(type_of<Result>, plan_.team, add_terms);
+    } else {
+      sum = bounded_team_sum<Bounds>(type_of<Result>, plan_.team, add_terms);
+    }
+    in_doubt_ |= !sum.settled;
+    return bit_cast<Result>(static_cast<Bits<Result>>(sum.bits));
   }
 
   template <class Values>
   __device__ void put(const AnyVector& vector, std::int64_t origin, const Values& values) const {
+    if (in_doubt_) return;
     for_each_piece(values, [&](const Share& own, const auto& value) {
       store_piece(own, value, vector.type, vector.data, origin, vector.stride);
     });
@@ -216,14 +232,23 @@ class FusedRows {
   /// 0 for a team past the last row.
   int length_;
   Offsets at_;
+  bool in_doubt_ = false;
 };
 
-template <Recipe Which, bool Kept>
+/// It is out of line so that it takes no registers from the usual pass.
+template <Recipe Which>
+__device__ __noinline__ void follow_carefully(const RowJob& job, const RowPlan& plan, bool wanted) {
+  FusedRows<Pass::careful> rows(job, plan, wanted);
+  follow<Which>(rows);
+}
+
+template <Recipe Which, Pass First>
 __global__ void __maxnreg__(Which == Recipe::norm_gradient ? 128 : REGS)
     follow_recipe(const __grid_constant__ RowJob job, const __grid_constant__ RowPlan plan) {
-  const FusedRows<Kept> rows(job, plan);
+  FusedRows<First> rows(job, plan);
   pdl_wait();
   follow<Which>(rows);
+  if (__syncthreads_or(rows.in_doubt()) != 0) follow_carefully<Which>(job, plan, rows.in_doubt());
 }
 
 }  // namespace
@@ -232,7 +257,8 @@ bool launch_fused(const Launch& launch, const RowJob& job) {
   const RowPlan plan = plan_rows(launch, job);
   visit_enum<Recipe::count>(job.recipe, [&](auto recipe) {
     constexpr Recipe which = decltype(recipe)::value;
-    launch_pdl(launch, plan.kept ? follow_recipe<which, true> : follow_recipe<which, false>,
+    launch_pdl(launch,
+               plan.kept ? follow_recipe<which, Pass::kept> : follow_recipe<which, Pass::streamed>,
                with_wide_sum(plan.grid), job, plan);
   });
   return true;

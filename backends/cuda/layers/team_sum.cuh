@@ -31,7 +31,6 @@ TRUEVEC_PORTABLE Rounded settle(Type type, const Estimate& sum) {
   });
 }
 
-/// For the types narrower than a double.
 TRUEVEC_PORTABLE Rounded settle(Type type, const Interval& sum) {
   if (!is_finite(sum.lower)) return {non_finite_bits(type, sum.lower), true};
   return visit_real(type, [&]<class Result>(Result result) {
@@ -82,14 +81,20 @@ struct CarefulSum {
   Wide* wide;
 };
 
-/// The bits of the sum of what `terms(add)` adds in each thread of a team. `Bounds` is one of the
-/// three that `settle` takes. Every thread of the block must call it, and calls `terms` as often.
+/// The sum of what `terms(add)` adds in each thread of a team, if its bounds settle it. `Bounds` is
+/// one of the three that `settle` takes. Every thread of the block must call it.
 template <class Bounds, class Terms>
-__device__ std::uint64_t team_sum(Type type, int team, const Terms& terms) {
+__device__ Rounded bounded_team_sum(Type type, int team, const Terms& terms) {
   Bounds bounds{};
   terms([&](double term) { bounds.add(term); });
   merge_team<most_team_threads>(bounds, team);
-  Rounded sum = settle(type, bounds);
+  return settle(type, bounds);
+}
+
+/// The bits of the same sum, whatever its terms. Every thread calls `terms` as often.
+template <class Bounds, class Terms>
+__device__ std::uint64_t team_sum(Type type, int team, const Terms& terms) {
+  Rounded sum = bounded_team_sum<Bounds>(type, team, terms);
   if (__syncthreads_or(!sum.settled) == 0) return sum.bits;
 
   // All teams have two words at once, and then they take turns at the block's one wide sum.
