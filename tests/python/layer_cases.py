@@ -75,6 +75,16 @@ def experts(a, b):
     return torch._grouped_mm(a, b, numbers(a, 4, 4, 16).int())
 
 
+def solve(**options):
+    def call(a, b):
+        # PyTorch has none for 16 bits.
+        dtype = torch.promote_types(a.dtype, torch.float32)
+        factor = a.to(dtype) + 4 * torch.eye(4, device=a.device)
+        return torch.linalg.solve_triangular(factor, b.to(dtype), **options).to(a.dtype)
+
+    return [(2, 1, 4, 4), (3, 4, 4)], call
+
+
 def resize(mode, **options):
     return [IMAGES], lambda x: F.interpolate(x, mode=mode, **options)
 
@@ -150,5 +160,7 @@ CASES = WITH_EXP | {
     "bags' sums": ([(6, 3), (8,)], bags("sum", padding_idx=2)),
     "bags' means": ([(6, 3)], bags("mean", padding_idx=-1)),
     "bags' maxima": ([(6, 3)], bags("max")),
+    "solve_triangular": solve(upper=False, unitriangular=True),
+    "solve_triangular, from the right": solve(upper=False, left=False),
     "experts": ([(16, 8), (3, 8, 8)], experts),
 }

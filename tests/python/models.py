@@ -47,6 +47,12 @@ TEXT = {"vocab_size": WORDS, "bos_token_id": 1, "eos_token_id": 2, "pad_token_id
 LAYERS = {"hidden_size": WIDTH, "num_hidden_layers": 2, "num_attention_heads": 4}
 ENCODER = LAYERS | {"intermediate_size": 48}
 LLAMA = ENCODER | {"num_key_value_heads": 2, "head_dim": 8, "attention_dropout": 0.1}
+# Releases of transformers differ in whether they draw a number for a layer that is never dropped,
+# in some models' default attention, and in whether GPT-J multiplies or divides by its scale.
+SELDOM = 1e-9
+EAGER = {"attn_implementation": "eager"}
+OPT = LAYERS | {"ffn_dim": 48, "max_position_embeddings": 16, "layerdrop": SELDOM}
+GPT_J = LAYERS | EAGER | {"num_attention_heads": 2, "rotary_dim": 4, "n_positions": 16}
 
 
 def language(name, **settings):
@@ -72,7 +78,7 @@ def t5():
 
 
 def whisper():
-    sizes = {"layers": 1, "attention_heads": 4, "ffn_dim": 48}
+    sizes = {"layers": 1, "attention_heads": 4, "ffn_dim": 48, "layerdrop": SELDOM}
     model = from_config(
         "WhisperForConditionalGeneration",
         **TEXT,
@@ -155,16 +161,16 @@ def gcn():
 
 MODELS = {
     "GPT-2": language("GPT2LMHeadModel", **LAYERS, n_positions=16),
-    "OPT": language("OPTForCausalLM", **LAYERS, ffn_dim=48, max_position_embeddings=16),
+    "OPT": language("OPTForCausalLM", **OPT),
     "Bloom": language("BloomForCausalLM", **LAYERS, hidden_dropout=0.1, attention_dropout=0.1),
-    "GPT-J": language("GPTJForCausalLM", **LAYERS, rotary_dim=4, n_positions=16, resid_pdrop=0.1),
+    "GPT-J": language("GPTJForCausalLM", **GPT_J, resid_pdrop=0.1),
     "GPT-NeoX": language("GPTNeoXForCausalLM", **ENCODER, hidden_dropout=0.1),
     "Phi": language("PhiForCausalLM", **ENCODER, resid_pdrop=0.1),
     "Llama": language("LlamaForCausalLM", **LLAMA),
     "Qwen2": language("Qwen2ForCausalLM", **LLAMA),
     "Qwen3": language("Qwen3ForCausalLM", **LLAMA),
     "Mistral": language("MistralForCausalLM", **LLAMA, sliding_window=4),
-    "Gemma 2": language("Gemma2ForCausalLM", **LLAMA, sliding_window=4),
+    "Gemma 2": language("Gemma2ForCausalLM", **LLAMA, **EAGER, sliding_window=4),
     "Mixtral": language("MixtralForCausalLM", **LLAMA, num_local_experts=4),
     "Mamba": language("MambaForCausalLM", hidden_size=WIDTH, num_hidden_layers=2, state_size=4),
     "BERT": language("BertForMaskedLM", **ENCODER, max_position_embeddings=16),
@@ -190,17 +196,34 @@ MODELS = {
 }
 
 
-def made(name, device):
+def larger_llama():
+    sizes = {"hidden_size": 512, "intermediate_size": 1408, "num_hidden_layers": 1}
+    heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
+    model = from_config("LlamaForCausalLM", vocab_size=999, **sizes, **heads)
+    return Task(model, lambda count: torch.randint(999, (count, 300)), lambda x: model(x).logits)
+
+
+# For these a GPU picks the kernels that it has for models of full size.
+LARGER = {
+    "larger Llama": larger_llama,
+    "larger ResNet": vision("ResNet", 112, depths=[1, 1], hidden_sizes=[256, 512]),
+}
+
+
+def made(name, device, dtype=torch.float32):
     torch.manual_seed(0)
     with torch.device(device):
-        task = MODELS[name]()
+        task = (MODELS | LARGER)[name]()
+        task.model.to(dtype)
         torch.manual_seed(1)
-        return task, task.samples(4)
+        samples = task.samples(4)
+        return task, samples.to(dtype) if samples.is_floating_point() else samples
 
 
 def digest(model):
     """It does not depend on the tensors' names or order."""
-    arrays = sorted(x.detach().cpu().numpy().tobytes() for x in model.state_dict().values())
+    tensors = (x.detach().cpu().flatten().view(torch.uint8) for x in model.state_dict().values())
+    arrays = sorted(x.numpy().tobytes() for x in tensors)
     return hashlib.sha256(b"".join(arrays)).hexdigest()[:16]
 
 
@@ -209,10 +232,10 @@ def loss_of(task, samples):
     return F.cross_entropy(scores, torch.arange(len(scores), device=scores.device) % 3)
 
 
-def trained(name, device):
+def trained(name, device, dtype=torch.float32):
     """The hashes of the first weights, and of those after three steps."""
     with tt.exact():
-        task, samples = made(name, device)
+        task, samples = made(name, device, dtype)
         first = digest(task.model.train())
         optimiser = torch.optim.AdamW(task.model.parameters(), 3e-3)
         for _ in range(3):

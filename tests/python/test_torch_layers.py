@@ -138,6 +138,14 @@ def test_a_convolution_is_an_exact_sum(device):
         assert F.avg_pool1d(x * 3, 3).item() == 1
 
 
+def test_an_infinite_weight_over_the_padding_gives_nan(device):
+    x, w = torch.ones(1, 1, 3, device=device), torch.tensor([[[math.inf, 1, 1]]], device=device)
+    with tt.exact():
+        y = F.conv1d(x, w, padding=1).flatten().tolist()
+    assert math.isnan(y[0])
+    assert y[1:] == [math.inf] * 2
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64], ids=str)
 def test_the_norms_of_a_large_constant_are_zero(dtype, device):
     x = torch.full((21, 1, 1), 7.7e8, dtype=dtype, device=device)

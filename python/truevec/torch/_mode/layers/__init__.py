@@ -12,4 +12,5 @@ from truevec.torch._mode.layers import (  # noqa: F401
     recurrent,
     resizing,
     softmax,
+    triangular,
 )
