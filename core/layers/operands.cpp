@@ -1,5 +1,7 @@
 #include "core/layers/operands.hpp"
 
+#include <algorithm>
+
 namespace truevec::detail {
 
 LayerOperands::Entry& LayerOperands::add(const char* name, const OptionalArray& given, Kind kind) {
@@ -55,9 +57,14 @@ void LayerOperands::bring() {
         checked.check_apart(argument(other), entry.in_place == &other.tensor);
     }
   }
+  // A public call has one output. On the host it is written last, so that a shortage of memory or
+  // an interruption leaves it as it was.
+  const auto result = std::ranges::find_if(entries_, &Entry::is_output);
   for (Entry& entry : entries_) {
     Tensor& tensor = entry.tensor;
-    if (!entry.given || (tensor.memory == backend.memory && !tensor.is_constant())) continue;
+    const bool spared = backend.memory == Memory::host && &entry == &*result;
+    if (!entry.given || (tensor.memory == backend.memory && !tensor.is_constant() && !spared))
+      continue;
     // What repeats along an axis is brought once.
     Tensor once = tensor;
     for (std::size_t axis = 0; axis < once.rank(); ++axis) {

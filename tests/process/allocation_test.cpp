@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <functional>
 #include <new>
+#include <numeric>
 #include <random>
 
 #include "tests/support/fixture.hpp"
@@ -116,6 +117,26 @@ TEST_P(FailedAllocations, Products) {
   check([&] { tv::cdist(cpu, transposed, transposed, output(columns, columns)); });
   check([&] { tv::matmul(cpu, sparse, table, output(3, columns)); });
   check([&] { tv::matmul(cpu, sparse, std::span(x).first(rows), std::span(out).first(3)); });
+}
+
+TEST_P(FailedAllocations, Layers) {
+  // As floats, the outputs' bytes. Both rows together are too long for one block.
+  constexpr std::int64_t length = (1 << 17) + 1;
+  out.resize(length);
+  const auto floats = [&](auto... extents) {
+    return tv::NdView<float>(reinterpret_cast<float*>(out.data()), {std::int64_t{extents}...});
+  };
+  std::vector<float> numbers(2 * length);
+  std::iota(numbers.begin(), numbers.end(), 1.0F);
+  const tv::NdView<const float> two{numbers.data(), {2, length}};
+  check([&] { tv::softmax(cpu, two, floats(2, length)); });
+  check([&] { tv::layer_norm(cpu, two, floats(2, length)); });
+  const tv::NdView<const float> heads{numbers.data(), {2, 9, 9}};
+  check([&] { tv::attention(cpu, heads, heads, heads, floats(2, 9, 9), {.causal = true}); });
+  const tv::NdView<const float> filters{numbers.data(), {2, 2, 3, 3}};
+  check([&] {
+    tv::conv(cpu, heads, filters, std::span(numbers).first(2), floats(2, 9, 9), {1, 1});
+  });
 }
 
 TEST_P(FailedAllocations, PartialsAndTerms) {
