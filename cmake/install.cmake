@@ -40,7 +40,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)
   set(CPACK_PACKAGE_CONTACT "The truevec project")
   set(CPACK_PACKAGE_DESCRIPTION
-    "A C++20 library of vector operations for GPUs and CPUs, with exactly rounded reductions.")
+    "A C++20 library whose results are true values rounded once, on NVIDIA GPUs, Kokkos and CPUs.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)

@@ -1,4 +1,4 @@
-"""Vector operations at memory speed, with one answer everywhere.
+"""Exactly rounded sums, statistics and matrix products: the same bits on any CPU or GPU.
 
 A reduction returns the exact mathematical result rounded once, so the CPU and the GPU give the
 same bits. Arrays come from NumPy, PyTorch, CuPy, or anything with DLPack or the buffer protocol,
