@@ -24,6 +24,10 @@ from truevec._request import Request
 from truevec._widening import is_number
 
 
+Part = tuple[Any, list[Any], Any]
+"""A partition of the frame, of its keys, and of what its columns are paired with."""
+
+
 @dataclass(frozen=True)
 class Groups:
     """Of some partitions: the labels of their groups, and for each column its partial results and
@@ -39,6 +43,13 @@ class Groups:
 
 def columns_of(values: Any) -> list[tuple[Any, Any]]:
     return list(values.items()) if values.ndim == 2 else [(values.name, values)]
+
+
+def named_like(values: Any, results: dict[int, Any], index: Any) -> Any:
+    frame = pd.DataFrame(results, index, copy=False)
+    if values.ndim == 1:
+        return frame[0].rename(values.name)
+    return frame.set_axis(values.columns, axis=1)
 
 
 @dataclass(frozen=True)
@@ -76,8 +87,9 @@ class Grouping:
         values, missing = _nulls.split(column, name)
         return values, np.where(missing, -1, keys)
 
-    def merge(self, parts: list[Groups]) -> Groups:
-        joined = parts[0].labels.append([part.labels for part in parts[1:]])
+    def unite(self, parts: list[Any]) -> tuple[Any, Any]:
+        """The labels that any part has, and for each part where it has them, or -1."""
+        joined = parts[0].append(parts[1:])
         levels = list(range(joined.nlevels))
         options = self.options | {"dropna": False}
         keys, labels = _pandas_groups.groups_of(
@@ -85,8 +97,12 @@ class Grouping:
         )
         rows = np.full((len(parts), len(labels)), -1)
         for own, part in zip(rows, parts, strict=True):
-            own[keys[: len(part.labels)]] = np.arange(len(part.labels))
-            keys = keys[len(part.labels) :]
+            own[keys[: len(part)]] = np.arange(len(part))
+            keys = keys[len(part) :]
+        return labels, rows
+
+    def merge(self, parts: list[Groups]) -> Groups:
+        labels, rows = self.unite([part.labels for part in parts])
         pairs = list(zip(parts, rows, strict=True))
         columns = range(len(parts[0].states))
         return Groups(
@@ -111,16 +127,26 @@ class Grouping:
             results[i] = as_column(
                 result, [a.dtype for a in (column, y) if isinstance(a, pd.Series)]
             )
-        frame = pd.DataFrame(results, total.labels, copy=False)
-        return (
-            frame[0].rename(values.name)
-            if values.ndim == 1
-            else frame.set_axis(values.columns, axis=1)
-        )
+        return named_like(values, results, total.labels)
+
+    def run_on(self, request: Request, before: Groups, frame: Any, by: list[Any]) -> Any:
+        """The running sums of a partition, after the sums of those before it."""
+        grouped, values, _ = self.group(frame, by, None)
+        keys, labels = _pandas_groups.groups_of(grouped)
+        earlier, own = self.unite([before.labels, labels])[1]
+        places = np.empty(len(labels), np.int64)
+        places[own[own >= 0]] = earlier[own >= 0]
+        results = {}
+        for i, (label, column) in enumerate(columns_of(values)):
+            with naming(f"column {label!r}"):
+                x, present = self.numbers(column, column_name(label, "x"), keys)
+                request = request._replace(by=present)
+                sums = request.run(x, start=before.states[i].take(places))
+            results[i] = as_column(_nulls.with_gaps(request, x, sums), [column.dtype])
+        return named_like(values, results, values.index)
 
 
 def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
-    """A tree over the partitions, each of which pays only for the groups that it holds."""
     frame = grouped.obj
     by = [new_collection(key) if hasattr(key, "_meta") else key for key in grouped.by]
     if isinstance(y, str) and y not in getattr(frame, "columns", [y]):
@@ -135,26 +161,49 @@ def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
         "observed": grouped.observed,
         "dropna": grouped.dropna is not False,
     }
-    grouping = Grouping(request, options, grouped._slice)
 
     def sample(a: Any) -> Any:
         return a._meta if is_table(a) else a
 
-    samples = sample(frame), list(map(sample, by)), sample(y)
-    finish = functools.partial(grouping.finish, *grouping.group(*samples)[1:])
-    meta = finish(grouping.collect(*samples)).iloc[:0]
-
     def partitions(a: Any) -> list[Any]:
         return a.to_delayed() if is_table(a) else [a] * frame.npartitions
 
-    level = [
-        dask.delayed(grouping.collect, pure=True)(part, list(keys), other)
+    empty = sample(frame), list(map(sample, by)), sample(y)
+    parts = [
+        (part, keys, other)
         for part, other, *keys in zip(*map(partitions, (frame, y, *by)), strict=True)
     ]
-    merge = dask.delayed(grouping.merge, pure=True)
+    if request.name != "cumsum":
+        return tree(Grouping(request, options, grouped._slice), empty, parts)
+    totals = Grouping(request._replace(name="sum", dtype=None), options, grouped._slice)
+    return chain(request, totals, empty, parts, frame.divisions)
+
+
+def task(work: Any, *arguments: Any) -> Any:
+    return dask.delayed(work, pure=True)(*arguments)
+
+
+def tree(grouping: Grouping, empty: Part, parts: list[Part]) -> Any:
+    """Each partition pays only for the groups that it holds."""
+    finish = functools.partial(grouping.finish, *grouping.group(*empty)[1:])
+    meta = finish(grouping.collect(*empty)).iloc[:0]
+    level = [task(grouping.collect, *part) for part in parts]
     while len(level) > 1:
-        level = [merge(level[at : at + FAN_IN]) for at in range(0, len(level), FAN_IN)]
-    return dd.from_delayed([dask.delayed(finish, pure=True)(level[0])], meta, verify_meta=False)
+        level = [task(grouping.merge, level[i : i + FAN_IN]) for i in range(0, len(level), FAN_IN)]
+    return dd.from_delayed([task(finish, level[0])], meta, verify_meta=False)
+
+
+def chain(
+    request: Request, totals: Grouping, empty: Part, parts: list[Part], divisions: Any
+) -> Any:
+    """Each partition starts from the exact sums of those before it."""
+    run_on = functools.partial(totals.run_on, request)
+    meta = run_on(totals.collect(*empty), *empty[:2])
+    before, results = task(totals.collect, *empty), []
+    for part in parts:
+        results.append(task(run_on, before, *part[:2]))
+        before = task(totals.merge, [before, task(totals.collect, *part)])
+    return dd.from_delayed(results, meta, divisions, verify_meta=False)
 
 
 def is_table(x: Any) -> bool:
@@ -199,10 +248,10 @@ def reduce_windows(request: Request, rolling: Any, y: Any) -> Any:
 
 def reduce(request: Request, x: Any, y: Any) -> Any:
     names = base_names(type(x), "dask")
-    if request.name == "cumsum" or getattr(x, "__dict__", {}).get("groupby_kwargs"):
-        refuse_operation(request.name, x)
     if "GroupBy" in names:
         return reduce_groups(request, x, y)
+    if request.name == "cumsum" or getattr(x, "__dict__", {}).get("groupby_kwargs"):
+        refuse_operation(request.name, x)
     if y is not None and not isinstance(y, str):
         raise TypeError(f"a {type(x).__name__} of Dask is paired with the name of a column")
     if "Rolling" in names:

@@ -17,7 +17,7 @@ from truevec._widening import is_number
 LABELLED = (pd.Series, pd.DataFrame)
 AXES = {"index": 0, "rows": 0, "columns": 1}
 OF_COLUMNS = ("weighted_mean", "cov", "corr")
-"""To these, a Series with a frame's index is one more column. To `dot` it is a row."""
+"""To these, a vector beside a frame is one more column. To `dot` it is a row."""
 
 
 def number_rows(like: Any, by: Any) -> tuple[Any, Any, list[Any]]:
@@ -90,8 +90,9 @@ def paired(request: Request, x: Any, y: Any, down: bool) -> tuple[Any, Any]:
     """With x labelled, and y of its shape; or if the work goes `down` a frame, perhaps a column."""
     if isinstance(y, str) and down:
         return with_column(x, x, y)
-    is_column = isinstance(x, pd.DataFrame) and isinstance(y, pd.Series)
-    if is_column and down and request.name in OF_COLUMNS:
+    if isinstance(x, pd.DataFrame) and down and request.name in OF_COLUMNS and np.ndim(y) == 1:
+        if len(y) != len(x):
+            raise ValueError(f"x has {len(x)} rows, but what is paired with them has {len(y)}")
         check_labels(x.index.to_series(), y, False)
         return x, y
     check_labels(x, y, False)

@@ -53,9 +53,9 @@ def paired(values: Any, frame: Any, y: Any, reordered: bool) -> tuple[Any, Any]:
     if reordered and not (isinstance(y, pd.Series | pd.DataFrame) and y.index.is_unique):
         raise ValueError(
             "pandas has put the rows of x in another order, which y cannot follow; "
-            "sort both first, or pass the name of a column"
+            "pass the name of a column, or a Series with unique labels"
         )
-    if reordered and len(y) == len(values) and values.index.isin(y.index).all():
+    if reordered and len(y) == len(frame) and values.index.isin(y.index).all():
         y = y.loc[values.index]
     like = values if isinstance(y, pd.DataFrame) else values.index.to_series()
     if np.shape(y) != like.shape:
@@ -89,9 +89,29 @@ def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
     return frame.droplevel(repeated).reset_index()
 
 
+def reduce_bins_of_groups(request: Request, resampler: Any, y: Any) -> Any:
+    """Each group has bins of its own, so pandas makes a Resampler for each."""
+    if y is not None and not isinstance(y, str):
+        raise TypeError("the Resampler of a GroupBy is paired with the name of a column")
+    rows = resampler._groupby.obj
+    # pandas then looks the times up by the labels of the rows, as if those were their places.
+    looks_up = rows.ndim == 1 and resampler._timegrouper.key is not None
+    if looks_up and not rows.index.equals(pd.RangeIndex(len(rows))):
+        raise ValueError(
+            "with on= and one column, pandas would put rows into the wrong bins; "
+            "call reset_index() on the frame first, or select a list of columns"
+        )
+    return resampler._apply("pipe", func=lambda bins: reduce(request, bins, y))
+
+
 def reduce_windows(request: Request, rolling: Any, y: Any) -> Any:
     in_groups = "_grouper" in vars(rolling)
-    x, y = paired(rolling._create_data(rolling._selected_obj), rolling.obj, y, in_groups)
+    # In groups, this lists the rows group by group, and leaves out those without a key.
+    x = rolling._create_data(rolling._selected_obj)
+    spent = [y] if isinstance(y, str) else []
+    x, y = paired(x, rolling.obj, y, in_groups)
+    if in_groups and spent:
+        y = y.take(rolling._create_data(pd.Series(np.arange(len(y)))))
     indexer = rolling._get_window_indexer()
     least = indexer.window_size if rolling.min_periods is None else rolling.min_periods
     is_fixed = type(indexer).__name__ == "FixedWindowIndexer" and indexer.window_size > 0
@@ -115,7 +135,7 @@ def reduce_windows(request: Request, rolling: Any, y: Any) -> Any:
 
     result = apply(work, x, y, x.index[:: rolling.step])
     if in_groups:
-        return in_labels_of(rolling.count(), result)
+        return in_labels_of(rolling.count().drop(columns=spent, errors="ignore"), result)
     if result.ndim == 2:
         rolling._insert_on_column(result, x)
     return result
@@ -133,11 +153,11 @@ def in_labels_of(counts: Any, result: Any) -> Any:
 def reduce(request: Request, x: Any, y: Any) -> Any:
     names = base_names(type(x), "pandas")
     is_window = bool(names & {"Rolling", "Expanding"})
-    offered = is_window or (
-        "BaseGroupBy" in names and not names & {"_GroupByMixin", "PeriodIndexResampler"}
-    )
+    offered = is_window or ("BaseGroupBy" in names and "PeriodIndexResampler" not in names)
     if not offered or (request.name == "cumsum" and "GroupBy" not in names):
         refuse_operation(request.name, x)
+    if "_GroupByMixin" in names:
+        return reduce_bins_of_groups(request, x, y)
     result = (reduce_windows if is_window else reduce_groups)(request, x, y)
     if y is None:
         result.attrs = x.obj.attrs

@@ -12,14 +12,18 @@ from truevec._plain import column_name
 from truevec._request import Request
 from truevec._widening import is_number
 
-ROW = "__truevec_row"
+ROW, PARTNER = "__truevec_row", "__truevec_y"
 INTEGERS = {pl.Boolean, pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32}
 
 
 def names_keys(by: Any) -> bool:
     """Whether `by` has columns or expressions, and not a number for each row."""
     keys = by if isinstance(by, list | tuple) else [by]
-    return len(keys) > 0 and all(isinstance(key, str | pl.Expr) for key in keys)
+    return len(keys) > 0 and all(
+        isinstance(key, str | pl.Expr)
+        or (isinstance(key, pl.Series) and not is_numbers(key.dtype) and key.dtype != pl.UInt64)
+        for key in keys
+    )
 
 
 def reduce_series(request: Request, x: Any, y: Any) -> Any:
@@ -108,6 +112,11 @@ def expression(request: Request, x: Any, y: Any) -> Any:
     return result.explode(empty_as_null=False) if keeps_rows(request) else result
 
 
+def with_partner(frame: Any, y: Any) -> tuple[Any, Any]:
+    """An expression becomes a column, and then its name."""
+    return (frame.with_columns(y.alias(PARTNER)), PARTNER) if isinstance(y, pl.Expr) else (frame, y)
+
+
 def reduce_frame(request: Request, x: Any, y: Any) -> list[Any]:
     """A Series of results for each column."""
     if isinstance(y, str):
@@ -128,7 +137,7 @@ def number_rows(keys: Any) -> tuple[Any, Any]:
             codes = codes.cast(pl.Categorical(pl.Categories.random()))
         codes = codes.to_physical()
         if (
-            codes.dtype.is_integer()
+            type(codes.dtype) in INTEGERS - {pl.Boolean}
             and codes.min() >= 0
             and (greatest := codes.max()) < min(len(keys), 2**31)
         ):
@@ -146,6 +155,7 @@ def number_rows(keys: Any) -> tuple[Any, Any]:
 def reduce_groups(request: Request, frame: Any, by: Any, named_by: Any, y: Any) -> Any:
     keys = frame.select(*by, **named_by)
     numbers, labels = number_rows(keys)
+    frame, y = with_partner(frame, y)
     values = frame.drop(keys.columns, strict=False)
     if request.name == "cumsum":
         return frame.with_columns(reduce_frame(request._replace(by=numbers), values, y))
@@ -157,13 +167,14 @@ def reduce_lazily(request: Request, frame: Any, by: Any, y: Any) -> Any:
     if request.name.startswith("arg") or request.name == "cumsum":
         refuse_operation(request.name, frame)
     keys = frame.select(by).collect_schema().names()
+    frame, y = with_partner(frame, y)
     values = pl.exclude(*keys, *([y] if isinstance(y, str) else []))
     return frame.group_by(by, maintain_order=True).agg(expression(request, values, y))
 
 
 def takes(request: Request, x: Any, y: Any) -> bool:
     """Otherwise a frame is an array like any other."""
-    if isinstance(x, pl.Expr) or isinstance(y, pl.Expr):
+    if isinstance(x, pl.Expr):
         return True
     if isinstance(x, pl.DataFrame | pl.LazyFrame) and names_keys(request.by):
         return True
@@ -172,11 +183,11 @@ def takes(request: Request, x: Any, y: Any) -> bool:
     if request.axis is None:
         return request.window is not None
     down = request.offsets is None and request.by is None and to_axes(request.axis) in ([0], [-2])
-    return down and (y is None or isinstance(y, str | pl.Series | pl.DataFrame))
+    return down and (y is None or isinstance(y, str | pl.Expr | pl.Series | pl.DataFrame))
 
 
 def reduce(request: Request, x: Any, y: Any) -> Any:
-    if isinstance(x, pl.Expr) or isinstance(y, pl.Expr):
+    if isinstance(x, pl.Expr):
         return expression(request, x, y)
     if not isinstance(x, pl.DataFrame | pl.LazyFrame):
         if type(x).__name__ != "GroupBy" or getattr(x, "predicates", None):
@@ -187,7 +198,8 @@ def reduce(request: Request, x: Any, y: Any) -> Any:
         return reduce_groups(request, x.df, x.by, x.named_by, y)
     if request.by is None:
         whole = not keeps_rows(request)
-        return pl.DataFrame(reduce_frame(request._replace(axis=0, keepdims=whole), x, y))
+        request = request._replace(axis=0, keepdims=whole)
+        return pl.DataFrame(reduce_frame(request, *with_partner(x, y)))
     request.refuse("a frame by name", "axis", "keepdims", "offsets", "groups", "out", "window")
     by, request = request.by, request._replace(by=None)
     if isinstance(x, pl.LazyFrame):

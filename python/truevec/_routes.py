@@ -71,6 +71,8 @@ def route_grouped(request: Request, x: Any, y: Any, dim: Any, library: str) -> A
 def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     kinds: tuple[type, type] = type(x), type(y)
     library = grouping_library(kinds[0])
+    if is_a(kinds[0], "xarray", "DataTree"):
+        refuse_operation(request.name, x)
     if dim is not None and library != "xarray" and not any(map(is_xarray, kinds)):
         raise TypeError(
             f"dim= names dimensions of xarray, but x is a {type(x).__name__}; pass axis="
@@ -91,6 +93,11 @@ def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     elif any(map(is_pandas, kinds)) and keeps_labels:
         return module("pandas").reduce(request, x, y)
 
+    if isinstance(y, str):
+        raise TypeError(
+            f"{y!r} can name a column only where a frame is reduced down its rows; "
+            "pass axis=0, by= or window=, or the column itself"
+        )
     x, y = typed(x, "x", y), typed(y, "y", x)
     if any(is_dask(type(chunks_of(array))) for array in (x, y)):
         check_labels(x, y, False)

@@ -50,6 +50,8 @@ def reduce(request: Request, x: Any, y: Any, min_periods: int, run: Reduce) -> A
     elif not reals and request.name in ("min", "max"):
         x = as_reals(x, "x")
     result = run(request, x, y)
+    if result.dtype.kind == "i":
+        raise TypeError(f"a window with too few rows gives NaN, so dtype cannot be {result.dtype}")
 
     gaps = [np.isnan(a) for a in reals] if request.skip_nan else []
     gaps = [gap for gap in gaps if type(gap) is not np.ndarray or gap.any()]

@@ -60,6 +60,18 @@ def test_any_partitions_give_the_bits_of_one_frame(kind):
                 pd.testing.assert_index_equal(our_axis, their_axis)
 
 
+@pytest.mark.parametrize("kind", list(OBJECTS)[:5])
+def test_running_sums_go_on_through_the_partitions(kind):
+    group = OBJECTS[kind]
+    for seed, partitions in enumerate([6, 2]):
+        frame = frame_of(seed)
+        lazy = dd.from_pandas(frame, npartitions=partitions)
+        found = truevec.cumsum(group(lazy), skip_nan=True)
+        assert found.divisions == lazy.divisions
+        expected = truevec.cumsum(group(frame), skip_nan=True)
+        assert pd.DataFrame(found.compute()).equals(pd.DataFrame(expected))
+
+
 def test_a_second_column_travels_with_its_rows():
     frame = frame_of(0)[["shop", "hard", "Whole"]]
     lazy = dd.from_pandas(frame, npartitions=5)
@@ -83,7 +95,8 @@ def test_mistakes_are_raised_before_anything_is_computed():
     for call, message in [
         (lambda: truevec.sum(lazy.groupby("shop")), "column 'size'|column 'day'"),
         (lambda: truevec.sum(lazy[["real", "day"]].resample("MS")), "column 'day'"),
-        (lambda: truevec.cumsum(lazy.groupby("shop").real), "no cumsum of a SeriesGroupBy"),
+        (lambda: truevec.cumsum(lazy.groupby("shop").day), "column 'day'"),
+        (lambda: truevec.cumsum(lazy.real.rolling(2)), "no cumsum of a Rolling"),
         (lambda: truevec.sum(lazy.groupby("shop").rolling(2)), "no sum of a Rolling"),
         (lambda: truevec.mean(lazy.groupby("shop").real, weights=frame.real), "one of its columns"),
     ]:

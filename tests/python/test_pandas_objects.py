@@ -66,8 +66,19 @@ def test_a_resampler_gives_its_own_labels(options):
             indexed.resample("45D", **options),
             indexed.real.resample("W", **options),
             indexed.resample("QS", **options)["Whole"],
+            indexed.groupby(np.arange(len(frame)) % 2).resample("MS", **options)[["real", "whole"]],
         ):
             assert_alike(ours(method, bins), getattr(bins, method)())
+
+
+def test_the_bins_of_groups_hold_their_own_rows():
+    days = pd.to_datetime(["2026-02-10", "2026-01-10", "2026-02-01"])
+    frame = pd.DataFrame({"shop": 0, "day": days, "net": [4, 1, 8]})
+    assert truevec.sum(frame.groupby("shop").resample("MS", on="day").net).tolist() == [1, 12]
+    bins = frame.iloc[[1, 2, 0]].groupby("shop").resample("MS", on="day")
+    assert truevec.sum(bins[["net"]]).net.tolist() == [1, 12]
+    with pytest.raises(ValueError, match="wrong bins"):
+        truevec.sum(bins.net)
 
 
 WINDOWS = {
@@ -129,6 +140,7 @@ def test_weights_are_a_column_or_its_name(sales):
         truevec.nanmean(sales.groupby("shop").price, weights=sales.sold).to_frame(),
         truevec.nanmean(sales, by="shop", weights="sold"),
         truevec.nanmean(sales[["shop", "price"]], by="shop", weights=sales.sold),
+        truevec.nanmean(sales[["shop", "price"]], by="shop", weights=sales.sold.to_numpy()),
     ):
         pd.testing.assert_frame_equal(found, expected)
     numbers = sales[["price", "sold"]]
@@ -148,6 +160,19 @@ def test_a_partner_follows_the_rows_that_pandas_has_sorted():
         assert truevec.mean(grouped, weights=weights).tolist() == [1, 5]
         with pytest.raises(ValueError, match="another order"):
             truevec.mean(grouped, weights=weights.to_numpy())
+
+
+@pytest.mark.parametrize("shops", [list("babbab"), [*"bab", None, *"ab"]])
+def test_a_partner_follows_its_rows_into_the_windows_of_groups(sales, shops):
+    frame = sales.assign(shop=shops, price=[1.0, 2, 4, 8, 16, 32], sold=[1, 3, 7, 2, 5, 9])
+    alone = {
+        shop: truevec.mean(rows.price.rolling(2), weights=rows.sold)
+        for shop, rows in frame.groupby("shop")
+    }
+    expected = pd.concat(alone, names=["shop"])
+    rolling = frame.groupby("shop").rolling(2)
+    assert_alike(truevec.mean(rolling, weights="sold"), expected.to_frame())
+    assert_alike(truevec.mean(rolling.price, weights=frame.sold), expected)
 
 
 @pytest.mark.parametrize("method", ["cov", "corr"])
@@ -194,7 +219,9 @@ def test_what_is_not_offered_is_refused_by_name(sales):
     for call, message in [
         (lambda: truevec.mean(sales.price.ewm(2)), "no mean of a ExponentialMovingWindow"),
         (lambda: truevec.std(sales.price.rolling(2, win_type="triang")), "no std of a Window"),
-        (lambda: truevec.sum(timed.groupby("shop").resample("D")), "no sum of a .*ResamplerGroup"),
+        (lambda: truevec.sum(timed.price.to_period().resample("M")), "no sum of a PeriodIndex"),
+        (lambda: truevec.sum(sales.sold.rolling(2), dtype="int64"), "dtype cannot be int64"),
+        (lambda: truevec.mean(sales, weights="sold"), "pass axis=0, by= or window="),
         (lambda: truevec.argmax(sales.groupby("shop")), "no argmax of a DataFrameGroupBy"),
         (lambda: truevec.cumsum(sales.price.rolling(2)), "no cumsum of a Rolling"),
         (lambda: truevec.sum(sales.groupby("shop"), axis=0), "DataFrameGroupBy takes no axis="),

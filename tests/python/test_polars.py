@@ -93,6 +93,16 @@ def test_each_result_is_rounded_once_in_any_chunks():
     assert truevec.sum(mixed, axis=0).row(0) == (ODD, 0.75)
 
 
+def test_keys_and_weights_in_other_forms():
+    frame = pl.DataFrame({"k": [1, 0, 1], "x": [1.0, 2.0, 4.0]})
+    weights = pl.col("x") * 2
+    for table in frame, frame.lazy(), frame.cast({"k": pl.Decimal(9, 0)}):
+        found = truevec.mean(table, by="k", weights=weights)
+        assert found.lazy().collect().rows() == [(1, 3.4), (0, 2)]
+    assert truevec.mean(frame.drop("k"), axis=0, weights=weights).rows() == [(3,)]
+    assert truevec.sum(frame, by=pl.Series("k", list("bab"))).rows() == [("b", 5), ("a", 2)]
+
+
 def test_mistakes_are_named():
     frame = random_frame(1)
     for call, message in [

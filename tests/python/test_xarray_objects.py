@@ -124,6 +124,7 @@ def test_what_is_not_offered_is_refused_by_name():
     data = dataset(0)
     for call, message in [
         (lambda: truevec.var(data.weighted(data.height)), "no var of a DatasetWeighted"),
+        (lambda: truevec.sum(xr.DataTree(data), dim="time"), "no sum of a DataTree"),
         (lambda: truevec.sum(data.coarsen(site=2)), "no sum of a DatasetCoarsen"),
         (lambda: truevec.sum(data.rolling(site=2, time=2)), "several dimensions"),
         (lambda: truevec.sum(data.rolling(time=2), dim="site"), "no dim="),
