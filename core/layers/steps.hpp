@@ -143,12 +143,26 @@ struct FlagMask {
   }
 };
 
+/// In bits: a key's weight is 2 to this power.
 struct Score {
   TRUEVEC_PORTABLE static double apply(double product, double unit, float bias) {
     return functions::select(bias == minus_infinity, minus_infinity,
-                             std::fma(product, unit, double{bias}));
+                             std::fma(product, unit, double{bias}) * (1 / functions::ln2));
   }
 };
+
+/// The nearest whole number, with ties to even.
+TRUEVEC_PORTABLE double whole(double x) {
+#ifdef __CUDA_ARCH__
+  return rint(x);
+#else
+  const double shift = std::copysign(0x1p52, x);
+  return functions::select(std::fabs(x) < 0x1p52, x + shift - shift, x);
+#endif
+}
+
+/// A score so far below the greatest has no weight.
+inline constexpr double deepest_drop = -200;
 
 TRUEVEC_PORTABLE bool is_hidden(float weight) {
   return bit_cast<std::uint32_t>(weight) == 1U << 31;
@@ -159,9 +173,19 @@ TRUEVEC_PORTABLE float unless_hidden(bool hidden, float weight) {
   return bit_cast<float>((bit_cast<std::uint32_t>(weight + 0.0F) & ~mask) | mask << 31);
 }
 
+/// The greatest score only scales it by a power of two, so a kernel need not know that in advance.
 struct ScorePower {
   TRUEVEC_PORTABLE static float apply(double score, double top, float bias) {
-    return unless_hidden(bias == minus_infinity, Power::apply(static_cast<float>(score - top), 0));
+    using functions::bits, functions::shifter;
+    const auto rest = static_cast<float>((score - whole(score)) * functions::ln2);
+    // This is `functions::exp`, which has nothing to take off so small an argument.
+    const auto fraction = static_cast<float>(functions::Exponential(shifter, rest).value());
+    const double drop = whole(score) - whole(top);
+    // 2^(drop + 100) is a normal float, so only the second product rounds.
+    const auto lifted = static_cast<std::uint32_t>(bits(drop + shifter) + 227) << 23;
+    const auto power = bit_cast<std::uint32_t>(fraction * bit_cast<float>(lifted) * 0x1p-100F);
+    const std::uint32_t kept = std::uint32_t{drop < deepest_drop} - 1;
+    return unless_hidden(bias == minus_infinity, bit_cast<float>(power & kept));
   }
 };
 

@@ -46,9 +46,9 @@ class Layers : public GroupsTest {
     EXPECT_TRUE(is_composed(layer, {.tiles = Probe::Tiles::small, .scratch_bytes = 1 << 16}));
   }
 
-  /// One query, which weighs all the keys alike unless `first_key` is given.
+  /// One query, which weighs all the keys alike unless the first of them are given.
   static LayerCase one_query(const std::vector<double>& values,
-                             const std::vector<double>& first_key = {0, 0, 0}) {
+                             const std::vector<double>& first_keys = {0, 0, 0}) {
     const auto keys = std::ssize(values);
     const auto floats = [](const Numbers& extents, std::vector<double> numbers) {
       LayerArray array{Type::f32, extents};
@@ -58,7 +58,7 @@ class Layers : public GroupsTest {
     };
     return {"one query",
             {floats({1, 3}, {1, 1, 1}),
-             floats({keys, 3}, first_key),
+             floats({keys, 3}, first_keys),
              floats({keys, 1}, values),
              {Type::f32, {1, 1}}},
             [](tv::Context& context, const std::vector<tv::detail::TypedArray>& a) {
@@ -127,7 +127,12 @@ TEST_P(Layers, AttentionNeedsItsBounds) {
     for (std::size_t i = std::max<std::size_t>(apart, 3); i < keys; i += apart) values[i] = 0.9 * u;
     return one_query(values);
   };
-  const std::pair<LayerCase, double> cases[] = {{near_a_tie(16 * u, 32, 1), 0.4},
+  // The first weight is subnormal, but only once the second tile's greater scores are known.
+  const std::vector<double> far_below(96, -55);
+  std::vector<double> huge_first(33);
+  huge_first[0] = 1e38;
+  const std::pair<LayerCase, double> cases[] = {{one_query(huge_first, far_below), 0},
+                                                {near_a_tie(16 * u, 32, 1), 0.4},
                                                 {near_a_tie(48 * u, 2048, 32), 0.4},
                                                 {one_query({1, 2}, {0x1p60, 1, -0x1p60}), 0}};
   for (const auto& [layer, too_small] : cases) {
@@ -206,7 +211,7 @@ TEST_P(Layers, PinnedHashes) {
   EXPECT_EQ(hash_of([](LayerMaker& m) {
               return m.attention({1, 2, 2, 9, 11, 8, 6}, true, Mask::added);
             }),
-            0x35fbf551527c7db7U);
+            0x255cce2567af04c3U);
   EXPECT_EQ(hash_of([](LayerMaker& m) {
               return m.conv({2, 4, 7, 6}, {6, 2, 3, 2}, {2, 1, 1, 2});
             }),

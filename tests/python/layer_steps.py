@@ -84,8 +84,11 @@ def attention(q, k, v, mask, gradient):
     visible = mask > ml_dtypes.finfo(mask.dtype).min
     small, unit = over_unit(q)
     scores = fma(product(small, k, "float32"), unit * scale, np.where(visible, mask, 0))
-    top = np.where(visible, scores, -np.inf).max(-1, keepdims=True)
-    powers = truevec.exp(np.where(visible, scores - top, -np.inf).astype(f32))
+    scores *= 1 / math.log(2)
+    whole = np.rint(scores)
+    drops = whole - np.where(visible, whole, -np.inf).max(-1, keepdims=True)
+    fractions = truevec.exp(((scores - whole) * math.log(2)).astype(f32))
+    powers = (fractions * np.exp2(np.where(visible, drops, -np.inf))).astype(f32)
     sums = total(powers, "float32")
     out = rounded_to(product(powers, v.T, "float64") * (1 / sums.astype(f64)), dtype)
 

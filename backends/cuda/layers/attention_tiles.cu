@@ -1,7 +1,7 @@
 // A sweep of attention in tiles, as in FlashAttention, on the FP64 tensor cores. A warp has 16 rows
 // of the output, and meets the other lines 32 at a time. It rounds each pair's products, makes the
-// weights, and adds the weighted lines to sums that stay in registers. The forward sweep goes
-// through the keys twice, since a weight depends on the greatest score.
+// weights, and adds the weighted lines to sums that stay in registers. The forward sweep scales
+// its sums down by a power of two when it meets a greater score.
 //
 // Products of floats are exact as doubles, so only additions err. u is 2^-53.
 
@@ -19,6 +19,8 @@ namespace truevec::detail::cuda {
 namespace {
 
 constexpr int others = SweepTiles::others;
+/// Above any weight, however often it is scaled down.
+constexpr float no_weight = -steps::minus_infinity;
 
 extern __shared__ double2 shared[];
 
@@ -90,8 +92,7 @@ class TileSweep {
            tiles_.own_pitch(which), own_sizes(which));
     }
     if constexpr (by_query) load_facts(first_row_, tiles_.rows);
-    if constexpr (forward) find_tops();
-    for_each_tile(2, [&](int first, const Pairs& biases) { add_tile(first, biases); });
+    add_tiles();
     finish(doubts);
   }
 
@@ -173,7 +174,7 @@ class TileSweep {
     if (static_cast<int>(threadIdx.x) >= count) return;
     const QueryFacts& query =
         head_.facts(::min(first + static_cast<int>(threadIdx.x), job_.queries - 1));
-    facts()[threadIdx.x] = forward ? QueryFacts{query.unit} : query;
+    facts()[threadIdx.x] = forward ? QueryFacts{query.unit, steps::minus_infinity} : query;
   }
 
   __device__ int query_of(int first, int pair) const {
@@ -208,10 +209,8 @@ class TileSweep {
     return biases;
   }
 
-  /// Loads so many kinds of the other lines for each tile that some row sees, and calls
-  /// `visit(first, biases)` in the warps that do.
-  template <class Visit>
-  __device__ void for_each_tile(int kinds, const Visit& visit) const {
+  /// The block loads each tile that some row sees, and the warps of such rows add it.
+  __device__ void add_tiles() {
     const int end = head_.end_of_others(::min(first_row_ + tiles_.rows, job_.rows()));
 #pragma unroll 1
     for (int first = head_.first_other(first_row_); first < end; first += others) {
@@ -222,12 +221,12 @@ class TileSweep {
       if (__syncthreads_or(sees) == 0) continue;
       if constexpr (!by_query) load_facts(first, others);
 #pragma unroll 1
-      for (int which = 0; which < kinds; ++which) {
+      for (int which = 0; which < 2; ++which) {
         load(head_.other(which), first, others, end, other(which), tiles_.padded[which],
              tiles_.other_pitch(which), other_sizes(which));
       }
       __syncthreads();
-      if (__any_sync(all_lanes, sees)) visit(first, biases);
+      if (__any_sync(all_lanes, sees)) add_tile(first, biases);
     }
   }
 
@@ -287,25 +286,45 @@ class TileSweep {
   }
 
   /// It may miss a NaN, which leaves its row in doubt anyway.
-  __device__ void find_tops() const {
-    double top[] = {steps::minus_infinity, steps::minus_infinity};
-    for_each_tile(1, [&](int /*first*/, const Pairs& biases) {
-      const Pairs scores = products(0, biases);
-#pragma unroll
-      for (int i = 0; i < piece_size; ++i) {
-        const double score =
-            steps::Score::apply(scores.value[i], facts_of(i).unit, biases.value[i]);
-        if (score > top[half_of(i)]) top[half_of(i)] = score;
-      }
-    });
-    __syncthreads();
+  __device__ void raise_tops(const Pairs& rounded, const Pairs& biases) {
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
-      top[half] = fmax(top[half], from_lane_across(top[half], 1));
-      top[half] = fmax(top[half], from_lane_across(top[half], 2));
-      if (quad_lane() == 0) facts()[row_of(half)].top = top[half];
+      QueryFacts& query = facts()[row_of(half)];
+      const double before = query.top;
+      double top = before;
+#pragma unroll
+      for (int i = 0; i < piece_size; ++i) {
+        if (half_of(i) != half) continue;
+        const double score = steps::Score::apply(rounded.value[i], query.unit, biases.value[i]);
+        if (score > top) top = score;
+      }
+      top = fmax(top, from_lane_across(top, 1));
+      top = fmax(top, from_lane_across(top, 2));
+      __syncwarp();
+      if (quad_lane() == 0) query.top = top;
+      const double drop = steps::whole(before) - steps::whole(top);
+      if (drop < 0) scale_down(half, drop);
     }
     __syncwarp();
+  }
+
+  __device__ void scale_down(int half, double drop) {
+    const bool gone = drop < steps::deepest_drop;
+    const double factor = gone ? 0 : __hiloint2double((static_cast<int>(drop) + 1023) << 20, 0);
+#pragma unroll
+    for (double& sum : sums_[half]) sum *= factor;
+    total_[half] = {total_[half].lower * factor, total_[half].upper * factor};
+    drift_[half] *= factor;
+    mass_[half] = __double2float_ru(mass_[half] * factor);
+    least_[half] = gone ? no_weight : __double2float_rd(least_[half] * factor);
+  }
+
+  /// How far the scaled weights of a row may be from the true ones, in all. One that is 0 or normal
+  /// is true. Else it and the true one were each rounded by at most 2^-150, which also dwarfs any
+  /// underflow of a scaled double.
+  __device__ double scaling_error(int half) const {
+    const bool exact = least_[half] >= 0x1p-126F;
+    return exact ? 0 : job_.others() * 0x1p-149 * job_.probe.bound_scale;
   }
 
   /// The tile's terms are summed apart, which errs by at most 33 u of their magnitudes. Adding that
@@ -313,6 +332,7 @@ class TileSweep {
   __device__ void add_tile(int first, const Pairs& biases) {
     Pairs weights = products(0, biases);
     const Pairs second = needs_slopes(Which) ? products(1, biases) : Pairs{};
+    if constexpr (forward) raise_tops(weights, biases);
     double x[2][8];
 #pragma unroll
     for (int i = 0; i < piece_size; ++i) {
@@ -320,7 +340,11 @@ class TileSweep {
           pair_weight(Which, facts_of(i), weights.value[i], biases.value[i], second.value[i]);
       weights.value[i] = weight;
       x[i / 8][i / 4 % 2 * 4 + i % 2 * 2 + half_of(i)] = weight;
-      if constexpr (forward) total_[half_of(i)].add(double{weight});
+      if constexpr (forward) {
+        total_[half_of(i)].add(double{weight});
+        if (weight > 0) least_[half_of(i)] = fminf(least_[half_of(i)], weight);
+        largest_ = fmaxf(largest_, other_sizes(summed)[other_of(i)]);
+      }
       float& mass = mass_[half_of(i)];
       mass = __fmaf_ru(fabsf(weight), other_sizes(summed)[other_of(i)], mass);
     }
@@ -376,12 +400,18 @@ class TileSweep {
 #pragma unroll
       for (int distance = 1; distance < 4; distance *= 2) {
         mass_[half] = __fadd_ru(mass_[half], from_lane_across(mass_[half], distance));
-        if constexpr (forward) total_[half].merge(from_lane_across(total_[half], distance));
+        if constexpr (forward) {
+          total_[half].merge(from_lane_across(total_[half], distance));
+          least_[half] = fminf(least_[half], from_lane_across(least_[half], distance));
+          largest_ = fmaxf(largest_, from_lane_across(largest_, distance));
+        }
       }
+      const double astray = scaling_error(half);
+      total_[half].add({-astray, astray});
       const Rounded sum = settle(Type::f32, total_[half]);
       const auto total = bit_cast<float>(static_cast<std::uint32_t>(sum.bits));
-      const double slack = Up::fma(mass_[half], chunk_error(others), drift_[half] * 0x1p-53) *
-                           job_.probe.bound_scale;
+      const double of_sums = Up::fma(mass_[half], chunk_error(others), drift_[half] * 0x1p-53);
+      const double slack = Up::fma(astray, largest_, of_sums * job_.probe.bound_scale);
       const double factor = head_.factor(total);
       const int row = first_row_ + row_of(half);
       const HeadLines& out = job_.out;
@@ -424,6 +454,9 @@ class TileSweep {
   /// Bounds on the magnitudes of all terms, and on those of the sums after each tile.
   float mass_[2]{};
   double drift_[2]{};
+  /// Of the forward sweep: each row's least weight but 0, and the largest element of the values.
+  float least_[2]{no_weight, no_weight};
+  float largest_ = 0;
 };
 
 template <Sweep Which, int Columns>
