@@ -42,8 +42,9 @@ TRUEVEC_PORTABLE constexpr std::int64_t divide_up(std::int64_t a, std::int64_t b
   return (a + b - 1) / b;
 }
 
-/// An untyped pointer, so many elements further on.
+/// An untyped pointer, so many elements further on. Null stays null.
 inline const void* advanced(const void* data, std::int64_t elements, Type type) {
+  if (data == nullptr) return nullptr;
   return static_cast<const char*>(data) + elements * static_cast<std::int64_t>(size_of(type));
 }
 inline void* advanced(void* data, std::int64_t elements, Type type) {

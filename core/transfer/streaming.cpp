@@ -39,12 +39,6 @@ BlockShape choose_blocks(Engine& engine, const Box& whole, const Costs& costs, s
   }
 }
 
-const void* shifted(const void* data, std::int64_t elements, Type type) {
-  return data == nullptr ? data
-                         : static_cast<const std::byte*>(data) +
-                               elements * static_cast<std::int64_t>(size_of(type));
-}
-
 AxisList joined(AxisList first, const AxisList& second) {
   for (const Axis& axis : second) first.push_back(axis);
   return first;
@@ -66,8 +60,10 @@ ReduceJob stage_inputs(Staging& staging, ReduceJob job, const Homes& homes, cons
                        const AxisList& terms, Offsets origin) {
   AxisList axes = joined(kept, terms);
   axes.push_back({job.lookup.rows, {0, job.lookup.stride, 0}});
-  job.x = staging.input({shifted(job.x, origin.x, job.type), job.type, homes.x, &Offsets::x}, axes);
-  job.y = staging.input({shifted(job.y, origin.y, job.type), job.type, homes.y, &Offsets::y}, axes);
+  job.x =
+      staging.input({advanced(job.x, origin.x, job.type), job.type, homes.x, &Offsets::x}, axes);
+  job.y =
+      staging.input({advanced(job.y, origin.y, job.type), job.type, homes.y, &Offsets::y}, axes);
   job.lookup.stride = axes.pop_back().stride.y;
   job.outer = make_walk(std::span(axes).first(kept.size()), Pace::inputs);
   job.inner = make_walk(std::span(axes).last(terms.size()), Pace::inputs);
@@ -134,7 +130,7 @@ void deliver(Engine& engine, const ReduceJob& job, Memory home, const RawPartial
        epilogue.type,
        results.data(),
        nullptr,
-       const_cast<void*>(shifted(job.out, origin, epilogue.type)),
+       advanced(job.out, origin, epilogue.type),
        {},
        {},
        way},
@@ -150,22 +146,22 @@ void stream(Engine& engine, const MapJob& job, const Homes& homes) {
   const Costs costs{{cost(engine, homes.x, job.type), cost(engine, homes.y, job.type),
                      cost(engine, homes.out, job.type)},
                     false};
-  for_each_block(whole.kept, choose_blocks(engine, whole, costs, limit).box.kept,
-                 [&](AxisList& axes, Offsets origin) {
-                   Staging staging(engine, limit);
-                   MapJob block = job;
-                   block.beta = job.beta_from(origin.x);
-                   block.x = staging.input(
-                       {shifted(job.x, origin.x, job.type), job.type, homes.x, &Offsets::x}, axes);
-                   block.y = staging.input(
-                       {shifted(job.y, origin.y, job.type), job.type, homes.y, &Offsets::y}, axes);
-                   block.out = staging.output(
-                       {shifted(job.out, origin.out, job.type), job.type, homes.out, &Offsets::out},
-                       axes);
-                   block.walk = make_walk(axes, Pace::output);
-                   engine.backend->map(main_queue, block);
-                   staging.finish();
-                 });
+  for_each_block(
+      whole.kept, choose_blocks(engine, whole, costs, limit).box.kept,
+      [&](AxisList& axes, Offsets origin) {
+        Staging staging(engine, limit);
+        MapJob block = job;
+        block.beta = job.beta_from(origin.x);
+        block.x = staging.input(
+            {advanced(job.x, origin.x, job.type), job.type, homes.x, &Offsets::x}, axes);
+        block.y = staging.input(
+            {advanced(job.y, origin.y, job.type), job.type, homes.y, &Offsets::y}, axes);
+        block.out = staging.output(
+            {advanced(job.out, origin.out, job.type), job.type, homes.out, &Offsets::out}, axes);
+        block.walk = make_walk(axes, Pace::output);
+        engine.backend->map(main_queue, block);
+        staging.finish();
+      });
 }
 
 void stream(Engine& engine, const ReduceJob& job, const Homes& homes, std::size_t limit,
@@ -195,7 +191,7 @@ void stream(Engine& engine, const ReduceJob& job, const Homes& homes, std::size_
       poll();
       Staging staging(engine, limit);
       block.out =
-          staging.output({shifted(job.out, origin.out, epilogue.type),
+          staging.output({advanced(job.out, origin.out, epilogue.type),
                           wide ? Type::i64 : epilogue.type, homes.out, &Offsets::out},
                          kept, epilogue.onto ? Staging::Start::itself : Staging::Start::anything);
       block.group_stride = kept.pop_back().stride.out;
@@ -268,9 +264,9 @@ void stream(Engine& engine, const ScanPlan& scan, const Homes& homes, RawPartial
       const Offsets at = origin + start;
       ScanJob block = job;
       block.x = staging.input(
-          {shifted(job.x, at.x, job.type), job.type, homes.x, &Offsets::x, x_in_order}, axes);
+          {advanced(job.x, at.x, job.type), job.type, homes.x, &Offsets::x, x_in_order}, axes);
       block.out = staging.output(
-          {shifted(job.out, at.out, out_type), out_type, homes.out, &Offsets::out, out_in_order},
+          {advanced(job.out, at.out, out_type), out_type, homes.out, &Offsets::out, out_in_order},
           axes);
       // Without carries, their numbers would only keep axes from merging.
       const bool sums_wanted = carry != nullptr || shape.splits_terms;
