@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/plan/walk.hpp"
 #include "truevec/error.hpp"
 
 namespace truevec::detail {
@@ -25,8 +26,6 @@ constexpr std::size_t bytes_per_worker = 160 * kib;
 constexpr int queues_per_worker = 2;
 /// With more queues, issuing their work takes long enough for a second thread to pay.
 constexpr int most_queues_alone = 8;
-
-std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
 void route_through_device(TransferPlan& plan) {
   for (Route* route : {&plan.in[0], &plan.in[1], &plan.out}) route->copied = route->on_host;
@@ -78,10 +77,10 @@ Division among_workers(const TransferPlan& plan, std::size_t workers) {
   // Kernels or one transfer reach every array where it is, so there is nothing to overlap.
   if (plan.staging_slots == 0 && plan.device_slots == 0) return {1, slot_sized(plan, plan.size)};
   const std::size_t queues = workers * queues_per_worker;
-  const std::size_t chunk =
-      slot_sized(plan, std::clamp(divide_up(plan.size, queues), elements_in(plan, least_chunk),
-                                  elements_in(plan, pinned_chunk)));
-  return {std::min(queues, divide_up(plan.size, chunk)), chunk};
+  const std::size_t chunk = slot_sized(
+      plan, std::clamp<std::size_t>(divide_up(plan.size, queues), elements_in(plan, least_chunk),
+                                    elements_in(plan, pinned_chunk)));
+  return {std::min<std::size_t>(queues, divide_up(plan.size, chunk)), chunk};
 }
 
 /// Shrinks the chunk until all device slots fit in `budget`. Queues are given up only when there is
