@@ -46,6 +46,9 @@ struct MatmulJob {
   Probe probe;
 
   [[nodiscard]] bool is_sparse() const { return job.lookup.is_used(); }
+  [[nodiscard]] bool needs_two_words() const {
+    return job.type == Type::f64 || job.epilogue.is_fine();
+  }
   /// The same outputs, for kernels that share no operands.
   [[nodiscard]] ReduceJob as_reduction() const;
   /// A block of a dense product's outputs. `axes` are those of `outer`, with the block's extents.

@@ -251,8 +251,7 @@ void Tiler::multiply(const LineRange& rows, const LineRange& columns) {
     std::fill_n(panels_.y[term] + columns.count, padding, 0);
 
   // For one row, its own magnitudes cost no more than the norms.
-  const bool fine = product_.job.type == Type::f64 || product_.job.epilogue.is_fine();
-  sum({fine ? Sums::two_words : Sums::plain, distances_ || rows.count == 1});
+  sum({product_.needs_two_words() ? Sums::two_words : Sums::plain, distances_ || rows.count == 1});
   if (doubts_ > 0) settle_special();
   // Grains settle ties and zeros, but those are seldom most of a tile.
   if (known_.sums == Sums::plain && !known_.magnitudes && 4 * doubts_ > rows.count * columns.count)

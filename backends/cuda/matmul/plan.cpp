@@ -17,11 +17,6 @@ constexpr double residue_start_time = 24e6;
 
 bool is_distance(const MatmulJob& product) { return product.job.epilogue.fold != Fold::products; }
 
-/// Whether sums need two words.
-bool is_fine(const MatmulJob& product) {
-  return product.job.type == Type::f64 || product.job.epilogue.is_fine();
-}
-
 /// Whether a direct tile can copy four of its elements at once.
 bool is_aligned(const Factor& factor) {
   return reinterpret_cast<std::uintptr_t>(factor.data) % 16 == 0 &&
@@ -31,8 +26,8 @@ bool is_aligned(const Factor& factor) {
 
 /// Of one term of one output, in careful sums or in quick ones.
 double direct_term_time(const MatmulJob& product, bool quick = false) {
-  if (is_distance(product)) return is_fine(product) ? 1.8 : 0.5;
-  if (is_fine(product)) return quick && product.job.type == Type::f64 ? 0.5 : 1.05;
+  if (is_distance(product)) return product.needs_two_words() ? 1.8 : 0.5;
+  if (product.needs_two_words()) return quick && product.job.type == Type::f64 ? 0.5 : 1.05;
   return quick ? 0.062 : 0.082;
 }
 
@@ -95,7 +90,8 @@ bool suits_direct(const MatmulJob& product) {
            product.job.outputs() * product.terms >= 1 << 20 &&
            (aligned || size_of(product.job.type) == 2);
   }
-  return is_fine(product) || is_distance(product) ? more >= 16 && product.terms >= 16 : more >= 8;
+  return product.needs_two_words() || is_distance(product) ? more >= 16 && product.terms >= 16
+                                                           : more >= 8;
 }
 
 DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_residues) {
@@ -109,7 +105,7 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
     plan.lines = DirectPlan::warp_lines(sums);
     return plan.tiles(product);
   };
-  const std::size_t sum_bytes = is_fine(product) ? sizeof(Estimate) : sizeof(Interval);
+  const std::size_t sum_bytes = product.needs_two_words() ? sizeof(Estimate) : sizeof(Interval);
   const auto shared_bytes = [&](Sums sums) {
     const auto size = static_cast<int>(size_of(product.job.type));
     const std::size_t stages = gpu.compute_major >= 8 ? DirectPlan::stages(sums, size) : 1;
@@ -125,9 +121,9 @@ DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_resi
   const bool square =
       (asked == Tiles::large || (fills && asked != Tiles::small)) &&
       shared_bytes(Sums::square) <= static_cast<std::size_t>(gpu.most_shared_bytes());
-  plan.sums = is_fine(product) || is_distance(product) ? Sums::plain
-              : square                                 ? Sums::square
-                                                       : Sums::thin;
+  plan.sums = product.needs_two_words() || is_distance(product) ? Sums::plain
+              : square                                          ? Sums::square
+                                                                : Sums::thin;
 
   const std::int64_t resident = std::int64_t{gpu.multiprocessors} * DirectPlan::resident(plan.sums);
   const std::int64_t alone = warp_tiles(plan.sums);
