@@ -1,10 +1,10 @@
 #pragma once
 
-// The elementary functions of `float` and the 16-bit reals. Each is made of IEEE operations on
-// doubles alone, so has the same bits everywhere. It takes a double that is a float's value, and
-// returns one that rounds to the correctly rounded result. For those of one argument the proof is
-// by exhaustion: `check_functions`, in tests/functions, tries every float, and found the hard cases
-// that `raised_at` and `lowered_at` name.
+// The elementary functions of `float` and the 16-bit reals. Each takes a double that is a float's
+// value, and returns one that rounds to the correctly rounded result. That double's last bits may
+// differ on a GPU: see `Quotient`. For those of one argument the proof is by exhaustion:
+// `check_functions`, in tests/functions, tries every float, and found the hard cases that
+// `raised_at` and `lowered_at` name.
 //
 // `quick` does not branch, so that loops vectorise. In a function of two steps it returns NaN for
 // a few arguments, which then go to `careful`. Types are data here, so that a backend compiles each
