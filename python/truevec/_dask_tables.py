@@ -23,7 +23,6 @@ from truevec._plain import column_name, numbers_of
 from truevec._request import Request
 from truevec._widening import is_number
 
-
 Part = tuple[Any, list[Any], Any]
 """A partition of the frame, of its keys, and of what its columns are paired with."""
 
