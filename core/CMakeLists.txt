@@ -2,7 +2,8 @@ add_library(truevec_core
   context.cpp dispatch.cpp
   host/copy.cpp host/interruption.cpp host/memory.cpp host/tallies.cpp
   layers/attention.cpp layers/attention_blocks.cpp layers/composer.cpp layers/conv.cpp
-  layers/conv_panels.cpp layers/operands.cpp layers/row_calls.cpp layers/rows.cpp layers/tensor.cpp
+  layers/conv_panels.cpp layers/operands.cpp layers/row_calls.cpp layers/rows.cpp
+  layers/single_steps.cpp layers/tensor.cpp
   partial/bytes.cpp partial/collect.cpp partial/finish.cpp partial/format.cpp partial/merge.cpp
   partial/take.cpp
   plan/arguments.cpp plan/indices.cpp plan/matmul.cpp plan/matmul_job.cpp plan/plans.cpp

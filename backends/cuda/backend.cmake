@@ -3,7 +3,7 @@ target_sources(truevec PRIVATE
   cuda/map/functions.cu cuda/map/plan.cpp cuda/map/random.cu cuda/map/tiles.cu cuda/map/vector.cu
   cuda/map/training.cu
   cuda/layers/attention_rows.cu cuda/layers/attention_tiles.cu cuda/layers/conv.cu
-  cuda/layers/plan.cpp cuda/layers/rows.cu
+  cuda/layers/plan.cpp cuda/layers/rows.cu cuda/layers/steps.cu
   cuda/matmul/direct.cu cuda/matmul/join.cu cuda/matmul/matmul.cu
   cuda/matmul/mma.cu cuda/matmul/pack.cu cuda/matmul/plan.cpp cuda/matmul/retry.cu
   cuda/matmul/survey.cu

@@ -53,9 +53,13 @@ void Composer::run_step(int step, const Tensor& out, Pointers inputs) const {
   for_each_array([](StepJob::Array& array, const Tensor& tensor) {
     array = {tensor.data, tensor.type, tensor.constant, {}};
   });
+  SmallVector<std::size_t> order;
   for (std::size_t from_end = 1; from_end <= out.rank(); ++from_end) {
+    if (out.extents[out.rank() - from_end] > 1) order.push_back(from_end);
+  }
+  order.sort_by([&](std::size_t from_end) { return slowness(out.stride(out.rank() - from_end)); });
+  for (const std::size_t from_end : order) {
     const std::int64_t extent = out.extents[out.rank() - from_end];
-    if (extent == 1) continue;
     const auto stride_of = [&](const Tensor& tensor) {
       return from_end <= tensor.rank() ? tensor.stride(tensor.rank() - from_end) : 0;
     };
@@ -68,6 +72,8 @@ void Composer::run_step(int step, const Tensor& out, Pointers inputs) const {
       job.extent[last] *= extent;
       continue;
     }
+    if (job.rank == StepJob::most_axes)
+      refuse("the shape " + shape_text(out.extents) + " has too many axes that do not merge");
     for_each_array([&](StepJob::Array& array, const Tensor& tensor) {
       array.stride[job.rank] = stride_of(tensor);
     });

@@ -31,6 +31,10 @@ class Composer {
     run_step(step_number<Step>(), out, pointers(inputs...));
   }
 
+  /// The same, by the step's number.
+  using Pointers = std::span<const Tensor* const>;
+  void run_step(int step, const Tensor& out, Pointers inputs) const;
+
   /// The same into new memory, of the type that the step gives.
   template <class Step, class... Inputs>
   [[nodiscard]] Tensor map(const Inputs&... inputs) const {
@@ -52,15 +56,12 @@ class Composer {
   [[nodiscard]] std::vector<double> read(const Tensor& x) const;
 
  private:
-  using Pointers = std::span<const Tensor* const>;
-
   template <class... Inputs>
   static std::array<const Tensor*, sizeof...(Inputs)> pointers(const Inputs&... inputs) {
     return {&inputs...};
   }
 
   static SmallShape common_extents(Pointers inputs);
-  void run_step(int step, const Tensor& out, Pointers inputs) const;
 
   Context& context_;
   Engine& engine_;

@@ -26,7 +26,7 @@ TRUEVEC_PORTABLE void store_number(Type type, void* data, std::int64_t at, doubl
 }
 
 struct StepJob {
-  static constexpr int most_inputs = 5;
+  static constexpr int most_inputs = 6;
   static constexpr int most_axes = max_rank + 1;
 
   struct Array {
@@ -73,6 +73,9 @@ struct StepSignature<Result (*)(Parameters...)> {
 
 template <class Step>
 using StepResult = typename StepSignature<decltype(&Step::apply)>::Gives;
+
+template <class Step>
+inline constexpr int step_inputs = StepSignature<decltype(&Step::apply)>::Each::size();
 
 /// A step on `input(0)`, `input(1)` and so on.
 template <class Step, class Input>

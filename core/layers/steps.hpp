@@ -4,10 +4,13 @@
 // names, or a correctly rounded function. Compositions and fused kernels run these same functions.
 
 #include <limits>
+#include <numbers>
 #include <tuple>
 
+#include "core/ops/functions/erf.hpp"
 #include "core/ops/functions/exp.hpp"
 #include "core/ops/functions/log.hpp"
+#include "core/ops/functions/sigmoid.hpp"
 
 namespace truevec::detail::steps {
 
@@ -118,6 +121,66 @@ struct NormSlope {
   }
 };
 
+/// The gradient of batch and group norm, from what is worked out for each channel.
+struct ChannelSlope {
+  TRUEVEC_PORTABLE static double apply(double gradient, double x, double mean, double scale,
+                                       double slope, double level) {
+    return std::fma(gradient, scale, std::fma(x - mean, slope, level));
+  }
+};
+
+struct WeightedSum {
+  TRUEVEC_PORTABLE static double apply(double x, double of_x, double y, double of_y) {
+    return x * of_x + y * of_y;
+  }
+};
+
+// Activations. Each is x times a gate, and `rise` is the gate's derivative.
+
+struct SiluGate {
+  TRUEVEC_PORTABLE static float at(float x) { return static_cast<float>(functions::sigmoid(x)); }
+  TRUEVEC_PORTABLE static float rise(float /*x*/, float gate) { return (1 - gate) * gate; }
+};
+
+/// (1 + tanh(u)) / 2 is sigmoid(2 u), which does not cancel.
+struct TanhGeluGate {
+  static constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  static constexpr double cubic = 0.044715 * linear;
+
+  TRUEVEC_PORTABLE static float at(float x) {
+    return SiluGate::at((x * x * static_cast<float>(cubic) + static_cast<float>(linear)) * x);
+  }
+  TRUEVEC_PORTABLE static float rise(float x, float gate) {
+    return SiluGate::rise(x, gate) *
+           (x * x * static_cast<float>(3 * cubic) + static_cast<float>(linear));
+  }
+};
+
+struct GeluGate {
+  static constexpr auto root_half = static_cast<float>(std::numbers::sqrt2 / 2);
+  static constexpr auto peak = static_cast<float>(std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+
+  TRUEVEC_PORTABLE static float at(float x) {
+    return (static_cast<float>(functions::erf(x * root_half)) + 1) * 0.5F;
+  }
+  TRUEVEC_PORTABLE static float rise(float x, float /*gate*/) {
+    return Power::apply(x * x * -0.5F, 0) * peak;
+  }
+};
+
+template <class Gate>
+struct Gated {
+  TRUEVEC_PORTABLE static float apply(float x) { return Gate::at(x) * x; }
+};
+
+template <class Gate>
+struct GatedSlope {
+  TRUEVEC_PORTABLE static float apply(float gradient, float x) {
+    const float gate = Gate::at(x);
+    return gradient * (Gate::rise(x, gate) * x + gate);
+  }
+};
+
 // Attention. A pair of a query and a key is hidden if its bias is -infinity. Its weights are then
 // -0, as no others are.
 
@@ -213,7 +276,9 @@ using All =
     std::tuple<Same, Product, FloatProduct, Quotient, Inverse, Shortened, Power, FloatInverse,
                Share, Log, LogShare, SoftmaxSlope, LogSoftmaxSlope, SquaredDeviation,
                InverseDeviation, Standardised, Normalised, NormSlope, Unit, AddedMask, FlagMask,
-               Score, ScorePower, Probability, ScoreSlope, IfVisible>;
+               Score, ScorePower, Probability, ScoreSlope, IfVisible, ChannelSlope, WeightedSum,
+               Gated<SiluGate>, Gated<GeluGate>, Gated<TanhGeluGate>, GatedSlope<SiluGate>,
+               GatedSlope<GeluGate>, GatedSlope<TanhGeluGate>>;
 
 /// Every NaN becomes our one NaN.
 template <Real T, class Value>

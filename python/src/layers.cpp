@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "core/layers/shapes.hpp"
+#include "core/layers/single_steps.hpp"
 #include "python/src/call.hpp"
 #include "python/src/module.hpp"
 
@@ -222,9 +223,24 @@ void conv_weight_gradient(nb::handle gradient, nb::handle x, nb::handle stride, 
                              std::nullopt, conv_options(stride, padding, dilation, groups)});
 }
 
+/// `x` is the first input. The others are arrays or floats.
+nb::object step(std::string_view name, nb::handle out, nb::handle x, const nb::args& others) {
+  Layer layer("a step", "x", x, true);
+  std::vector<detail::StepCall::Input> inputs{{layer.first}};
+  for (const nb::handle input : others) {
+    if (nb::isinstance<nb::float_>(input)) {
+      inputs.push_back({{}, nb::cast<double>(input)});
+    } else {
+      inputs.push_back({layer.input("an input", input)});
+    }
+  }
+  return layer.run(detail::StepCall{name, layer.output(out, layer.first.array.extents), inputs});
+}
+
 }  // namespace
 
 void define_layers(nb::module_& module) {
+  module.def("step", step);
   module.def("softmax", softmax, any("x"), nb::arg("axis"), nb::arg("log"), any("out"),
              any("backend"));
   module.def("softmax_gradient", softmax_gradient, any("gradient"), any("y"), nb::arg("axis"),

@@ -86,6 +86,14 @@ TEST_P(Layers, SoftmaxAlongOtherAxes) {
   if (has_time()) expect_composed(layer_maker(0).softmax(false, {2, 21, 30'000}, 1));
 }
 
+TEST_P(Layers, SingleSteps) {
+  const Numbers shapes[] = {{1}, {1031}, {130, 3}, {2, 5, 7, 7}, {3, 2, 600}};
+  for (Bits seed = 0; seed < seeds(7) && !HasFailure(); ++seed) {
+    const Numbers& extents = shapes[seed / 3 % std::size(shapes)];
+    EXPECT_TRUE(is_composed(layer_maker(seed).single_steps(extents, seed % extents.size()), {}));
+  }
+}
+
 TEST_P(Layers, Attention) {
   for (Bits seed = 0; seed < seeds(30) && !HasFailure(); ++seed) {
     Random random(seed);
@@ -269,6 +277,7 @@ TEST_P(LayerSmoke, UsualAndCancellingNumbers) {
         EXPECT_TRUE(is_composed(maker.norm(which, length == 36 ? 9 : 1, length), {}));
       }
     }
+    EXPECT_TRUE(is_composed(maker.single_steps({3, 5, 37}, 1), {}));
     expect_composed(maker.attention({1, 1, 2, 9, 35, 8, 8}, false, Mask::flags));
     expect_composed(maker.attention({1, 1, 1, 18, 18, 68, 4}, true, Mask::none));
     EXPECT_TRUE(is_composed(maker.conv({2, 2, 9, 9}, {2, 1, 3, 3}, {2, 1, 1, 2}), {}));

@@ -101,6 +101,9 @@ def grid_sample(mode, padding, aligns):
 # These need a function that truevec has only for float32 and narrower types.
 WITH_EXP = {
     "softmax": ([IMAGES], lambda x: x.softmax(1) + x.log_softmax(-1)),
+    "silu": ([IMAGES], lambda x: F.silu(channels_last(x * 4))),
+    "gelu": ([IMAGES], lambda x: F.gelu(x.mT[:, 1:] * 2)),
+    "gelu by tanh": ([IMAGES], lambda x: F.gelu(x * 2, approximate="tanh")),
     "attention": ([HEADS] * 3, lambda *x: attention(*x, is_causal=True, scale=0.3)),
     "attention, a learnt mask": ([HEADS, HEADS, (2, 4, 5, 3), (4, 1, 5)], attention),
     "attention, grouped": (

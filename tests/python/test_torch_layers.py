@@ -166,6 +166,31 @@ def test_batch_norm_far_from_zero_loses_nothing_more_than_its_mean(device):
     assert_near(far, near, 2e-7)
 
 
+@pytest.mark.parametrize("name", ["batch_norm", "group_norm"])
+def test_a_variance_beyond_float32_does_not_overflow(name, device):
+    def norm(x, eps):
+        if name == "group_norm":
+            return F.group_norm(x, 2, eps=eps)
+        return F.batch_norm(x, None, None, training=True, eps=eps)
+
+    inputs = made(cases.IMAGES, device=device)
+    with tt.exact():
+        expected = with_gradients(lambda x: norm(x, 2.0**-20), inputs)
+        found = with_gradients(lambda x: norm(x * 2.0**100, 2.0**180), inputs)
+    assert bits(found) == bits(expected)
+
+
+def test_a_batch_norm_may_run_twice_before_its_gradient(device):
+    def run():
+        norm = torch.nn.BatchNorm2d(4, momentum=None, device=device)
+        return *with_gradients(lambda x: norm(norm(x).square()), inputs), norm.running_var
+
+    inputs = made(cases.IMAGES, device=device)
+    theirs = run()
+    with tt.exact():
+        assert_near(run(), theirs, 2e-6)
+
+
 def test_means_of_large_halves_do_not_overflow(device):
     x = torch.full((1, 1, 6, 6), 60000, dtype=torch.float16, device=device)
     with tt.exact():

@@ -135,6 +135,12 @@ class CudaBackend final : public Backend {
     return fused;
   }
 
+  void step(const StepJob& job) override {
+    enqueue(main_queue, [&](const Launch& launch) {
+      if (kernels_.step == nullptr || !kernels_.step(launch, job)) Backend::step(job);
+    });
+  }
+
   void train(const TrainingJob& job) override {
     if (kernels_.train == nullptr) return Backend::train(job);
     enqueue(main_queue, [&](const Launch& launch) { kernels_.train(launch, job); });

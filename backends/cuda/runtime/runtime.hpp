@@ -32,6 +32,8 @@ struct Kernels {
   /// Null without fused kernels.
   bool (*fuse)(const Launch& launch, const LayerJob& job) = nullptr;
   void (*train)(const Launch& launch, const TrainingJob& job) = nullptr;
+  /// Returns whether it has a kernel for that step.
+  bool (*step)(const Launch& launch, const StepJob& job) = nullptr;
 };
 
 /// Throws `no_device`. A test may have it do without pools of memory, as some GPUs must.

@@ -7,6 +7,7 @@
 
 #include "core/engine.hpp"
 #include "core/layers/shapes.hpp"
+#include "core/layers/single_steps.hpp"
 
 namespace test {
 namespace {
@@ -23,6 +24,7 @@ using tv::detail::Probe;
 using tv::detail::shape_text;
 using tv::detail::SmallShape;
 using tv::detail::SoftmaxCall;
+using tv::detail::StepCall;
 using tv::detail::TypedArray;
 using TypedArrays = std::vector<TypedArray>;
 
@@ -95,6 +97,23 @@ LayerCase LayerMaker::norm(bool centred, std::int64_t rows, std::int64_t length)
           [=](tv::Context& context, const TypedArrays& a) {
             run(context, NormCall{centred, 1e-5, a[0], a[1], a[2], a[4], a[5], a[6]});
             run(context, NormGradientCall{centred, a[3], a[0], a[1], a[5], a[6], a[7], a[8], a[9]});
+          }};
+}
+
+LayerCase LayerMaker::single_steps(const Numbers& extents, std::size_t axis) {
+  Numbers along(extents.size() - axis, 1);
+  along[0] = extents[axis];
+  std::vector arrays{input(extents), input(extents), input(along), input(along), input(along)};
+  std::vector<std::pair<const char*, std::size_t>> steps;
+  tv::detail::for_each_single_step([&]<class Step>(Step, const char* name) {
+    steps.emplace_back(name, tv::detail::step_inputs<Step>);
+    arrays.push_back(output(random_.one_in(4) ? Type::f64 : type_, extents));
+  });
+  return {named("single steps", extents), arrays, [=](tv::Context& context, const TypedArrays& a) {
+            const StepCall::Input inputs[] = {{a[0]}, {a[1]}, {a[2]}, {{}, 0.3}, {a[3]}, {a[4]}};
+            std::size_t out = 5;
+            for (const auto& [name, count] : steps)
+              run(context, StepCall{name, a[out++], {inputs, count}});
           }};
 }
 

@@ -53,6 +53,8 @@ class LayerMaker {
 
   LayerCase softmax(bool log, const Numbers& extents, std::int64_t axis);
   LayerCase norm(bool centred, std::int64_t rows, std::int64_t length);
+  /// Every single step. Its inputs after the second vary only along `axis`, or are a number.
+  LayerCase single_steps(const Numbers& extents, std::size_t axis);
 
   enum class Mask { none, flags, added, padding, count };
   struct Attention {

@@ -1,16 +1,17 @@
 """Activations and their gradients. The usual ones are written here, to take few passes."""
 
-import math
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from truevec.torch._mode.pointwise import pointwise, pointwise_by_pytorch, tabulated
+from truevec import _core
+from truevec.torch._mode.functions import ONLY_FLOAT32
+from truevec.torch._mode.pointwise import pointwise, pointwise_by_pytorch
 from truevec.torch._mode.table import HALVES, decomposes, replaces, require
 
-CUBIC = 0.044715
-ROOT_8_OVER_PI = math.sqrt(8 / math.pi)
+GELUS = {"none": "gelu", "tanh": "tanh_gelu"}
 
 
 def compares_as_given(x: Tensor, limit: Any, value: Any = None) -> bool:
@@ -40,43 +41,30 @@ def sigmoid_backward(grad: Tensor, y: Tensor) -> Tensor:
     return grad * (1 - y).mul_(y)
 
 
-def gate_of(x: Tensor, kind: str) -> Tensor:
-    """What SiLU and the GELUs multiply by. (1 + tanh(u)) / 2 is sigmoid(2 u), which does not
-    cancel."""
-    if kind == "silu":
-        return x.sigmoid()
-    if kind == "tanh":
-        return (x * x).mul_(CUBIC * ROOT_8_OVER_PI).add_(ROOT_8_OVER_PI).mul_(x).sigmoid()
-    return (x * math.sqrt(0.5)).erf().add_(1).mul_(0.5)
+def gated(step: str, *inputs: Tensor) -> Tensor:
+    """SiLU, a GELU or a gradient of one, in one pass. core/layers/steps.hpp defines them."""
+    x = inputs[0]
+    require(x.dtype is not torch.float64, ONLY_FLOAT32)
+    if x.shape != inputs[-1].shape:
+        x = torch.broadcast_tensors(*inputs)[0]
+    out: Tensor = _core.step(step, torch.empty_like(x), *inputs)
+    return out
 
 
-def slope_of(x: Tensor, kind: str) -> Tensor:
-    gate = gate_of(x, kind)
-    if kind == "none":
-        rise = (x * x).mul_(-0.5).exp().mul_(1 / math.sqrt(2 * math.pi))
-    else:
-        rise = (1 - gate).mul_(gate)
-    if kind == "tanh":
-        rise.mul_((x * x).mul_(3 * CUBIC * ROOT_8_OVER_PI).add_(ROOT_8_OVER_PI))
-    return rise.mul_(x).add_(gate)
-
-
-gated = tabulated(lambda x, kind: gate_of(x, kind).mul_(x), narrows=True)
-slope = tabulated(slope_of, narrows=False)
-pointwise("silu", widens=False)(lambda x: gated(x, "silu"))
-pointwise("silu_backward", widens=False)(lambda grad, x: grad * slope(x, "silu"))
+pointwise("silu", widens=False)(functools.partial(gated, "silu"))
+pointwise("silu_backward", widens=False)(functools.partial(gated, "silu_slope"))
 
 
 @pointwise("gelu", widens=False)
 def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
-    require(approximate in ("none", "tanh"))
-    return gated(x, approximate)
+    require(approximate in GELUS)
+    return gated(GELUS[approximate], x)
 
 
 @pointwise("gelu_backward", widens=False)
 def gelu_backward(grad: Tensor, x: Tensor, *, approximate: str = "none") -> Tensor:
-    require(approximate in ("none", "tanh"))
-    return grad * slope(x, approximate)
+    require(approximate in GELUS)
+    return gated(f"{GELUS[approximate]}_slope", grad, x)
 
 
 @pointwise("hardtanh")

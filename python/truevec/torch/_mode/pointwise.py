@@ -87,29 +87,6 @@ def pointwise_by_pytorch(names: str, **options: Any) -> None:
         pointwise(name, **options)(decomposition_table[op])
 
 
-def tabulated(function: Callable[..., Tensor], narrows: bool) -> Callable[..., Tensor]:
-    """A function of one float32 or float64 tensor, for 16-bit ones too. Their results are looked up
-    among all 65,536, which takes fewer passes. They are float32, unless it `narrows` them."""
-
-    def computed(x: Tensor, *args: Any) -> Tensor:
-        return function(x.float(), *args).to(x.dtype if narrows else torch.float32)
-
-    @functools.cache
-    def table(dtype: torch.dtype, device: torch.device, *args: Any) -> Tensor:
-        every = torch.arange(2**16, device="cpu").to(torch.uint16).view(dtype)
-        return computed(every, *args).to(device)
-
-    def looked_up(x: Tensor, *args: Any) -> Tensor:
-        if x.dtype not in HALVES:
-            return function(x, *args)
-        if x.is_cuda and torch.cuda.is_current_stream_capturing():
-            return computed(x, *args)
-        places = x.view(torch.uint16).int().reshape(-1)
-        return table(x.dtype, x.device, *args).index_select(0, places).view(x.shape)
-
-    return looked_up
-
-
 def beside(x: Any, other: Any) -> Tensor:
     """A number, or a tensor on the CPU that stands for one, as a tensor on the other's device."""
     if isinstance(x, Tensor):

@@ -1,6 +1,8 @@
 """Batch, instance and group norm: exact statistics, and then one pass over the images.
 
-What is worked out for each channel or group is in float64, with as many axes as the images.
+The mean and the inverse deviation are kept in float32, as PyTorch keeps them. All else that is
+worked out for a channel or a group is in float64, with as many axes as the images. So is each
+element of a pass, until it is stored.
 """
 
 from collections.abc import Sequence
@@ -9,26 +11,12 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from truevec import _core
 from truevec.torch import _kernels
 from truevec.torch._mode.layers.common import aten, format_of, new_images, working_dtype
-from truevec.torch._mode.table import composes, keeps, native, real, replaces, require
+from truevec.torch._mode.table import composes, keeps, real, replaces, require
 
 Maybe = Tensor | None
-
-
-def affine(out: Tensor, x: Tensor, centre: Maybe, scale: Tensor, shift: Maybe) -> Tensor:
-    """(x - centre) * scale + shift.
-
-    For narrower types than float64 the scale is rounded to float32. Its product with x is then
-    exact in float64, so PyTorch's kernel has the same bits whether or not it fuses that product.
-    """
-    if x.dtype is torch.float64:
-        scaled = (x if centre is None else x - centre) * scale
-        return out.copy_(scaled if shift is None else scaled + shift)
-    scale = scale.float().double()
-    if centre is not None:
-        shift = -(centre * scale) if shift is None else shift - centre * scale
-    return native(torch.addcmul, shift, x, scale, out=out)
 
 
 class Statistics(NamedTuple):
@@ -37,10 +25,12 @@ class Statistics(NamedTuple):
     """The inverse of the deviation."""
 
     def scale(self, weight: Maybe) -> Tensor:
-        return self.factor if weight is None else self.factor * weight
+        return self.factor.double() if weight is None else self.factor.double() * weight
 
     def normalise(self, out: Tensor, x: Tensor, weight: Maybe, bias: Maybe) -> Tensor:
-        return affine(out, x, self.mean, self.scale(weight), bias)
+        affine = 1.0 if weight is None else weight, 0.0 if bias is None else bias
+        _core.step("normalised", out, x, self.mean, self.factor, *affine)
+        return out
 
     def sums(self, grad: Tensor, x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
         """Of the gradient, and of its products with x - mean."""
@@ -54,24 +44,23 @@ class Statistics(NamedTuple):
         self, out: Tensor, grad: Tensor, x: Tensor, weight: Maybe, level: Tensor, slope: Tensor
     ) -> Tensor:
         """That of x. `level` and `slope` are the two sums, times the weight, over the count."""
-        less = -self.factor
-        rest = (
-            out if out.dtype is working_dtype(out) else torch.empty_like(out, dtype=torch.float32)
-        )
-        affine(rest, x, self.mean, slope * self.factor * self.factor * less, level * less)
-        return affine(out, grad, None, self.scale(weight), rest)
+        factor = self.factor.double()
+        less = -factor
+        terms = self.scale(weight), slope * factor * factor * less, level * less
+        _core.step("channel_slope", out, grad, x, self.mean, *terms)
+        return out
 
 
 def moments(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
-    mean, variance = (
-        _kernels.reduce(name, x, None, axes, True, dtype=working_dtype(x))
-        for name in ("mean", "var")
-    )
-    return mean, variance
+    """The variance is in float64, where it cannot overflow."""
+    mean = _kernels.reduce("mean", x, None, axes, True, dtype=working_dtype(x))
+    return mean, _kernels.reduce("var", x, None, axes, True, dtype=torch.float64)
 
 
-def inverse_deviation(variance: Tensor, eps: float) -> Tensor:
-    return torch.rsqrt(variance + eps)
+def inverse_deviation(variance: Tensor, eps: float, x: Tensor) -> Tensor:
+    out = variance.new_empty(variance.shape, dtype=working_dtype(x))
+    _core.step("inverse_deviation", out, variance, 1.0, float(eps))
+    return out
 
 
 def like(x: Tensor) -> Tensor:
@@ -98,14 +87,11 @@ def other_axes(x: Tensor) -> list[int]:
     return [0, *range(2, x.dim())]
 
 
-def statistics(mean: Tensor, factor: Tensor) -> Statistics:
-    return Statistics(mean, factor.double())
-
-
 def update(running: Maybe, value: Tensor, momentum: float, correction: float = 1.0) -> None:
     if running is not None:
-        old = running.to(working_dtype(running))
-        running.copy_(old * (1 - momentum) + value.view(running.shape) * (momentum * correction))
+        # Autograd has saved it, and must not see a new version.
+        old, new = running.data, value.view(running.shape)
+        _core.step("weighted_sum", old, old, 1.0 - momentum, new, momentum * correction)
 
 
 @replaces("native_batch_norm", "_native_batch_norm_legit")
@@ -129,12 +115,12 @@ def batch_norm(
         update(running_var, variance, momentum, count / (count - 1) if count > 1 else torch.nan)
     else:
         require(running_mean is not None)
-        mean, variance = (y.to(working_dtype(x)) for y in by_channel(x, running_mean, running_var))
-    factor = inverse_deviation(variance, eps)
-    out = statistics(mean, factor).normalise(like(x), x, *by_channel(x, weight, bias))
+        mean, variance = by_channel(x, running_mean, running_var)
+    factor = inverse_deviation(variance, eps, x)
+    out = Statistics(mean, factor).normalise(like(x), x, *by_channel(x, weight, bias))
     if training:
         return out, mean.view(-1), factor.view(-1)
-    return out, mean.new_empty(0), mean.new_empty(0)
+    return out, factor.new_empty(0), factor.new_empty(0)
 
 
 @replaces("_native_batch_norm_legit.no_stats", "_native_batch_norm_legit.no_stats_out")
@@ -183,9 +169,9 @@ def batch_norm_backward(
     reserve: Maybe = None,
 ) -> tuple[Maybe, Maybe, Maybe]:
     if not training and running_var is not None:
-        mean, factor = running_mean, inverse_deviation(running_var.to(working_dtype(x)), eps)
+        mean, factor = running_mean, inverse_deviation(running_var, eps, x)
     mean, factor, weight = by_channel(real(x), mean, factor, weight)
-    stats, of_x = statistics(mean, factor), None
+    stats, of_x = Statistics(mean, factor), None
     total, along = stats.sums(grad, x, other_axes(x))
     if needed[0] and training:
         share = x.shape[1] / x.numel()
@@ -213,9 +199,9 @@ def group_norm(
     require(fit(real(x), weight, bias) and x.shape[:2] == (n, c) and groups > 0 and c % groups == 0)
     out, grouped = like(x), in_groups(x, groups)
     mean, variance = moments(grouped, range(2, grouped.dim()))
-    factor = inverse_deviation(variance, eps)
+    factor = inverse_deviation(variance, eps, x)
     vectors = by_group(x, groups, weight, bias)
-    statistics(mean, factor).normalise(in_groups(out, groups), grouped, *vectors)
+    Statistics(mean, factor).normalise(in_groups(out, groups), grouped, *vectors)
     return out, mean.view(n, groups), factor.view(n, groups)
 
 
@@ -234,7 +220,7 @@ def group_norm_backward(
 ) -> tuple[Maybe, Maybe, Maybe]:
     of_x, (weight,) = like(real(x)) if needed[0] else None, by_group(x, groups, weight)
     grad, x = in_groups(grad, groups), in_groups(x, groups)
-    stats = statistics(*shaped([n, groups, *[1] * (x.dim() - 2)], mean, factor))
+    stats = Statistics(*shaped([n, groups, *[1] * (x.dim() - 2)], mean, factor))
     total, along = stats.sums(grad, x, range(3, x.dim()))
     if of_x is not None and x.numel():
         level, slope = (
@@ -252,7 +238,7 @@ def group_norm_backward(
 @replaces("batch_norm_stats")
 def own_statistics(x: Tensor, eps: float) -> tuple[Tensor, Tensor]:
     mean, variance = moments(real(x), other_axes(x))
-    return mean.view(-1), inverse_deviation(variance, eps).view(-1)
+    return mean.view(-1), inverse_deviation(variance, eps, x).view(-1)
 
 
 @replaces("batch_norm_gather_stats_with_counts")
@@ -273,14 +259,14 @@ def joint_statistics(
     variance = (squares * counts).masked_fill(counts == 0, 0).sum(0) / count
     update(running_mean, mean, momentum)
     update(running_var, variance * count / (count - 1), momentum)
-    return mean.to(means.dtype), inverse_deviation(variance, eps).to(means.dtype)
+    return mean.to(means.dtype), inverse_deviation(variance, eps, means)
 
 
 @replaces("batch_norm_elemt")
 def normalised(
     x: Tensor, weight: Maybe, bias: Maybe, mean: Tensor, factor: Tensor, _: float
 ) -> Any:
-    stats = statistics(*by_channel(real(x), mean, factor))
+    stats = Statistics(*by_channel(real(x), mean, factor))
     return stats.normalise(like(x), x, *by_channel(x, weight, bias))
 
 
@@ -288,7 +274,7 @@ def normalised(
 def own_sums(
     grad: Tensor, x: Tensor, mean: Tensor, factor: Tensor, weight: Maybe, *needed: bool
 ) -> tuple[Maybe, ...]:
-    stats = statistics(*by_channel(real(x), mean, factor))
+    stats = Statistics(*by_channel(real(x), mean, factor))
     total, along = stats.sums(grad, x, other_axes(x))
     return (
         *(vector_if(needed[0], sums, None, mean) for sums in (total, along)),
@@ -310,7 +296,7 @@ def joint_gradient(
 ) -> Tensor:
     mean, factor, weight, total, along = by_channel(real(x), mean, factor, weight, total, along)
     shares = (torch.ones_like(mean) if weight is None else weight).double() / counts.sum()
-    stats = statistics(mean, factor)
+    stats = Statistics(mean, factor)
     return stats.gradient(like(x), grad, x, weight, total * shares, along * shares)
 
 

@@ -23,7 +23,8 @@ def solve_triangular(
 ) -> Tensor:
     require(real(a).dtype is real(b).dtype and a.element_size() > 2 and min(a.dim(), b.dim()) > 1)
     if not left:
-        return solve_triangular(a.mT, b.mT, upper=not upper, unitriangular=unitriangular).mT
+        transposed = solve_triangular(a.mT, b.mT, upper=not upper, unitriangular=unitriangular)
+        return transposed.contiguous().mT
     require(a.shape[-2] == a.shape[-1] == b.shape[-2])
     batch = torch.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (y.expand(*batch, -1, -1).reshape(batch.numel(), *y.shape[-2:]) for y in (a, b))
