@@ -3,8 +3,9 @@
     python tests/python/opinfos.py [--jobs N] [--device cuda] [--dtype float32] [NAME ...]
 
 An operation is covered if the mode takes every sample. Whatever it takes must be close to PyTorch's
-result, with its strides, and keep its bits in another layout, in place, with `out=`, in inference
-mode and on the device. So must the gradients. PyTorch's samples of errors must stay errors.
+result, with its strides, and keep its bits in another layout, in place, with `out=` and in inference
+mode. So must the gradients. PyTorch's samples of errors must stay errors. With `--device`, that
+device must instead give the CPU's bits and strides in each of those ways.
 """
 
 import argparse
@@ -108,7 +109,7 @@ class Trial:
 
     def run(self, prepare=copied, function=None, gradients=False, **extra):
         args, kwargs = tree_map_only(Tensor, prepare, self.arguments)
-        if "device" in kwargs and prepare is not copied and prepare is not reversed_layout:
+        if "device" in kwargs:
             kwargs = kwargs | {"device": prepare(torch.zeros(())).device}
         inputs = []
         if gradients:
@@ -165,56 +166,55 @@ class Trial:
         except (AssertionError, RuntimeError, TypeError, ValueError, IndexError):
             return None
 
+    def check_strides(self, found, theirs, detail=""):
+        if list(map(strides, found)) != list(map(strides, theirs)):
+            self.fault(
+                "strides", f"{list(map(strides, found))} for {list(map(strides, theirs))} {detail}"
+            )
+
     def check_values(self, device):
-        op, theirs = self.op, self.run()
-        ours = self.exactly()
-        if list(map(strides, ours)) != list(map(strides, theirs)):
-            self.fault("strides", f"{list(map(strides, ours))} for {list(map(strides, theirs))}")
+        op, ours = self.op, self.exactly()
         if op.name in UNINITIALISED:
-            return
-        # Elsewhere PyTorch does not say what a NaN or an infinity gives.
-        is_defined = isinstance(op, UnaryUfuncInfo | BinaryUfuncInfo) and op.name not in SETTLED
-        if is_defined or not self.is_special:
-            self.compare("wrong", ours, theirs)
+            return self.check_strides(ours, self.run())
+        there = functools.partial(copied, device=device)
+        if device == "cpu":
+            self.check_strides(ours, theirs := self.run())
+            # Elsewhere PyTorch does not say what a NaN or an infinity gives.
+            is_defined = isinstance(op, UnaryUfuncInfo | BinaryUfuncInfo) and op.name not in SETTLED
+            if is_defined or not self.is_special:
+                self.compare("wrong", ours, theirs)
+        else:
+            self.same("device", ours, there)
         with torch.inference_mode():
-            self.same("inference mode", ours)
+            self.same("inference mode", ours, there)
         if op.name not in BY_STRIDES and (turned := self.plainly(reversed_layout)) is not None:
-            found = self.same("layout", ours, reversed_layout) or turned
-            if list(map(strides, found)) != list(map(strides, turned)):
-                self.fault(
-                    "strides",
-                    f"{list(map(strides, found))} for {list(map(strides, turned))}, turned",
-                )
+            found = self.same("layout", ours, lambda x: there(reversed_layout(x)))
+            self.check_strides(found or turned, turned, "turned")
         if op.supports_out:
-            self.check_out(ours)
+            self.check_out(ours, device)
         in_place = self.fits and op.inplace_variant and self.plainly(function=op.inplace_variant)
         if in_place and not self.is_random and bits(in_place[0])[:2] == bits(ours[0])[:2]:
-            self.same("in place", ours, function=op.inplace_variant)
-        if device != "cpu":
-            self.same("device", ours, functools.partial(copied, device=device))
-        if device != "cpu" and op.name not in BY_STRIDES:
-            self.same("device's layout", ours, lambda x: copied(reversed_layout(x), device))
+            self.same("in place", ours, there, function=op.inplace_variant)
 
-    def check_out(self, ours):
-        def outs():
-            made = [torch.ones_like(x, memory_format=torch.contiguous_format) for x in ours]
+    def check_out(self, ours, device):
+        def outs(device):
+            made = [torch.ones(x.shape, dtype=x.dtype, device=device) for x in ours]
             return made[0] if len(made) == 1 else tuple(made)
 
-        if all(x.layout is torch.strided for x in ours) and self.plainly(out=outs()):
-            self.same("out", ours, out=outs())
+        if all(x.layout is torch.strided for x in ours) and self.plainly(out=outs("cpu")):
+            self.same("out", ours, functools.partial(copied, device=device), out=outs(device))
 
     def check_gradients(self, device):
         theirs = self.plainly(gradients=True)
         if not theirs or self.op.name in UNINITIALISED:
             return
-        ours = self.exactly(gradients=True)
-        if self.op.name not in WITH_TIES:
-            self.compare("gradient", ours, theirs)
-        if self.op.name not in BY_STRIDES:
-            self.same("gradient's layout", ours, reversed_layout, gradients=True)
-        there = functools.partial(copied, device=device)
+        ours, there = self.exactly(gradients=True), functools.partial(copied, device=device)
         if device != "cpu":
             self.same("gradient's device", ours, there, gradients=True)
+        elif self.op.name not in WITH_TIES:
+            self.compare("gradient", ours, theirs)
+        if self.op.name not in BY_STRIDES:
+            self.same("gradient's layout", ours, lambda x: there(reversed_layout(x)), gradients=True)
 
 
 def special_samples(op, samples, dtype):
@@ -297,7 +297,7 @@ def check(name, device="cpu", dtype=torch.float32, most=None):
                     trial.fault(f"error in {step.__name__}", repr(error))
         if not has_run:
             refusals["check_values"] = "PyTorch runs none of its samples on a CPU"
-        if dtype is torch.float32:
+        if dtype is torch.float32 and device == "cpu":
             check_errors(op, faults)
     return Report(name, refusals.get("check_values"), refusals.get("check_gradients"), faults)
 

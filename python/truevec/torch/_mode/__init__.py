@@ -85,18 +85,24 @@ class exact:
                 context.run(switched.close)
 
 
+def enabled() -> list[exact]:
+    return [mode for mode, owner in entered if owner is None]
+
+
 def enable(strict: bool = True) -> exact:
     """Turns the exact mode on for the whole process, and returns it. Call this before the model is
     made. A second call replaces the first."""
     mode = exact(strict)
     with registry.lock:
-        disable()
-        mode._enter(None)
+        earlier = enabled()
+        mode._enter(None)  # First, or other threads would be outside the mode for a moment.
+        for other in earlier:
+            other._leave(None)
     return mode
 
 
 def disable() -> None:
     """Undoes `enable`."""
     with registry.lock:
-        for mode in [mode for mode, owner in entered if owner is None]:
+        for mode in enabled():
             mode._leave(None)
