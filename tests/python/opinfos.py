@@ -79,6 +79,18 @@ def reversed_layout(x):
     return room.permute(*reversed(range(x.dim()))).copy_(x.detach())
 
 
+def widened(x):
+    return copied(x).double() if x.dtype is torch.float32 else copied(x)
+
+
+def distance(found, expected, **options):
+    """In words, or None if they are close."""
+    try:
+        return torch.testing.assert_close(found, expected, equal_nan=True, **options)
+    except (AssertionError, TypeError) as error:
+        return " ".join(str(error).split())
+
+
 def bits(x):
     x = (x if x.layout is torch.strided else x.to_dense()).cpu().resolve_conj().resolve_neg()
     x = torch.view_as_real(x) if x.is_complex() else x
@@ -134,7 +146,7 @@ class Trial:
             kind + " of special values" * self.is_special, f"{self.label} {detail}"[:700]
         )
 
-    def compare(self, kind, found, expected):
+    def compare(self, kind, found, expected, **options):
         if self.op.name in WITH_TIES and any(x.dtype is torch.int64 for x in found):
             values = tensors_in(self.arguments)[0]
             if values.unique().numel() < values.numel():
@@ -145,10 +157,12 @@ class Trial:
         ):
             found, expected = ([(x.dtype, x.shape) for x in side] for side in (found, expected))
             return found == expected or self.fault(kind, f"{found} for {expected}")
-        try:
-            torch.testing.assert_close(found, expected, equal_nan=True, **slack)
-        except AssertionError as error:
-            self.fault(kind, " ".join(str(error).split()))
+        # The error may be PyTorch's, as in the gradient of one number's layer norm.
+        if (error := distance(found, expected, **slack)) and (
+            [x.dtype for x in found] != [x.dtype for x in expected]
+            or distance(found, self.plainly(widened, **options), check_dtype=False, **slack)
+        ):
+            self.fault(kind, error)
 
     def same(self, kind, expected, *args, **kwargs):
         try:
@@ -212,7 +226,7 @@ class Trial:
         if device != "cpu":
             self.same("gradient's device", ours, there, gradients=True)
         elif self.op.name not in WITH_TIES:
-            self.compare("gradient", ours, theirs)
+            self.compare("gradient", ours, theirs, gradients=True)
         if self.op.name not in BY_STRIDES:
             self.same("gradient's layout", ours, lambda x: there(reversed_layout(x)), gradients=True)
 

@@ -77,7 +77,9 @@ def test_the_numbers_depend_on_the_seed_alone(device, name):
 
 def digest(_):
     dtypes = torch.float32, torch.bfloat16, torch.float64
-    results = [drawn(name, dtype).double().flatten() for name in DRAWS for dtype in dtypes]
+    # PyTorch makes this one of other operations, which differ between its releases.
+    names = [name for name in DRAWS if name != "trunc_normal_"]
+    results = [drawn(name, dtype).double().flatten() for name in names for dtype in dtypes]
     return hashlib.sha256(torch.cat(results).numpy()).hexdigest()[:16]
 
 

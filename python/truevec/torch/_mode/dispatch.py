@@ -21,11 +21,12 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet, _is_any_autocast_enabled
 from torch._C._dynamo import eval_frame
+from torch.autograd import forward_ad
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from truevec.torch._mode import forms
 from truevec.torch._mode.state import NotExactError, entered, plain, refuse, thread
-from truevec.torch._mode.table import ROWS, UNCHANGED, Row, Uncovered
+from truevec.torch._mode.table import REALS, ROWS, UNCHANGED, Row, Uncovered
 
 Kernel = Callable[..., Any]
 Arguments = tuple[Any, ...]
@@ -36,6 +37,12 @@ BELOW = torch._C._dispatch_keyset_full_after(DispatchKey.BackendSelect)
 ON_CPU = DispatchKeySet(DispatchKey.CPU)
 NUMBERS = frozenset((bool, int, float, complex))
 AUTOGRAD = (DispatchKey.AutogradCPU, DispatchKey.AutogradCUDA)
+BARE = functools.reduce(
+    DispatchKeySet.add,
+    (DispatchKey.CUDA, DispatchKey.BackendSelect, DispatchKey.ADInplaceOrView, *AUTOGRAD),
+    ON_CPU,
+)
+COMMONEST = {f"aten::{name}.Tensor" for name in ("add", "add_", "sub", "mul", "mul_")}
 IMPLICIT = DispatchKey.CompositeImplicitAutograd
 EXPLICIT = DispatchKey.CompositeExplicitAutograd
 has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
@@ -52,13 +59,16 @@ class Route(NamedTuple):
     name: str
     is_dense: bool
     is_meta: bool
+    is_bare: bool
+    """Whether nothing but autograd looks at the call."""
 
 
 class Routes(dict[int, Route]):
     def __missing__(self, bits: int) -> Route:
         keys = DispatchKeySet.from_raw_repr(bits) & BELOW
         name = keys.highestPriorityTypeId().name
-        self[bits] = Route(keys, name, name in ("CPU", "CUDA"), name.endswith("Meta"))
+        is_dense, is_bare = name in ("CPU", "CUDA"), not bits & ~BARE.raw_repr()
+        self[bits] = Route(keys, name, is_dense, name.endswith("Meta"), is_bare)
         return self[bits]
 
 
@@ -98,31 +108,26 @@ def is_composite(name: str) -> bool:
     return has_kernel(name, IMPLICIT) and not (has_kernel(name, "CPU") or has_kernel(name, "CUDA"))
 
 
-def original(op: Any, factory: Any) -> Kernel:
-    """PyTorch's kernel. It takes the route, the arguments and the options."""
+def original(op: Any, factory: Any, route: Route) -> Kernel:
+    """PyTorch's kernel for that route."""
     if factory is not None:
-        return lambda route, args, kwargs: factory.call_boxed(route.keys, *args, **kwargs)
+        return functools.partial(factory.call_boxed, route.keys)
     if is_composite(op.name()):
-        return lambda route, args, kwargs: op._op_dk(IMPLICIT, *args, **kwargs)
-    redispatch, call = op._handle.redispatch_boxed, op._op_dk
+        return functools.partial(op._op_dk, IMPLICIT)
     # A number that C++ has wrapped as a tensor reaches us as a number. Arithmetic takes it back.
     is_arithmetic = op.namespace == "aten" and torch._C._should_allow_numbers_as_tensors(op._opname)
-    explicit = [EXPLICIT] if has_kernel(op.name(), EXPLICIT) else []
-    direct = {
-        device.name: key
-        for device in (DispatchKey.CPU, DispatchKey.CUDA)
-        for key in ([device] if has_kernel(op.name(), device) else explicit)
-        if is_arithmetic
-    }
+    if is_arithmetic and route.is_dense:
+        for key in getattr(DispatchKey, route.name), EXPLICIT:
+            if has_kernel(op.name(), key):
+                return functools.partial(op._op_dk, key)
+    redispatch = functools.partial(op._handle.redispatch_boxed, route.keys)
     places = [i for i, each in enumerate(op._schema.arguments) if str(each.type) == "Tensor"]
 
-    def run(route: Route, args: Arguments, kwargs: Options) -> Any:
-        if route.name in direct:
-            return call(direct[route.name], *args, **kwargs)
+    def run(*args: Any, **kwargs: Any) -> Any:
         for i in places:
             if i < len(args) and type(args[i]) in NUMBERS:
                 args = (*args[:i], as_tensor(args[i], args), *args[i + 1 :])
-        return redispatch(route.keys, *args, **kwargs)
+        return redispatch(*args, **kwargs)
 
     return run
 
@@ -134,9 +139,7 @@ def has_reals(values: Any) -> bool:
     )
 
 
-def uncovered(
-    op: Any, own: Kernel, route: Route, args: Arguments, kwargs: Options, why: str
-) -> Any:
+def uncovered(op: Any, own: Kernel, args: Arguments, kwargs: Options, why: str) -> Any:
     """Integers are the same everywhere, unless they are random. The operation is tried first, on
     copies if it writes, so that a mistake in its arguments gets its ordinary error."""
     is_random = torch.Tag.nondeterministic_seeded in op.tags
@@ -147,9 +150,10 @@ def uncovered(
                 refuse(str(op), why)
             except NotExactError:
                 if op.namespace == "aten":
-                    own(route, *tree_map_only(Tensor, torch.clone, (args, kwargs)))
+                    args, kwargs = tree_map_only(Tensor, torch.clone, (args, kwargs))
+                    own(*args, **kwargs)
                 raise
-        result = own(route, args, kwargs)
+        result = own(*args, **kwargs)
     if is_judged or has_reals(result):
         refuse(str(op), why)
     return result
@@ -159,8 +163,12 @@ def is_meta(kwargs: Options) -> bool:
     return (device := kwargs.get("device")) is not None and device.type == "meta"
 
 
+def always(*args: Any, **kwargs: Any) -> bool:
+    return True
+
+
 def replacing(op: Any, row: Row, function: Kernel, factory: Any) -> Kernel:
-    own, unless, is_copy = original(op, factory), row.unless, op._opname == "copy_"
+    unless, is_copy = row.unless, op._opname == "copy_"
     outs = {argument.name for argument in op._schema.arguments if argument.is_out}
     if unless is not None and outs:
         test = unless
@@ -168,16 +176,22 @@ def replacing(op: Any, row: Row, function: Kernel, factory: Any) -> Kernel:
         def unless(*args: Any, **kwargs: Any) -> bool:
             return test(*args, **{key: kwargs[key] for key in kwargs if key not in outs})
 
+    @functools.cache
+    def way(bits: int) -> tuple[Kernel, Callable[..., bool] | None]:
+        """PyTorch's kernel, and the test of whether that will do."""
+        route = routes[bits]
+        will_do = always if route.is_meta else unless if route.is_dense else None
+        return original(op, factory, route), will_do
+
     @not_compiled
     def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
-        route = routes[keys.raw_repr()]
+        own, will_do = way(keys.raw_repr())
         if not entered:
             if not is_copy:
                 registry.count_idle_call()
         elif not (
-            (unless is not None and route.is_dense and unless(*args, **kwargs))
+            (will_do is not None and will_do(*args, **kwargs))
             or thread.is_plain
-            or route.is_meta
             or (factory is not None and is_meta(kwargs))
         ):
             try:
@@ -192,8 +206,45 @@ def replacing(op: Any, row: Row, function: Kernel, factory: Any) -> Kernel:
             except (Uncovered, TypeError, ValueError) as gap:
                 why = str(gap)
             if why is not None:
-                return uncovered(op, own, route, args, kwargs, why)
-        return own(route, args, kwargs)
+                return uncovered(op, own, args, kwargs, why)
+        return own(*args, **kwargs)
+
+    if op.name() in COMMONEST:
+        return passing_alike(kernel, op.name())
+    return kernel if row.shortcut is None else shortened(kernel, row.shortcut)
+
+
+def passing_alike(usual: Kernel, name: str) -> Kernel:
+    """Sends two tensors of one real dtype straight on, in a fifth less time than `usual` would."""
+    redispatch = find(name)._handle.redispatch_boxed
+
+    @not_compiled
+    def kernel(keys: DispatchKeySet, a: Any, b: Any, /, **options: Any) -> Any:
+        if entered and not options and type(a) is type(b) is Tensor and a.dtype is b.dtype in REALS:
+            route = routes[keys.raw_repr()]
+            if route.is_dense:
+                return redispatch(route.keys, a, b)
+        return usual(keys, a, b, **options)
+
+    return kernel
+
+
+def is_recorded(args: Arguments) -> bool:
+    return forward_ad._current_level >= 0 or (
+        torch.is_grad_enabled() and torch._C._any_requires_grad(*args)
+    )
+
+
+def shortened(usual: Kernel, shortcut: Kernel) -> Kernel:
+    @not_compiled
+    def kernel(keys: DispatchKeySet, /, *args: Any) -> Any:
+        if routes[keys.raw_repr()].is_bare and is_on() and not is_recorded(args):
+            try:
+                with torch._C._AutoDispatchBelowADInplaceOrView():
+                    return shortcut(*args)
+            except (Uncovered, TypeError, ValueError):
+                pass
+        return usual(keys, *args)
 
     return kernel
 
@@ -211,14 +262,14 @@ def one_by_one(op: Any) -> Kernel:
 
 def refusing(name: str, factory: Any) -> Kernel:
     """A library may not yet have given its operation a kernel, so each call looks at that."""
-    own = functools.cache(lambda: original(find(name), factory))
 
     @not_compiled
     def kernel(keys: DispatchKeySet, /, *args: Any, **kwargs: Any) -> Any:
-        route = routes[keys.raw_repr()]
+        op, route = find(name), routes[keys.raw_repr()]
+        own = original(op, factory, route)
         if not is_on() or route.is_meta or is_meta(kwargs) or is_composite(name):
-            return own()(route, args, kwargs)
-        return uncovered(find(name), own(), route, args, kwargs, "truevec does not replace it")
+            return own(*args, **kwargs)
+        return uncovered(op, own, args, kwargs, "truevec does not replace it")
 
     return kernel
 

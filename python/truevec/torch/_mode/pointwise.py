@@ -34,6 +34,20 @@ def laid_out(result: Tensor, inputs: Sequence[Tensor], dtype: torch.dtype) -> Te
     return result.new_empty_strided(result.shape, strides, dtype=dtype).copy_(result)
 
 
+def dtype_if_alike(args: Sequence[Any]) -> torch.dtype | None:
+    """The usual case: contiguous tensors of one dtype, and real numbers."""
+    dtype = None
+    for x in args:
+        if isinstance(x, Tensor):
+            is_usual = x.layout is torch.strided and (x.is_cuda or x.is_cpu) and not x.is_nested
+            if not (is_usual and x.is_contiguous() and dtype in (None, x.dtype)):
+                return None
+            dtype = x.dtype
+        elif type(x) is complex:
+            return None
+    return dtype
+
+
 def promoting(
     function: Callable[..., Tensor],
     to_real: bool = False,
@@ -48,7 +62,12 @@ def promoting(
     """
     kind = Promotion.INT_TO_FLOAT if to_real else Promotion.DEFAULT
 
+    as_they_are = frozenset(REALS).difference(HALVES * widens)
+
     def promoted(*args: Any, **kwargs: Any) -> Any:
+        if (dtype := dtype_if_alike(args)) in as_they_are:
+            result = function(*args, **kwargs)
+            return result.contiguous() if result.dtype is dtype else result.to(dtype).contiguous()
         tensors = [x for x in args if isinstance(x, Tensor)]
         dtypes = {x.dtype for x in tensors}
         dtype = dtypes.pop() if len(dtypes) == 1 else None

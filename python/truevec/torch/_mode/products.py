@@ -156,7 +156,16 @@ for name in "_to_dense", "_to_sparse", "_to_sparse_csr", "_to_sparse_csc", "spar
     replaces(name)(functools.partial(after_coalescing, getattr(torch.ops.aten, name)))
 
 
-@composes("linear")
+def linear_at_once(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    dtype = x.dtype
+    require(dtype in REALS and weight.dtype is dtype and weight.dim() == 2)
+    require(bias is None or (bias.dtype is dtype and bias.dim() == 1))
+    out = x.new_empty((*x.shape[:-1], weight.shape[0]))
+    # The leading dimensions of a contiguous tensor are one to the planner.
+    return _kernels.product_into(out, x.contiguous() if x.dim() > 2 else x, weight.t(), bias)
+
+
+@composes("linear", shortcut=linear_at_once)
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     """PyTorch adds the bias within the product or after it, by the input's layout."""
     if bias is None or x.dim() == 0 or weight.dim() != 2 or x.layout is not torch.strided:

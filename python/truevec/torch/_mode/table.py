@@ -44,6 +44,9 @@ class Row(NamedTuple):
     casts: bool = False
     """Whether `out=` may have another dtype than the result."""
     above_autograd: bool = False
+    shortcut: Callable[..., Any] | None = None
+    """A quicker way to the same bits for a row above autograd, when no gradient is recorded and
+    the tensors are plain. If it raises Uncovered, TypeError or ValueError, the row runs."""
     contiguous: bool = False
     """Whether the results must be made contiguous, to have PyTorch's strides."""
 
