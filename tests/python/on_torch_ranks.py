@@ -170,10 +170,10 @@ def run(rank, everyone, folder):
     for ranks in range(1, everyone + 1):
         group = dist.new_group(range(ranks))
         if rank < ranks:
-            outside_the_mode(group, rank, ranks)
             with tt.exact():
                 for check in collectives, wrappers, gradient_sums, training:
                     check(group, rank, ranks)
+            outside_the_mode(group, rank, ranks)  # Last, so that the process ends after the hook.
     dist.destroy_process_group()
 
 

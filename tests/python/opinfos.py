@@ -3,9 +3,9 @@
     python tests/python/opinfos.py [--jobs N] [--device cuda] [--dtype float32] [NAME ...]
 
 An operation is covered if the mode takes every sample. Whatever it takes must be close to PyTorch's
-result, with its strides, and keep its bits in another layout, in place, with `out=` and in inference
-mode. So must the gradients. PyTorch's samples of errors must stay errors. With `--device`, that
-device must instead give the CPU's bits and strides in each of those ways.
+result, with its strides, and keep its bits in another layout, in place, with `out=` and in
+inference mode. So must the gradients. PyTorch's samples of errors must stay errors. With
+`--device`, that device must instead give the CPU's bits and strides in each of those ways.
 """
 
 import argparse
@@ -71,11 +71,11 @@ def copied(x, device="cpu"):
     return twin.conj() if x.is_conj() else twin
 
 
-def reversed_layout(x):
+def reversed_layout(x, device="cpu"):
     """With gaps, and the first dimension the fastest."""
     if x.layout is not torch.strided or x.dim() == 0:
-        return copied(x)
-    room = x.new_zeros(*reversed(x.shape), 2)[..., 0]
+        return copied(x, device)
+    room = x.new_zeros(*reversed(x.shape), 2, device=device)[..., 0]
     return room.permute(*reversed(range(x.dim()))).copy_(x.detach())
 
 
@@ -202,7 +202,7 @@ class Trial:
         with torch.inference_mode():
             self.same("inference mode", ours, there)
         if op.name not in BY_STRIDES and (turned := self.plainly(reversed_layout)) is not None:
-            found = self.same("layout", ours, lambda x: there(reversed_layout(x)))
+            found = self.same("layout", ours, functools.partial(reversed_layout, device=device))
             self.check_strides(found or turned, turned, "turned")
         if op.supports_out:
             self.check_out(ours, device)
@@ -228,7 +228,8 @@ class Trial:
         elif self.op.name not in WITH_TIES:
             self.compare("gradient", ours, theirs, gradients=True)
         if self.op.name not in BY_STRIDES:
-            self.same("gradient's layout", ours, lambda x: there(reversed_layout(x)), gradients=True)
+            turned = functools.partial(reversed_layout, device=device)
+            self.same("gradient's layout", ours, turned, gradients=True)
 
 
 def special_samples(op, samples, dtype):

@@ -260,6 +260,10 @@ def test_what_is_not_covered_is_named(call, name, reason):
         lambda x: F.embedding(torch.tensor([2]), x),
         lambda x: F.layer_norm(x, (2,)),
         lambda x: x @ x,
+        lambda x: F.linear(x, x.T),
+        lambda x: F.linear(x, x, x[0]),
+        lambda x: F.linear(x, x.double()),
+        lambda x: F.linear(x[0, 0], x),
         lambda x: x @ x.T.double(),
         lambda x: x[0].dot(x[0, :1]),
         lambda x: x.sum(2),
@@ -298,11 +302,13 @@ def exactly(device, function, *lists, dtype=torch.float32):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_linear_adds_its_bias_within_the_sum_in_any_layout(device, dtype):
     x = torch.tensor([2.0**60, 1], dtype=dtype, device=device).repeat(3, 2, 1)
-    weight, bias = torch.ones_like(x[0]), -x[0, :, 0]
+    weight, bias = torch.ones_like(x[0], requires_grad=True), -x[0, :, 0]
     for inputs in x, x.transpose(0, 1), x[:, :1], x[0], x[0, 0], x[None]:
-        for context in torch.enable_grad, torch.inference_mode:
+        for context in torch.enable_grad, torch.no_grad, torch.inference_mode:
             with tt.exact(), context():
-                assert (F.linear(inputs, weight, bias) == 1).all()
+                found = F.linear(inputs, weight, bias)
+            assert found.shape == inputs.shape and (found == 1).all()
+            assert found.requires_grad == (context is torch.enable_grad)
 
 
 def test_nothing_overflows_16_bits_on_the_way(device):

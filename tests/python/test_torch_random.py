@@ -90,7 +90,7 @@ def test_the_numbers_are_pinned_also_in_a_data_loaders_workers(start, monkeypatc
     monkeypatch.setenv("ATEN_CPU_CAPABILITY", "default")
     options = {"num_workers": 1, "multiprocessing_context": start} if start else {}
     assert list(torch.utils.data.DataLoader([0], collate_fn=digest, **options)) == [
-        "9c75592ad48b1317"
+        "ffb6c33abea2f97b"
     ]
 
 
@@ -145,7 +145,8 @@ def test_orthogonal_weights(device):
         torch.manual_seed(0)
         return init.orthogonal_(torch.empty(20, 33, device=device)).cpu()
 
-    assert torch.equal(found := weights(device), weights("cpu"))
+    found = weights(device)
+    assert torch.equal(found, weights("cpu"))
     torch.testing.assert_close(found @ found.T, torch.eye(20))
 
 

@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from libraries import need
+from libraries import need, optional
 
 torch = need("torch")
 tt = need("truevec.torch")
@@ -163,8 +163,13 @@ def test_autograds_other_modes_and_dispatch_modes_are_exact(device):
         assert torch.func.jvp(torch.sum, (ones,), (x,))[1] == 1
         assert torch.func.grad(lambda y: (y * x).sum())(ones[0]) == 1
         assert torch.vmap(torch.dot, (0, None))(x.expand(2, 3), ones).tolist() == [1, 1]
-        with need("torch.utils.flop_counter").FlopCounterMode(display=False), torch.device(device):
+        counter = need("torch.utils.flop_counter").FlopCounterMode(display=False)
+        with counter, torch.device(device):
             assert F.linear(x[None], ones[None], torch.ones(1)).item() == 2
+        assert counter.get_total_flops() == 6
+        with torch.autograd.forward_ad.dual_level():
+            dual = F.linear(torch.autograd.forward_ad.make_dual(ones, x), ones[None])
+            assert torch.autograd.forward_ad.unpack_dual(dual).tangent == 1
 
 
 @pytest.mark.parametrize("reentrant", [False, True])
@@ -271,6 +276,24 @@ def test_inductors_code_is_refused_where_nothing_else_can_run():
     compiled = need("torch._inductor.output_code").CompiledFxGraph
     with pytest.raises(tt.NotExactError, match="Inductor"), tt.exact():
         compiled.__call__(None, [])
+    with pytest.raises(tt.NotExactError, match="Inductor"), tt.exact():
+        torch._C._aoti.AOTIModelPackageLoader.boxed_run(None, [])
+
+
+def test_a_triton_kernel_is_refused():
+    @optional("triton").jit
+    def idle(x):
+        pass
+
+    with pytest.raises(tt.NotExactError, match="Triton kernel idle"), tt.exact():
+        idle[(1,)](torch.ones(1))
+
+
+def test_an_exported_program_has_the_modes_bits():
+    layer, x = torch.nn.Linear(3, 1, bias=False), torch.tensor([TERMS])
+    torch.nn.init.ones_(layer.weight)
+    with tt.exact(), torch.no_grad():
+        assert torch.export.export(layer, (x * 2,)).module()(x) == 1
 
 
 def test_a_compiled_function_runs_eagerly_in_it_and_is_compiled_afterwards():

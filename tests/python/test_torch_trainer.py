@@ -34,8 +34,12 @@ def llama_with_lora():
 
 
 CASES = {
-    "defaults": (gpt2, {}, "PIN"),
-    "bf16 and LoRA": (llama_with_lora, {"bf16": True, "gradient_accumulation_steps": 2}, "PIN"),
+    "defaults": (gpt2, {}, "572dd88599cea5c2"),
+    "bf16 and LoRA": (
+        llama_with_lora,
+        {"bf16": True, "gradient_accumulation_steps": 2},
+        "3414f18f16b45e10",
+    ),
 }
 
 

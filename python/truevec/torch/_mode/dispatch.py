@@ -66,7 +66,7 @@ class Route(NamedTuple):
 class Routes(dict[int, Route]):
     def __missing__(self, bits: int) -> Route:
         keys = DispatchKeySet.from_raw_repr(bits) & BELOW
-        name = keys.highestPriorityTypeId().name
+        name = keys.remove(DispatchKey.PythonDispatcher).highestPriorityTypeId().name
         is_dense, is_bare = name in ("CPU", "CUDA"), not bits & ~BARE.raw_repr()
         self[bits] = Route(keys, name, is_dense, name.endswith("Meta"), is_bare)
         return self[bits]

@@ -92,17 +92,22 @@ def while_on(function: Callable[[], Iterator[None]]) -> None:
     SWITCHES.append(contextlib.contextmanager(function))
 
 
+@contextlib.contextmanager
+def patched(owner: Any, name: str, function: Callable[..., Any]) -> Iterator[None]:
+    """In this context, `owner.name(...)` is `function(original, ...)`."""
+    original = getattr(owner, name)
+    setattr(owner, name, lambda *args, **kwargs: function(original, *args, **kwargs))
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
+
+
 def patches(owner: Any, name: str) -> Callable[[Function], Function]:
-    """While the mode is on, `owner.name(...)` is `function(original, ...)`."""
+    """`patched`, while the mode is on."""
 
     def register(function: Function) -> Function:
-        @while_on
-        def patch() -> Iterator[None]:
-            original = getattr(owner, name)
-            setattr(owner, name, lambda *args, **kwargs: function(original, *args, **kwargs))
-            yield
-            setattr(owner, name, original)
-
+        SWITCHES.append(lambda: patched(owner, name, function))
         return function
 
     return register
