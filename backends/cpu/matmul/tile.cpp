@@ -216,8 +216,7 @@ void Tiler::redo() const {
   const ReduceJob& job = product_.job;
   for_each_open([&](int /*row*/, int /*column*/, Offsets at) {
     if (Interruption::is_due()) return;
-    ExactGroup<Range> exact;
-    exact.clear(job.epilogue.fold);
+    ExactGroup<Range> exact{};
     const Offsets stride = job.inner.axis[0].stride;
     if (product_.terms >= 32 && facts(job.type).sum == type_of<Range>) {
       const auto line = [&](const void* data, std::int64_t first, std::int64_t step) {
