@@ -156,8 +156,13 @@ class PyTorch(Library):
 
 
 class CuPy(Library):
+    """Its own conversions to and from `float32` flush subnormals to zero."""
+
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self.widen = self.cupy.ElementwiseKernel(
+            "float32 x", "float64 y", 'asm("cvt.f64.f32 %0, %1;" : "=d"(y) : "f"(x))', "widen"
+        )
 
     def export(self, x: Any, name: str) -> Any:
         if math.gcd(*x.strides) % x.itemsize:
@@ -188,6 +193,8 @@ class CuPy(Library):
 
     def contiguous_copy(self, x: Any, dtype: str) -> Any:
         with x.device:
+            if dtype == "float64" and x.dtype.name in ("float32", "bfloat16"):
+                return self.widen(x.astype("float32", copy=False), self.cupy.empty(x.shape))
             return x.astype(dtype, order="C")
 
     def assign(self, out: Any, source: Any) -> None:
@@ -195,8 +202,10 @@ class CuPy(Library):
             self.cupy.copyto(out, source)
 
     def scalar(self, x: Any, number: float, dtype: str) -> Any:
+        value = np.asarray(number, dtype)
+        bits = value.view(f"i{value.itemsize}")
         with x.device:
-            return self.cupy.full((), number, dtype)
+            return self.cupy.full((), bits.item(), bits.dtype).view(dtype)
 
     def indexable(self, x: Any) -> Any:
         return x

@@ -202,8 +202,11 @@ class Trial:
         with torch.inference_mode():
             self.same("inference mode", ours, there)
         if op.name not in BY_STRIDES and (turned := self.plainly(reversed_layout)) is not None:
-            found = self.same("layout", ours, functools.partial(reversed_layout, device=device))
-            self.check_strides(found or turned, turned, "turned")
+            turn = functools.partial(reversed_layout, device=device)
+            found = self.same("layout", ours, turn) or turned
+            # A few of PyTorch's own kernels choose other strides on a GPU.
+            if list(map(strides, found)) != list(map(strides, turned)):
+                self.check_strides(found, self.plainly(turn) or turned, "turned")
         if op.supports_out:
             self.check_out(ours, device)
         in_place = self.fits and op.inplace_variant and self.plainly(function=op.inplace_variant)

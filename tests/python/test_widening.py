@@ -69,6 +69,11 @@ def test_a_number_takes_the_dtype_of_the_array_if_that_holds_it(library, dtype, 
         assert (found.dtype, found.tolist()) == (result, [number] * 2)
 
 
+def test_a_subnormal_survives_widening(library):
+    tiny, zeros = library.put(np.full((2, 3), 2.0**-149, "float32")), library.put(np.zeros(2))
+    assert (library.get(truevec.add(tiny.T, zeros)) == 2.0**-149).all()
+
+
 def test_integers_that_float64_would_round_are_refused(library):
     whole, real = library.put(np.array([1, ODD])), library.put(np.ones(2, np.float32))
     for call, name in [
