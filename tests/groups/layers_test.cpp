@@ -154,7 +154,7 @@ TEST_P(Layers, Convolution) {
     Random random(seed);
     tv::ConvOptions options{{}, {}, {}, random.pick(std::array{1, 1, 2, 5})};
     const std::int64_t channels = random.pick(std::array{1, 3, 9});
-    Numbers x{random.between(1, 3), channels * options.groups};
+    Numbers x{random.between(1, 4), channels * options.groups};
     Numbers w{random.pick(std::array{1, 2, 10}) * options.groups, channels};
     const int axes = random.between(1, 3);
     for (int axis = 0; axis < axes; ++axis) {
@@ -280,7 +280,7 @@ TEST_P(LayerSmoke, UsualAndCancellingNumbers) {
     EXPECT_TRUE(is_composed(maker.single_steps({3, 5, 37}, 1), {}));
     expect_composed(maker.attention({1, 1, 2, 9, 35, 8, 8}, false, Mask::flags));
     expect_composed(maker.attention({1, 1, 1, 18, 18, 68, 4}, true, Mask::none));
-    EXPECT_TRUE(is_composed(maker.conv({2, 2, 9, 9}, {2, 1, 3, 3}, {2, 1, 1, 2}), {}));
+    EXPECT_TRUE(is_composed(maker.conv({4, 2, 9, 9}, {2, 1, 3, 3}, {2, 1, 1, 2}), {}));
     EXPECT_TRUE(is_composed(maker.conv({1, 5, 6, 6}, {8, 5, 3, 3}, {1, 1}), {}));
   }
 }

@@ -12,9 +12,6 @@
 #include "core/exact/chunk_bounds.hpp"
 #include "core/ops/visit.hpp"
 
-#ifndef BOUND
-#define BOUND 384
-#endif
 namespace truevec::detail::cuda {
 namespace {
 
@@ -460,7 +457,7 @@ class TileSweep {
 };
 
 template <Sweep Which, int Columns>
-__global__ void __launch_bounds__(Columns == 64 && !needs_slopes(Which) ? BOUND : 256)
+__global__ void __launch_bounds__(Columns == 64 && !needs_slopes(Which) ? 384 : 256)
     sweep_tiles(const __grid_constant__ AttentionJob job, const __grid_constant__ SweepTiles tiles,
                 DoubtfulRows doubts) {
   pdl_wait();

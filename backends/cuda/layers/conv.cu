@@ -4,6 +4,7 @@
 
 #include "backends/cuda/layers/layers.hpp"
 #include "backends/cuda/layers/team_sum.cuh"
+#include "backends/cuda/primitives/cursor.cuh"
 #include "backends/cuda/runtime/pdl.cuh"
 #include "core/layers/step_job.hpp"
 
@@ -59,69 +60,129 @@ struct alignas(8) Tap {
   int q[ConvJob::spatial];
 };
 
-template <class T>
-__global__ void __launch_bounds__(most_team_threads, 2)
-    depthwise(const __grid_constant__ ConvJob job, const __grid_constant__ DepthwisePlan plan) {
-  __shared__ Tap table[DepthwisePlan::table];
-  const std::int64_t number = team_number(plan.team);
-  const bool exists = number < plan.outputs.size;
-  const ConvAxes::Spot own = plan.outputs.at(exists ? number : 0);
-  const int member = threadIdx.x & (plan.team - 1);
-  pdl_wait();
+__shared__ Tap table[DepthwisePlan::table];
 
-  const auto add_taps = [&](int count, const auto& add) {
-    constexpr int batch = 3;
-    const Axis& channels = job.taps.axis[0];
-    const int shift = __ffs(plan.abreast) - 1;
-#pragma unroll 1
-    for (int channel = member >> shift; channel < static_cast<int>(channels.extent);
-         channel += plan.team >> shift) {
-      const T* x =
-          static_cast<const T*>(job.x) + job.origin + own.at.x + channel * channels.stride.x;
-      const T* w = static_cast<const T*>(job.w) + own.at.y + channel * channels.stride.y;
-#pragma unroll 1
-      for (int next = member & (plan.abreast - 1); next < count; next += batch * plan.abreast) {
-        T a[batch]{};
-        T b[batch]{};
+/// A team's sums: one output of each of a few images, which share their taps and weights.
+template <class T>
+class DepthwiseTeam {
+ public:
+  __device__ DepthwiseTeam(const ConvJob& job, const DepthwisePlan& plan)
+      : job_(job),
+        plan_(plan),
+        exists_(team_number(plan.team) < plan.outputs.size),
+        member_(threadIdx.x & (plan.team - 1)),
+        own_(plan.outputs.at(exists_ ? team_number(plan.team) : 0)) {}
+
+  /// Calls `add(i, x, w)` with this member's terms of image `first + i`. Every thread of the block
+  /// must call it, and pass a barrier before calling it again.
+  template <int Images, class Add>
+  __device__ void for_each_term(int first, const Add& add) const {
+    if (job_.bias != nullptr && member_ == 0) {
+      const double bias = load_number(job_.out_type, job_.bias, own_.bias);
 #pragma unroll
-        for (int i = 0; i < batch; ++i) {
-          bool wanted = next + i * plan.abreast < count;
-          const Tap tap = table[wanted ? next + i * plan.abreast : 0];
-          if (wanted) b[i] = w[tap.w];
-#pragma unroll
-          for (int axis = 0; axis < ConvJob::spatial; ++axis)
-            wanted &= is_inside(job, axis, own.q[axis] + tap.q[axis]);
-          if (wanted) a[i] = x[tap.x];
-        }
-#pragma unroll
-        for (int i = 0; i < batch; ++i) add(double{widen(a[i])} * widen(b[i]));
-      }
+      for (int i = 0; i < Images; ++i) add(i, bias, 1);
     }
-  };
-  const auto terms = [&](const auto& add) {
-    if (job.bias != nullptr && member == 0) add(load_number(job.out_type, job.bias, own.bias));
-    const auto taps = static_cast<int>(plan.taps.size);
+    const auto taps = static_cast<int>(plan_.taps.size);
 #pragma unroll 1
-    for (int first = 0; first < taps; first += DepthwisePlan::table) {
-      const int count = ::min(taps - first, DepthwisePlan::table);
-      if (first > 0) __syncthreads();
+    for (int done = 0; done < taps; done += DepthwisePlan::table) {
+      const int count = ::min(taps - done, DepthwisePlan::table);
+      if (done > 0) __syncthreads();
 #pragma unroll 1
       for (int i = threadIdx.x; i < count; i += blockDim.x) {
-        const ConvAxes::Spot tap = plan.taps.at(first + i);
+        const ConvAxes::Spot tap = plan_.taps.at(done + i);
         table[i] = {
             static_cast<int>(tap.at.x), static_cast<int>(tap.at.y), {tap.q[0], tap.q[1], tap.q[2]}};
       }
       __syncthreads();
-      add_taps(count, add);
+      add_table<Images>(first, count, add);
     }
-  };
-  const std::uint64_t bits = team_sum<Interval>(job.out_type, plan.team, terms);
-  if (!exists || member != 0) return;
-  if (job.out_type == Type::f32) {
-    static_cast<std::uint32_t*>(job.out)[own.at.out] = static_cast<std::uint32_t>(bits);
-  } else {
-    static_cast<std::uint16_t*>(job.out)[own.at.out] = static_cast<std::uint16_t>(bits);
   }
+
+  __device__ void store(int image, std::uint64_t bits) const {
+    if (!exists_ || member_ != 0) return;
+    const std::int64_t at = own_.at.out + image * job_.places.axis[0].stride.out;
+    if (job_.out_type == Type::f32) {
+      static_cast<std::uint32_t*>(job_.out)[at] = static_cast<std::uint32_t>(bits);
+    } else {
+      static_cast<std::uint16_t*>(job_.out)[at] = static_cast<std::uint16_t>(bits);
+    }
+  }
+
+ private:
+  template <int Images, class Add>
+  __device__ void add_table(int first, int count, const Add& add) const {
+    constexpr int batch = 3;
+    const Axis& channels = job_.taps.axis[0];
+    const std::int64_t apart = job_.places.axis[0].stride.x;
+    const int shift = __ffs(plan_.abreast) - 1;
+#pragma unroll 1
+    for (int channel = member_ >> shift; channel < static_cast<int>(channels.extent);
+         channel += plan_.team >> shift) {
+      const T* x = static_cast<const T*>(job_.x) + job_.origin + own_.at.x + first * apart +
+                   channel * channels.stride.x;
+      const T* w = static_cast<const T*>(job_.w) + own_.at.y + channel * channels.stride.y;
+#pragma unroll 1
+      for (int next = member_ & (plan_.abreast - 1); next < count; next += batch * plan_.abreast) {
+        T a[batch][Images]{};
+        T b[batch]{};
+#pragma unroll
+        for (int i = 0; i < batch; ++i) {
+          bool wanted = next + i * plan_.abreast < count;
+          const Tap tap = table[wanted ? next + i * plan_.abreast : 0];
+          if (wanted) b[i] = w[tap.w];
+#pragma unroll
+          for (int axis = 0; axis < ConvJob::spatial; ++axis)
+            wanted &= is_inside(job_, axis, own_.q[axis] + tap.q[axis]);
+          Cursor<const T> element(x + tap.x, apart);
+#pragma unroll
+          for (T& each : a[i]) element.take(each, wanted);
+        }
+#pragma unroll
+        for (int i = 0; i < batch; ++i) {
+#pragma unroll
+          for (int image = 0; image < Images; ++image) add(image, widen(a[i][image]), widen(b[i]));
+        }
+      }
+    }
+  }
+
+  const ConvJob& job_;
+  const DepthwisePlan& plan_;
+  bool exists_;
+  int member_;
+  ConvAxes::Spot own_;
+};
+
+/// It is out of line so that it takes no registers from the usual pass.
+template <class T>
+__device__ __noinline__ void sum_carefully(const ConvJob& job, const DepthwisePlan& plan) {
+  const DepthwiseTeam<T> team(job, plan);
+#pragma unroll 1
+  for (int image = 0; image < plan.images; ++image) {
+    team.store(image, team_sum<Interval>(job.out_type, plan.team, [&](const auto& add) {
+                 team.template for_each_term<1>(
+                     image, [&](int /*image*/, double x, double w) { add(x * w); });
+               }));
+  }
+}
+
+template <class T, int Images>
+__global__ void __launch_bounds__(most_team_threads, 2)
+    depthwise(const __grid_constant__ ConvJob job, const __grid_constant__ DepthwisePlan plan) {
+  const DepthwiseTeam<T> team(job, plan);
+  pdl_wait();
+  Interval sums[Images]{};
+  team.template for_each_term<Images>(
+      0, [&](int image, double x, double w) { sums[image].add_product(x, w); });
+  bool in_doubt = false;
+#pragma unroll
+  for (int image = 0; image < Images; ++image) {
+    merge_team<most_team_threads>(sums[image], plan.team);
+    const Rounded sum = settle(job.out_type, sums[image]);
+    team.store(image, sum.bits);
+    in_doubt |= !sum.settled;
+  }
+  if (__syncthreads_or(in_doubt) != 0) sum_carefully<T>(job, plan);
 }
 
 }  // namespace
@@ -138,8 +199,11 @@ bool launch_fused(const Launch& launch, const ConvJob& job) {
   const std::optional<DepthwisePlan> plan = plan_depthwise(launch, job);
   if (!plan) return false;
   visit_type(job.type, [&]<class T>(T) {
-    if constexpr (Real<T> && sizeof(T) < 8)
-      launch_pdl(launch, depthwise<T>, with_wide_sum(plan->grid), job, *plan);
+    if constexpr (Real<T> && sizeof(T) < 8) {
+      const auto kernel =
+          plan->images == 1 ? depthwise<T, 1> : depthwise<T, DepthwisePlan::most_images>;
+      launch_pdl(launch, kernel, with_wide_sum(plan->grid), job, *plan);
+    }
   });
   return true;
 }

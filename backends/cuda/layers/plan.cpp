@@ -149,7 +149,11 @@ std::optional<DepthwisePlan> plan_depthwise(const Gpu& gpu, const ConvJob& job) 
   axes.push_back(
       {job.groups.extent, {job.groups.stride, job.bias_stride * job.filters.extent, {}}});
   axes.push_back({job.filters.extent, {job.filters.stride, job.bias_stride, {}}});
-  add_side(axes, job.places);
+  const int images =
+      job.places.axis[0].extent % DepthwisePlan::most_images == 0 ? DepthwisePlan::most_images : 1;
+  ConvJob::Side places = job.places;
+  places.axis[0] = {places.axis[0].extent / images, places.axis[0].stride * images};
+  add_side(axes, places);
   SmallVector<ConvAxis> taps;
   add_side(taps, job.taps);
   taps.pop_back();
@@ -157,7 +161,7 @@ std::optional<DepthwisePlan> plan_depthwise(const Gpu& gpu, const ConvJob& job) 
   for (const ConvAxis& axis : taps)
     reach += (axis.extent - 1) * std::max(std::abs(axis.step.at.x), std::abs(axis.step.at.y));
   if (reach > INT32_MAX) return std::nullopt;
-  DepthwisePlan plan{numbered(axes), numbered(taps), 1, 1, {}};
+  DepthwisePlan plan{images, numbered(axes), numbered(taps), 1, 1, {}};
 
   // Enough threads to fill the GPU twice, but none with only a few taps.
   const std::int64_t filling = std::int64_t{4096} * gpu.multiprocessors / plan.outputs.size;

@@ -101,7 +101,11 @@ std::optional<UnfoldPlan> plan_unfold(const UnfoldJob& job);
 struct DepthwisePlan {
   /// A block works out where so many taps lie at a time.
   static constexpr int table = 512;
+  static constexpr int most_images = 4;
 
+  /// That each team takes: 1, or the most.
+  int images;
+  /// One for each team.
   ConvAxes outputs;
   /// Of one channel.
   ConvAxes taps;

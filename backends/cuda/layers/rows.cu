@@ -11,9 +11,6 @@
 #include "core/layers/step_job.hpp"
 #include "core/ops/visit.hpp"
 
-#ifndef REGS
-#define REGS 64
-#endif
 namespace truevec::detail::cuda {
 namespace {
 
@@ -243,7 +240,7 @@ __device__ __noinline__ void follow_carefully(const RowJob& job, const RowPlan& 
 }
 
 template <Recipe Which, Pass First>
-__global__ void __maxnreg__(Which == Recipe::norm_gradient ? 128 : REGS)
+__global__ void __maxnreg__(Which == Recipe::norm_gradient ? 128 : 64)
     follow_recipe(const __grid_constant__ RowJob job, const __grid_constant__ RowPlan plan) {
   FusedRows<First> rows(job, plan);
   pdl_wait();
