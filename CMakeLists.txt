@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(truevec VERSION 1.1.0 LANGUAGES CXX
-  DESCRIPTION "Exactly rounded sums, statistics and matrix products: the same bits on any CPU or GPU")
+project(truevec VERSION 2.0.0 LANGUAGES CXX
+  DESCRIPTION "Exactly rounded sums, matrix products and neural network layers: the same bits on any CPU or GPU")
 
 option(TRUEVEC_BUILD_TOOLS "Build the command line, the lab programs and truevec-perf"
   ${PROJECT_IS_TOP_LEVEL})

@@ -136,6 +136,17 @@ struct GroupMoments {
     }
   }
 
+  /// Adds x - centre exactly. With one centre for all terms, a variance is the same, and a centre
+  /// near them keeps their squares from cancelling.
+  TRUEVEC_PORTABLE void add_shifted(T x, T centre) {
+    if (!is_number(x)) return;
+    ones |= bit_cast<Bits<T>>(x);
+    zeros |= ~bit_cast<Bits<T>>(x);
+    ++count;
+    const Split difference = two_sum(x, -centre);
+    add_two(difference.rounded, difference.error);
+  }
+
   TRUEVEC_PORTABLE void merge(const GroupMoments& other) {
     sum.merge(other.sum);
     squares.merge(other.squares);
@@ -203,12 +214,17 @@ struct GroupMoments {
 
   TRUEVEC_PORTABLE void add_integer(T x) {
     const Split parts = sizeof(T) > 4 ? as_doubles(x) : Split{0, static_cast<double>(x)};
-    sum.add(parts.error);
-    squares.add_product(parts.error, parts.error);
-    if (parts.rounded == 0) return;
-    sum.add(parts.rounded);
-    squares.add_product(2 * parts.rounded, parts.error);
-    squares.add_product(parts.rounded, parts.rounded);
+    add_two(parts.error, parts.rounded);
+  }
+
+  /// The term a + b, where b is mostly 0.
+  TRUEVEC_PORTABLE void add_two(double a, double b) {
+    sum.add(a);
+    squares.add_product(a, a);
+    if (b == 0) return;
+    sum.add(b);
+    squares.add_product(2 * b, a);
+    squares.add_product(b, b);
   }
 };
 

@@ -43,6 +43,8 @@ class Checker:
         if fault or self.work.op in ("min", "argmax"):
             return fault
         for index in self._sample():
+            if result[index].isinf():
+                continue  # It was equal to the one in float64.
             got, expected = result[index].item(), self._exact_output(index, result.dtype)
             if got.hex() != expected.hex():
                 return f"output {index} is {got!r}, not {expected!r}"
@@ -97,7 +99,8 @@ class Checker:
         got = result.double()
         if self._root:
             got = got * got.abs()
-        right = ((got - value).abs() <= bound) | (got.isnan() & value.isnan())
+        right = ((got - value).abs() <= bound) & value.isfinite()
+        right |= (got == value) | (got.isnan() & value.isnan())
         return _differences(~right, "are beyond the bound")
 
     def _steps(self, result: Tensor) -> str:

@@ -66,6 +66,10 @@ def _values(work: Work, x: Tensor) -> Tensor:
             return torch.randint_like(x, -1000, 1001)
         case "big mean":
             return x + 1e4
+        case "epoch seconds":
+            return x + 1.7e9
+        case "1% infinities":
+            return x.masked_fill(torch.rand_like(x) < 0.01, math.inf)
         case "nearly constant":
             return 1 + torch.randint_like(x, 2) * torch.finfo(x.dtype).eps
         case "near a tie":  # The third prefix of a float32 vector.

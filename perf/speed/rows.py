@@ -7,7 +7,7 @@ from speed.judge import MEMORY, Ratio, Result
 from speed.work import Case
 
 LEGEND = "# case, our us; for each peer its us or MB, and our ratio/limit; verdict"
-SUMMARY = "| Group | Peer | Target | Met | Ratio (median) | Worst case |\n|---|---|---|---|---|---|"
+SUMMARY = "| Group | Peer | Target | Met | Median | Worst | Worst case |\n" + "|---" * 7 + "|"
 
 
 def full_row(case: Case, result: Result, width: int) -> str:
@@ -29,13 +29,9 @@ def summary_rows(group: str, results: list[tuple[Case, Result]]) -> list[str]:
             alike[ratio.peer, ratio.limit].append((ratio, case))
     rows = []
     for (peer, limit), found in alike.items():
-        values = sorted(ratio.value for ratio, _ in found)
-        spread = f"{values[0]:.3g}"
-        if len(values) > 1:
-            spread += f" to {values[-1]:.3g} ({statistics.median(values):.3g})"
+        median = statistics.median(ratio.value for ratio, _ in found)
         met = sum(not ratio.missed for ratio, _ in found)
-        worst = max(found, key=lambda each: each[0].value)[1]
-        rows.append(
-            f"| {group} | {peer} | {limit:g} | {met} of {len(found)} | {spread} | {worst} |"
-        )
+        worst, its_case = max(found, key=lambda each: each[0].value)
+        figures = f"{limit:g} | {met}/{len(found)} | {median:.3g} | {worst.value:.3g}"
+        rows.append(f"| {group} | {peer} | {figures} | {its_case} |")
     return rows

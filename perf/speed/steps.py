@@ -63,9 +63,9 @@ def llama(step: Step) -> Task:
     model = from_config("LlamaForCausalLM", step, vocab_size=WORDS, **sizes, **heads)
     tokens = torch.randint(WORDS, (step.batch, step.length))
 
-    @torch.no_grad()
     def read() -> list[Tensor]:
-        return [model(tokens, logits_to_keep=1).logits]
+        with torch.no_grad():
+            return [model(tokens, logits_to_keep=1).logits]
 
     def generate() -> list[Tensor]:
         options = {"min_new_tokens": 16, "max_new_tokens": 16, "pad_token_id": 0}
@@ -99,7 +99,7 @@ MODES: dict[str, Callable[[], Any]] = {
 def held_by_others() -> int:
     """The bytes of the card that are in use, but not by PyTorch's allocator."""
     free, total = torch.cuda.mem_get_info()
-    return total - free - torch.cuda.memory_reserved()
+    return int(total - free - torch.cuda.memory_reserved())
 
 
 held_at_first = cache(held_by_others)
@@ -129,7 +129,7 @@ def entrants(step: Step) -> Entrants:
         with MODES[mode]():
             task()
         others = held_by_others() if mode == "ours" else held_at_first()
-        return torch.cuda.max_memory_reserved() + others
+        return int(torch.cuda.max_memory_reserved()) + others
 
     def fault() -> str:
         first, second, near = (

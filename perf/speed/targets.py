@@ -127,7 +127,7 @@ def worst(dtype: str) -> Targets:
     size, limits = 2**24, {"normal": 20.0}
     for shape, axis in either_axis((32, 4096), size):
         yield Work("sum", shape, axis, "cancelling"), limits
-        yield Work("var", shape, axis, "nearly constant"), limits
+        yield Work("var", shape, axis, "nearly constant"), {"normal": 5.0}
     for shape, axis in (((size,), 0), *either_axis((4096,), size)):
         yield Work("cumsum", shape, axis, "cancelling"), limits
     for groups in (2**4, 2**18):
@@ -193,6 +193,13 @@ def cpu_axes(dtype: str) -> Targets:
         for op, limit in (("sum", 1.5), ("mean", 1.5), ("var", 0.7), ("cumsum", 1.5)):
             yield Work(op, shape, axis), {"numpy": limit}
         yield Work("mean", shape, axis, "10% NaN", skip_nan=True), {"numpy": 0.7}
+
+
+def cpu_data(dtype: str) -> Targets:
+    for shape, axis in [((2**22,), None), *either_axis((8, 1024), 2**22)]:
+        yield Work("sum", shape, axis, "1% infinities"), {"normal": 2}
+        if dtype == "float64":
+            yield Work("var", shape, axis, "epoch seconds"), {"normal": 3}
 
 
 def cpu_whole(dtype: str) -> Targets:
@@ -489,7 +496,7 @@ GROUPS = [
     Group(products_between, "cliffs"),
     Group(training, "", ("float32", "bfloat16"), by_wall_clock=True),
     Group(steps, "", ("bfloat16", "float32"), by_wall_clock=True),
-    *(Group(targets, "cpu") for targets in (cpu_axes, cpu_whole, cpu_keys, cpu_products)),
+    *(Group(each, "cpu") for each in (cpu_axes, cpu_data, cpu_whole, cpu_keys, cpu_products)),
     *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),
     Group(cpu_calls, "cpu", ("float64",), all_threads=True),
     *(

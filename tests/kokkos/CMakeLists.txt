@@ -22,6 +22,9 @@ if(NOT Kokkos_DEVICES MATCHES "CUDA|HIP|SYCL")
   target_link_libraries(kokkos_device_path_functions_test
     PRIVATE kokkos_device_path $<TARGET_PROPERTY:functions_test,LINK_LIBRARIES>)
 
+  set_tests_properties(kokkos_device_path_groups_test kokkos_device_path_functions_test
+    PROPERTIES ENVIRONMENT GTEST_FILTER=*/device_path)
+
   # Optimising would take longer than the tests run.
   set_property(SOURCE device_groups_test.cpp device_path.cpp device_path_test.cpp
     lifetime_test.cpp view_test.cpp PROPERTY COMPILE_OPTIONS -O0)

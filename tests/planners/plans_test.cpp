@@ -149,7 +149,7 @@ TEST(Plans, FitTheGpuForAnyShape) {
       EXPECT_GE(direct->parts * direct->share * direct->warp_terms, job.terms);
       EXPECT_TRUE(direct->parts == 1 || direct->tiles(whole.panel) <= TeamPlan::most_split_tiles);
     }
-    const TeamFacts facts{16, 1024 * gpu.multiprocessors, true, true, true, false};
+    const TeamFacts facts{16, 1024 * gpu.multiprocessors, true, true, true, false, 0};
     for (const ReduceJob& sums : {reduction(Op::sum, {{a, {b, 0, 1}}}, {b, {1, 0, 0}}),
                                   reduction(Op::sum, {{b, {1, 0, 1}}}, {a, {b, 0, 0}})}) {
       const TeamPlan teams = plan_teams(sums, facts);

@@ -8,11 +8,12 @@ namespace truevec::detail {
 namespace {
 
 /// Adds a slice to slot 0.
-void add_slice(const VectorReduce& call, Slice slice, TallyView tallies, Simd simd) {
+void add_slice(const VectorReduce& call, Adder<Lines> (*adder_for)(Fold, Type), Slice slice,
+               TallyView tallies, Simd simd) {
   const Epilogue& epilogue = call.epilogue;
   constexpr std::int64_t buffer_size = 1024;
   const Type operand = operand_type(call.type, epilogue.type);
-  const Adder<Lines> add = line_adder(epilogue.fold, operand);
+  const Adder<Lines> add = adder_for(epilogue.fold, operand);
   const bool two = facts(call.op).inputs > 1;
   const auto is_direct = [&](const RawView& view) {
     return view.stride == 1 && operand == call.type;
@@ -44,7 +45,8 @@ bool reduce_by_bounds(const VectorReduce& call, const Threads& threads, Simd sim
   const int pieces = threads.pieces(size);
 
   TwoWords total{};
-  bool has_nan = false;
+  // The sum of the terms that have an operand which is not finite.
+  double special = 0;
   Verdict verdict{};
   int waiting = pieces;
   std::mutex merging;
@@ -52,19 +54,24 @@ bool reduce_by_bounds(const VectorReduce& call, const Threads& threads, Simd sim
     TwoWordsArray sum;
     sum.clear(1);
     double missing = 0;
-    for_each_part(slice_of(size, piece, pieces, 1024), std::int64_t{1} << 24, [&](Slice part) {
-      add_slice(call, part, {&sum, &missing}, simd);
+    TwoWordsArray infinite;
+    infinite.clear(1);
+    // A part is still in the cache when it turns out to need a second look.
+    for_each_part(slice_of(size, piece, pieces, 1024), std::int64_t{1} << 15, [&](Slice part) {
+      add_slice(call, line_adder, part, {&sum, &missing}, simd);
+      if (!is_finite(sum.high[0]))
+        add_slice(call, infinity_adder, part, {&infinite, nullptr}, simd);
     });
     const std::lock_guard lock(merging);
     total.add(sum.get(0));
-    has_nan = has_nan || missing > 0;
+    special += missing > 0 ? NAN : infinite.high[0];
     if (--waiting > 0) return;
     const TwoWords number = epilogue.takes_root() ? root(total) : total;
     verdict = epilogue.is_fine() ? round_to<double>(number) : round_to<float>(number);
   });
   Interruption::check();
-  if (!has_nan && verdict.doubt != 0) return false;
-  epilogue.store(call.out, 0, has_nan ? epilogue.nan() : verdict.bits);
+  if (special == 0 && verdict.doubt != 0) return false;
+  epilogue.store(call.out, 0, special != 0 ? epilogue.non_finite(special) : verdict.bits);
   return true;
 }
 

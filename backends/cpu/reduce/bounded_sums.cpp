@@ -42,6 +42,7 @@ class BoundedSums final : public TileState {
   }
 
   void finish(const std::int64_t* at, Slots& doubts) override {
+    doubts.count = 0;
     if (epilogue_.form == Form::partial) return keep(at, doubts);
     const Epilogue epilogue = epilogue_;
     for (int i = 0; epilogue.onto && i < count_; ++i) {
@@ -52,7 +53,7 @@ class BoundedSums final : public TileState {
     void* out = out_;
     for (int i = 0, count = count_; i < count; ++i) {
       if (verdicts_.doubt[i] != 0) {
-        doubts.add(i);
+        doubts.add(i, tallies_.sums[0].high[i] / (terms_[i] - tallies_.missing[i]));
       } else if (!epilogue.spares_empty() || terms_[i] > 0) {
         epilogue.store(out, at[i], verdicts_.bits[i]);
       }

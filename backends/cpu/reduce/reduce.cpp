@@ -28,18 +28,29 @@ struct Worker {
       first = integer_sums(job, simd);
     } else {
       first = bounded_sums(job, simd);
-      second = wide_sums(job, tiling.most_slots(), simd);
+      shifted = shifted_moments(job, simd);
+      infinite = infinite_terms(job, simd);
+      last = wide_sums(job, tiling.most_slots(), simd);
     }
   }
 
   Feed feed;
   std::unique_ptr<TileState> first;
-  std::unique_ptr<TileState> second;
+  std::unique_ptr<TileState> shifted;
+  std::unique_ptr<TileState> infinite;
+  std::unique_ptr<TileState> last;
   Slots doubts;
   std::int64_t at[tile_size];
 };
 
 using Workers = std::span<const std::unique_ptr<Worker>>;
+
+/// A second look takes all slots, each in about a thirtieth of the time of a wide sum.
+bool pays(const TileState* look, const Slots& doubts, int slots) {
+  return look != nullptr && 30 * std::count_if(doubts.rough_mean, doubts.rough_mean + doubts.count,
+                                               [&](double mean) { return look->helps(mean); }) >
+                                slots;
+}
 
 void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
                  const Threads& threads) {
@@ -68,7 +79,10 @@ void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
   } else {
     for (int slot = 0; slot < tile.slots(); ++slot) leader.doubts.add(slot);
   }
-  if (leader.doubts.count > 0) pass(&Worker::second);
+  for (const auto look : {&Worker::shifted, &Worker::infinite}) {
+    if (pays((leader.*look).get(), leader.doubts, tile.slots())) pass(look);
+  }
+  if (leader.doubts.count > 0) pass(&Worker::last);
 }
 
 void reduce_tiles(const OutputTiles& tiling, const Threads& threads, Simd simd) {

@@ -13,6 +13,8 @@ using Adder = void (*)(const Work&, TallyView, Simd);
 
 Adder<Lines> line_adder(Fold fold, Type operand);
 Adder<Band> band_adder(Fold fold, Type operand);
+/// Adds only the terms that have an infinite operand, to the high word of the first sum.
+Adder<Lines> infinity_adder(Fold fold, Type operand);
 
 /// The formulas for which strips.hpp has loops. A paired one is made of those, and any other is
 /// summed exactly from the start.

@@ -14,8 +14,13 @@ namespace truevec::detail {
 struct Slots {
   int count = 0;
   std::int16_t slot[tile_size];
+  /// Of the terms of each one's first sum, where a pass has found it.
+  double rough_mean[tile_size];
 
-  void add(int number) { slot[count++] = static_cast<std::int16_t>(number); }
+  void add(int number, double mean = 0) {
+    rough_mean[count] = mean;
+    slot[count++] = static_cast<std::int16_t>(number);
+  }
   [[nodiscard]] std::span<const std::int16_t> all() const { return {slot, slot + count}; }
 };
 
@@ -30,7 +35,9 @@ class TileState {
   /// The type that it takes elements as.
   const Type operand;
 
-  /// Starts a tile of `count` slots. A second pass takes only those in `doubts`.
+  /// For a second look: whether it may settle a slot in doubt.
+  [[nodiscard]] virtual bool helps(double /*rough_mean*/) const { return false; }
+  /// Starts a tile of `count` slots. A later pass needs to take only those in `doubts`.
   virtual void start(int count, const Slots& doubts) = 0;
   /// Whether it takes the terms of any of these slots.
   [[nodiscard]] virtual bool wants(int /*slot*/, int /*count*/) const { return true; }
@@ -38,13 +45,18 @@ class TileState {
   virtual void add(const Band& band) = 0;
   /// With one of its own kind, started alike.
   virtual void merge(const TileState& other) = 0;
-  /// Writes each slot's result to element `at[slot]` of the output, or adds it to `doubts`.
+  /// Writes each slot's result to element `at[slot]` of the output, and lists in `doubts` those
+  /// that it cannot.
   virtual void finish(const std::int64_t* at, Slots& doubts) = 0;
 };
 
 /// The first pass of real sums and of statistics, which may leave doubt. Null if there is none.
 std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd);
-/// Their second pass, with room for so many slots.
+/// Second looks at a whole tile, which are much quicker than wide sums and settle the usual causes
+/// of many doubts. Null where the job has none.
+std::unique_ptr<TileState> shifted_moments(const ReduceJob& job, Simd simd);
+std::unique_ptr<TileState> infinite_terms(const ReduceJob& job, Simd simd);
+/// Their last pass, with room for so many slots.
 std::unique_ptr<TileState> wide_sums(const ReduceJob& job, int slots, Simd simd);
 std::unique_ptr<TileState> integer_sums(const ReduceJob& job, Simd simd);
 std::unique_ptr<TileState> extremes(const ReduceJob& job, Simd simd);

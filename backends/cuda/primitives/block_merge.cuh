@@ -41,6 +41,12 @@ __device__ State from_lane_across(const State& state, int distance) {
   return shuffled(state, [=](unsigned word) { return __shfl_xor_sync(all_lanes, word, distance); });
 }
 
+/// The state that the lane `distance` below holds.
+template <class State>
+__device__ State from_below(const State& state, int distance) {
+  return shuffled(state, [=](unsigned word) { return __shfl_up_sync(all_lanes, word, distance); });
+}
+
 /// Each thread gets the merged states of its team: a run of threads, as long as some power of two.
 /// Every thread of the block must call it.
 template <int Threads, class State>

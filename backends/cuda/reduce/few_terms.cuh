@@ -5,7 +5,7 @@
 // and loads the next while it rounds.
 
 #include "backends/cuda/primitives/cursor.cuh"
-#include "backends/cuda/reduce/quick_batches.cuh"
+#include "backends/cuda/reduce/centre.cuh"
 #include "backends/cuda/reduce/team_job.cuh"
 
 namespace truevec::detail::cuda {
@@ -46,7 +46,9 @@ __global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
 
     R state{};
     const auto index_of = [&](unsigned i) { return i * term.out; };
-    add_batch(state, batch, epilogue, index_of, term.out);
+    const Centre<R> centre(epilogue, ::min(count, 2),
+                           [&](std::int64_t i) { return batch.x[0].element[i == 0 ? 0 : 1]; });
+    if (!centre.add(state, batch)) add_batch(state, batch, epilogue, index_of, term.out);
     work.finish(state, epilogue, output, {at, 0, count, output});
   }
 }

@@ -51,7 +51,7 @@ TeamKernel team_kernel_of(const Launch& launch, const ReduceJob& job) {
 
 void launch_teams(const Launch& launch, const TeamKernel& kernel, const TeamJob& work) {
   launch_pdl(launch, kernel.kernels[static_cast<int>(work.teams.seating)],
-             {work.teams.blocks, work.teams.threads}, work);
+             {work.teams.blocks, work.teams.threads, work.teams.shared_bytes}, work);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/primitives/block_merge.cuh"
 #include "backends/cuda/reduce/few_terms.cuh"
+#include "backends/cuda/reduce/segment_prefixes.cuh"
 #include "backends/cuda/reduce/sparse_rows.cuh"
 #include "backends/cuda/reduce/team_loads.cuh"
 #include "backends/cuda/reduce/wide_rows.cuh"
@@ -81,13 +82,14 @@ __device__ R add_terms(const TeamJob& work, const TermRange& terms, const Task& 
                     take_runs ? 1 : task.parts};
 
   R state{};
+  const Centre<R> centre = centre_of<R>(work, work.job.epilogue, terms);
   std::int64_t run = (member >> teams.run_bits) + (take_runs ? task.part * runs_at_once : 0);
 #pragma unroll 1
   for (; run < teams.runs; run += take_runs ? task.parts * runs_at_once : runs_at_once) {
     Offsets start = work.members.start(work.job, terms);
     if (inner.rank > 1) start = start + inner.at(run, 1);
     add_run(state, work, work.job.epilogue, start,
-            inner.rank > 1 ? inner.axis[0].extent : terms.count, terms.begin, share);
+            inner.rank > 1 ? inner.axis[0].extent : terms.count, terms.begin, share, centre);
   }
   return state;
 }
@@ -187,17 +189,23 @@ __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
     bool active = output < work.outputs;
     TermRange terms{};
     if (active) terms = work.members.of(job, output);
+    R state{};
+    bool summed = false;
     if (own && job.by != By::axes) {
       if (teams.loads == Loads::packs && job.outer.size == 1) fetch_segments<R>(job, terms);
-      const bool too_long = terms.count > teams.longest;
       const bool left = terms.count > teams.longest_kept;
       if (left && member == 0) work.leave_long(output, terms);
+      if constexpr (has_segment_prefixes<R>) {
+        summed = teams.shared_bytes > 0 && SegmentPrefixes<typename R::Element>::sum(
+                                               state, job, static_cast<int>(terms.begin),
+                                               left ? 0 : static_cast<int>(terms.count));
+      }
+      const bool too_long = summed ? left : terms.count > teams.longest;
       waiting = __ballot_sync(all_lanes, too_long && !left && member == 0);
       active = active && !too_long;
     }
 
-    R state{};
-    if (active) {
+    if (active && !summed) {
       const Offsets start = work.members.start(job, terms);
       if (teams.lookahead != 0) {
         const auto* ahead =
@@ -205,7 +213,7 @@ __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
         asm volatile("prefetch.global.L2 [%0];" ::"l"(ahead));
       }
       add_run(state, work, epilogue, start, static_cast<int>(terms.count), terms.begin,
-              {member, bits, 0, 1});
+              {member, bits, 0, 1}, centre_of<R>(work, epilogue, terms));
     }
 #pragma unroll 1
     for (int half = (1 << bits) / 2; half > 0; half /= 2)
@@ -226,7 +234,7 @@ TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
     static_assert(sizeof(R) % 8 == 0);
     kernel = {{reduce_in_blocks<R>},
               {Batch<R>::terms, resident_blocks<R> * TeamPlan::most_threads * multiprocessors,
-               false, false, false, false},
+               false, false, false, false, 0},
               sizeof(R),
               R::can_doubt};
     // The statistics of pairs take long to compile, so one kernel serves all their shapes.
@@ -244,6 +252,8 @@ TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
       kernel.kernels[static_cast<int>(Seating::wide_rows)] = reduce_wide_rows<E>;
       kernel.facts.takes_wide_rows = kernel.facts.takes_warps;
     }
+    if constexpr (has_segment_prefixes<R>)
+      kernel.facts.prefix_bytes = sizeof(typename SegmentPrefixes<E>::Row);
     if constexpr (std::is_floating_point_v<E> && std::is_same_v<R, GroupSumOf<Products, E>>) {
       kernel.kernels[static_cast<int>(Seating::sparse_rows)] = multiply_sparse_rows<E>;
       kernel.facts.takes_sparse_rows = has_packed_rows<E>(job);

@@ -2,7 +2,7 @@
 
 // One thread's share of one run of terms.
 
-#include "backends/cuda/reduce/quick_batches.cuh"
+#include "backends/cuda/reduce/centre.cuh"
 #include "backends/cuda/reduce/team_job.cuh"
 
 namespace truevec::detail::cuda {
@@ -15,12 +15,24 @@ struct Share {
   int parts;
 };
 
+/// From the first run of an output's terms.
+template <Reducer R>
+__device__ Centre<R> centre_of(const TeamJob& work, const Epilogue& epilogue,
+                               const TermRange& terms) {
+  const Axis& run = work.job.inner.axis[0];
+  const auto* x = static_cast<const typename R::Element*>(work.job.x) + terms.base.x;
+  const unsigned* rows = work.members.rows;
+  return {epilogue, ::min(terms.count, run.extent), [&](std::int64_t i) {
+            return x[(rows != nullptr ? rows[terms.begin + i] : terms.begin + i) * run.stride.x];
+          }};
+}
+
 /// Adds a thread's share of the `count` terms that start at `start`, which is place `begin` of any
 /// list of rows or columns. Neighbouring threads take neighbouring packs, or else neighbouring
 /// terms.
 template <Reducer R, class Count>
 __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue, Offsets start,
-                        Count count, std::int64_t begin, Share share) {
+                        Count count, std::int64_t begin, Share share, const Centre<R>& centre) {
   using T = typename R::Element;
   constexpr int size = Batch<R>::size;
   constexpr bool takes_lookup = std::is_same_v<R, GroupSumOf<Products, T>>;
@@ -42,6 +54,7 @@ __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue,
 #pragma unroll 1
     for (int edge = share.place; edge < edges && share.part == 0; edge += 1 << share.bits) {
       const Count at = edge < head ? edge : count + edge - head;
+      if (centre.add(state, x[at])) continue;
       state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, epilogue);
     }
   }
@@ -70,6 +83,7 @@ __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue,
         *work.members.fault = 1;
     }
 
+    if (centre.add(state, batch)) continue;
     const int step = packed ? 1 : 1 << share.bits;
     const auto index_of = [&](unsigned term) {
       return start.out + (first + term / size * apart + term % size * step) * stride.out;

@@ -161,6 +161,12 @@ TeamPlan plan_teams(const ReduceJob& job, TeamFacts facts) {
       teams.longest_kept = std::max<std::int64_t>(teams.longest, 8 * facts.batch * warp);
   }
 
+  // With shorter segments most lanes of a chunk would be idle.
+  if (teams.seating == Seating::in_warps && job.by == By::segments && job.outer.size == 1 &&
+      teams.loads == Loads::packs && teams.size_bits == 0 && !job.epilogue.skip_nan &&
+      job.inner.size >= 4 * job.groups && job.inner.size < 1 << 30) {
+    teams.shared_bytes = facts.prefix_bytes * teams.threads;
+  }
   if (teams.seating == Seating::few_terms) {
     teams.threads = TeamPlan::wide_threads;
     // Blocks of 16 outputs for each thread make many waves, whatever the GPU holds at once.

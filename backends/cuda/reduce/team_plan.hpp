@@ -48,6 +48,8 @@ struct TeamPlan {
 
   int threads;
   std::int64_t blocks;
+  /// If not 0, warps try SegmentPrefixes.
+  std::size_t shared_bytes;
 };
 
 /// What the choice depends on, besides the job.
@@ -61,6 +63,8 @@ struct TeamFacts {
   bool takes_few_terms;
   bool takes_wide_rows;
   bool takes_sparse_rows;
+  /// For each thread of SegmentPrefixes, or 0 if the reducer has none.
+  std::size_t prefix_bytes;
 };
 
 /// For all outputs. By segments or keys it suits the average group, and has one part.

@@ -128,12 +128,6 @@ void visit_wide(const ScanJob& job, const auto& visitor) {
   job.type == Type::f64 || job.epilogue.is_fine() ? visitor(double{}) : visitor(float{});
 }
 
-/// The state that the lane `distance` below holds.
-template <class State>
-__device__ State from_below(const State& state, int distance) {
-  return shuffled(state, [=](unsigned word) { return __shfl_up_sync(all_lanes, word, distance); });
-}
-
 /// The first pass, for lines whose elements are neighbours, and for lines that are each other's.
 /// The former returns how many words of the counters' room it uses.
 std::int64_t launch_scan_along(const Launch& launch, Arena& arena, const ScanJob& job,

@@ -49,7 +49,7 @@ std::vector<Call> sample_rows(By by, const Contents& contents, Place place) {
   };
   std::vector<Call> calls;
   Random random(contents.seed);
-  for (const Case& c : {Case{{20'001}, 7, Skew::one_giant}, Case{{9001}, 3000, Skew::zipf},
+  for (const Case& c : {Case{{20'001}, 7, Skew::one_giant}, Case{{9001}, 2000, Skew::zipf},
                         Case{{701}, 2000, Skew::uniform}, Case{{9001, 3}, 40, Skew::one_giant},
                         Case{{301, 70}, 20, Skew::zipf}}) {
     Grouping grouping = make_groups(random, by, c.skew, c.shape[0], c.groups);
