@@ -35,10 +35,14 @@ char separator_of(std::string_view row, std::string_view above, const Source& so
   const auto outside_quotes = [quoted = false](char c) mutable { return !(quoted ^= c == '"'); };
   std::string bare;
   std::ranges::copy_if(trimmed(row, " "), std::back_inserter(bare), outside_quotes);
-  // Where the names have only commas, another mark is part of some text.
-  const bool commas_alone = splits(above, ',') && above.find_first_of(";\t") == npos;
+  // Where the names have only one of these marks, another is part of some text.
+  const std::string_view marks = ",;\t";
+  const auto splits_names = [&](char c) { return splits(above, c); };
+  if (std::ranges::count_if(marks, splits_names) == 1) {
+    const char mark = *std::ranges::find_if(marks, splits_names);
+    if (bare.find(mark) != npos) return mark;
+  }
   const auto commas = std::ranges::count(bare, ',');
-  if (commas_alone && commas > 0) return ',';
   if (bare.find(';') != npos) return ';';
   const bool spaced = trimmed(bare).find(' ') != npos;
   if (bare.find('\t') != npos && (!spaced || trimmed(bare).find('\t') != npos)) return '\t';

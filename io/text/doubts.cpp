@@ -49,6 +49,11 @@ void doubt_separator(const Layout& table, Place first, const Source& source) {
   }
 }
 
+[[noreturn]] void refuse_first_row(Place first, const char* what, const Source& source) {
+  source.fail(first.line, excerpt(first.text), " may be ", what,
+              "; say --header to skip it, or --no-header if it is data");
+}
+
 /// A first row of numbers may be no data.
 void doubt_first_row(const Layout& table, Place first, const Source& source) {
   const char separator = table.rows.separator();
@@ -56,10 +61,7 @@ void doubt_first_row(const Layout& table, Place first, const Source& source) {
   others.find_row();
   others.next_line();
   if (!Cursor(others).find_row()) return;
-  const auto refuse = [&](const char* what) {
-    source.fail(first.line, excerpt(first.text), " may be ", what,
-                "; say --header to skip it, or --no-header if it is data");
-  };
+  const auto refuse = [&](const char* what) { refuse_first_row(first, what, source); };
 
   std::size_t column = 0;
   const auto differs = [&](std::string_view cell) { return cell != std::to_string(column++); };
@@ -79,11 +81,36 @@ void doubt_first_row(const Layout& table, Place first, const Source& source) {
   }
 }
 
+/// As in "shop,2023,2024". A word in a column of values is an error anyway.
+void doubt_words(const Layout& table, Place first, const Source& source) {
+  std::size_t column = 0;
+  const auto is_unread_word = [&](std::string_view cell) {
+    return std::ranges::count(table.chosen, column++) == 0 && is_name(unquoted(cell), source.flags);
+  };
+  if (any_cell(first.text, table.rows.separator(), is_unread_word))
+    refuse_first_row(first, "the names of the columns", source);
+}
+
+/// Where the first column is text, a cell such as "# of calls" makes its row look like a comment.
+void doubt_comments(const Layout& table, const Source& source) {
+  const char separator = table.rows.separator();
+  if (separator == ' ' || table.names.empty() || table.rows.rest().find('#') == npos) return;
+  for (Cursor line = table.rows; !line.at_end(); line.next_line()) {
+    const std::string_view text = line.rest_of_line();
+    if (is_comment(text) && width_of(text, separator).cells == table.width &&
+        any_cell(text, separator, is_number)) {
+      source.fail(line.line(), excerpt(text),
+                  " may be a comment or a row; remove it, or put its first cell in quotes");
+    }
+  }
+}
+
 /// With its label left out, a spreadsheet's last row would count everything twice.
 void doubt_total(const Layout& table, const Source& source) {
   const auto is_total = [&](std::string_view row) {
+    const std::string_view filled = trimmed(row, " \t,;");
     const std::string label =
-        lower_case(std::string(unquoted(first_cell(row, table.rows.separator()))));
+        lower_case(std::string(unquoted(first_cell(filled, table.rows.separator()))));
     return label == "total" || label == "grand total" || label == "sum" || label == "all";
   };
   const Place total = first_row_where(table.rows, is_total);
@@ -102,8 +129,10 @@ void raise_doubts(const Layout& table, const Source& source) {
       !source.flags.columns.empty() || !table.keys.empty() || source.flags.partner;
   if (!names_columns && table.width > 1) doubt_separator(table, first, source);
   if (table.heading.line == 0 && !source.flags.header) doubt_first_row(table, first, source);
-  if (std::ranges::count(table.chosen, 0) + std::ranges::count(table.keys, 0) == 0)
-    doubt_total(table, source);
+  if (table.names.empty() && !source.flags.header) doubt_words(table, first, source);
+  if (std::ranges::count(table.chosen, 0) > 0) return;
+  doubt_comments(table, source);
+  if (std::ranges::count(table.keys, 0) == 0) doubt_total(table, source);
 }
 
 }  // namespace truevec::io::text

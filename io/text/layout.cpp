@@ -19,6 +19,18 @@ bool holds_number(std::string_view line, const TextFlags& flags) {
                              [&](char separator) { return any_cell(line, separator, number); });
 }
 
+/// Whether an option asks for one of its cells by name.
+bool has_wanted_name(std::string_view line, const TextFlags& flags) {
+  const auto is_wanted = [&](std::string_view cell) {
+    const std::string name = text_of(cell);
+    return is_name(name, flags) &&
+           (std::ranges::count(flags.columns, name) > 0 ||
+            std::ranges::count(flags.keys, name) > 0 || flags.partner == name);
+  };
+  return std::ranges::any_of(std::string_view(",;\t "),
+                             [&](char separator) { return any_cell(line, separator, is_wanted); });
+}
+
 /// R and pandas quote every name, or leave the first one empty above their row labels.
 bool are_numeric_names(std::string_view line, std::string_view next, char separator) {
   const auto is_bare = [](std::string_view cell) { return !cell.empty() && !is_quoted(cell); };
@@ -45,8 +57,13 @@ Layout::Layout(Cursor top, const Source& source) : rows(top) {
     above = first.place();
     first.next_line();
   }
-  for (; first.find_row() && source.flags.header == std::nullopt; first.next_line()) {
-    if (holds_number(first.rest_of_line(), source.flags)) break;
+  // Years may stand among names, which an option then shows by asking for one of the words.
+  for (bool is_named = false; first.find_row() && source.flags.header == std::nullopt;
+       first.next_line()) {
+    const std::string_view line = first.rest_of_line();
+    is_named = is_named || has_wanted_name(above.text, source.flags);
+    if (holds_number(line, source.flags) && (is_named || !has_wanted_name(line, source.flags)))
+      break;
     above = first.place();
   }
   // Without any number, a second line may still be a row of missing values.

@@ -121,6 +121,27 @@ TEST(Layout, AnOptionDecidesWhatIsInDoubt) {
   }
 }
 
+TEST(Layout, YearsMayStandAmongTheNames) {
+  const std::string years = "shop,2023,2024\nshop,1,2\nb,3,4";
+  expect_all({{"a.csv", years}, {"a.csv", "Sales\n" + years}}, {2, 2}, {1, 2, 3, 4},
+             with({.keys = {"shop"}}));
+  EXPECT_TRUE(contains(refusal_of("a.csv", years, with({.columns = {"2", "3"}})), "--no-header"));
+  EXPECT_TRUE(contains(refusal_of("a.csv", years, with({.keys = {"1"}})), "--no-header"));
+  EXPECT_EQ(shown("a.csv", years, with({.header = true, .columns = {"2"}})), "2: 1 3");
+  EXPECT_EQ(shown("a.csv", years, with({.header = false, .columns = {"2"}})), "3: 2023 1 3");
+}
+
+TEST(Layout, TextBesideTheNumbersHidesNoRowAndAddsNone) {
+  const io::TextOptions values = with({.columns = {"v"}});
+  expect_all({{"a.tsv", "k\tv\nSmith, J; K\t1\nb\t2"},
+              {"a.csv", "k,v\n\"# of calls\",1\n# checked, twice\nb,2"}},
+             {2}, {1, 2}, values);
+  EXPECT_TRUE(contains(refusal_of("a.csv", "k,v\n# of calls,1\nb,2", values),
+                       "line 2: '# of calls,1' may be a comment or a row"));
+  EXPECT_TRUE(contains(refusal_of("a.csv", "id,k,v\n1,a,1\n2,b,2\n,Total,3", values),
+                       "line 4: ',Total,3' may be the total"));
+}
+
 TEST(Layout, TheLabsReadWhatLibwbReads) {
   EXPECT_EQ(shown("a.csv", "0,1\n2,5", {}), "2 x 2: 0 1 2 5");
   EXPECT_EQ(shown("a.csv", "0\n\n2", {}), "2: 0 2");
