@@ -1,5 +1,6 @@
 """polars frames by column name, and polars expressions. polars forms the groups."""
 
+import contextlib
 import functools
 from typing import Any
 
@@ -14,6 +15,8 @@ from truevec._widening import is_number
 
 ROW, PARTNER = "__truevec_row", "__truevec_y"
 INTEGERS = {pl.Boolean, pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32}
+SHORT = 2**13
+"""Up to so many rows, a call for each column costs more than copying the columns together."""
 
 
 def names_keys(by: Any) -> bool:
@@ -117,8 +120,27 @@ def with_partner(frame: Any, y: Any) -> tuple[Any, Any]:
     return (frame.with_columns(y.alias(PARTNER)), PARTNER) if isinstance(y, pl.Expr) else (frame, y)
 
 
+def reduce_alike(request: Request, x: Any) -> dict[str, Any]:
+    """Columns of one dtype as a matrix. It leaves out those with nulls, or with results that may
+    need them, or with an error that must name the column."""
+    alike: dict[Any, list[str]] = {}
+    for name, dtype, nulls in zip(x.columns, x.dtypes, x.null_count().row(0), strict=True):
+        if not nulls and is_numbers(dtype):
+            alike.setdefault(type(dtype), []).append(name)
+    results: dict[str, Any] = {}
+    for names in alike.values():
+        with contextlib.suppress(TypeError, OverflowError):
+            matrix = _nulls.reduce_column(request, x[names].to_numpy())
+            if type(matrix) is np.ndarray and not (matrix != matrix).any():
+                results |= pl.DataFrame(matrix, names, orient="row").to_dict()
+    return results
+
+
 def reduce_frame(request: Request, x: Any, y: Any) -> list[Any]:
     """A Series of results for each column."""
+    if y is None and 0 < x.height <= SHORT:
+        done = reduce_alike(request, x)
+        return [done[c] if c in done else reduce_series(request, x[c], None) for c in x.columns]
     if isinstance(y, str):
         x, y = x.drop(y), x[y]
     if isinstance(y, pl.DataFrame):

@@ -115,3 +115,28 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(TypeError, match=message):
             call()
+
+
+def test_short_columns_give_together_what_long_ones_give_alone(monkeypatch):
+    reals = [1e100, 0.1, -1e100, 3.0, 0.7]
+    frame = pl.DataFrame(
+        {
+            "net": reals,
+            "on": [True, False] * 2 + [True],
+            "back": reals[::-1],
+            "odd": [2**53 + 1] * 5,
+        }
+    ).with_columns(small=pl.Series([1, 2, 3, 4, None], dtype=pl.Int8))
+    keys = pl.Series("key", list("abaab"))
+    calls = [
+        lambda: truevec.nansum(frame, by=keys),
+        lambda: truevec.nanmax(frame, window=2),
+        lambda: truevec.argmin(frame, axis=0, skip_nan=True),
+        lambda: truevec.nanvar(frame, by=keys, ddof=2),
+        lambda: truevec.cumsum(frame, axis=0, skip_nan=True),
+        lambda: truevec.sum(keys.to_frame(), by="key"),
+    ]
+    together = [call() for call in calls]
+    monkeypatch.setattr("truevec._polars.SHORT", 0)
+    for found, call in zip(together, calls, strict=True):
+        assert (found.schema, found.rows()) == (call().schema, call().rows())
