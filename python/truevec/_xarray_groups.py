@@ -16,7 +16,7 @@ from truevec._arguments import naming, refuse_operation
 from truevec._held_groups import renumber
 from truevec._labels import check_unlabelled
 from truevec._optional import base_names
-from truevec._plain import check_kind
+from truevec._plain import check_kind, is_numeric
 from truevec._request import Request
 from truevec._routes import route
 from truevec._widening import typed
@@ -50,15 +50,12 @@ class Groups:
             return xr.DataArray(sums, like.coords, [*dims, *others], like.name, attrs).transpose(
                 *like.dims
             )
-        result = route(request._replace(by=keys, groups=self.size), *inputs)
+        if y is None and not is_numeric(x.dtype):
+            result = extremes(request, inputs[0], keys)
+        else:
+            result = route(request._replace(by=keys, groups=self.size), *inputs)
         coords = coords_without(like, dims)
         return xr.DataArray(result, coords, [self.dim, *others], like.name, attrs)
-
-    def extreme(self, request: Request, x: Any, dims: list[Hashable]) -> Any:
-        keys = xr.DataArray(self.keys, name="key")
-        grouped = x.drop_vars([*self.coords], errors="ignore").groupby(keys.where(keys >= 0))
-        result = getattr(grouped, request.name)(dims, skipna=request.skip_nan)
-        return result.drop_vars("key").rename(key=self.dim).transpose(self.dim, ...)
 
     def label(self, result: Any) -> Any:
         grouped = self.grouped
@@ -71,6 +68,13 @@ class Groups:
             result = grouped._maybe_unstack(result)
         result = grouped._maybe_reindex(result)
         return result.rename({self.dim: grouped._dim}) if is_resample(grouped) else result
+
+
+def extremes(request: Request, rows: Any, keys: Any) -> Any:
+    """xarray's own `min` or `max` of times or text."""
+    by = xr.DataArray(keys, name="key")
+    grouped = xr.DataArray(rows).groupby(by.where(by >= 0))
+    return getattr(grouped, request.name)(skipna=request.skip_nan).transpose("key", ...).data
 
 
 def is_resample(grouped: Any) -> bool:
@@ -88,7 +92,8 @@ def reduce_groups(request: Request, grouped: Any, y: Any, dim: Any) -> Any:
 
     def work(array: Any, other: Any, own: list[Hashable]) -> Any:
         general = _xarray.of_any_dtype(
-            lambda r, a, b: groups.reduce(r, a, b, own), lambda a: groups.extreme(request, a, own)
+            lambda r, a, b: groups.reduce(r, a, b, own),
+            lambda a: groups.reduce(request, a, None, own),
         )
         if set(own) & set(groups.keys.dims):
             return general(request, array, other)

@@ -63,6 +63,8 @@ def test_times_and_text_are_resampled_as_in_xarray():
     data = random_dataset(np.random.default_rng(2)).sortby("time")
     data = data.assign(when=data.time.reset_coords(drop=True)).drop_vars("name")
     assert_alike(truevec.nanmax(data.groupby("depth")), data.groupby("depth").max())
+    across = data[["when", "heat"]].groupby(["time.month", "site"])
+    assert_alike(truevec.nanmax(across), across.max())
     bins = data.resample(time="QS")
     assert abs(truevec.mean(bins).when - bins.mean().when).max() <= np.timedelta64(1, "s")
 
