@@ -1,8 +1,8 @@
-"""The objects of dask.dataframe's `groupby`, `resample` and `rolling`. Their results are lazy."""
+"""Dask's frames, and the objects of their `groupby`, `resample` and `rolling`, lazily."""
 
 import functools
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import dask
@@ -15,12 +15,13 @@ from dask.dataframe.tseries.resample import ResampleReduction
 from dask.dataframe.utils import meta_nonempty
 
 from truevec import _core, _nulls, _pandas_groups
-from truevec._arguments import naming, refuse_operation
+from truevec._arguments import naming, refuse_operation, to_axes
 from truevec._dask_rows import FAN_IN
 from truevec._optional import base_names
+from truevec._pandas import AXES, as_row
 from truevec._pandas_columns import as_column
 from truevec._plain import column_name, numbers_of
-from truevec._request import Request
+from truevec._request import Request, to_number
 from truevec._widening import is_number
 
 Part = tuple[Any, list[Any], Any]
@@ -60,8 +61,11 @@ class Grouping:
     selection: Any
 
     def group(self, frame: Any, by: list[Any], y: Any) -> tuple[Any, Any, Any]:
-        """pandas' own GroupBy, its values, and what they are paired with."""
-        grouped = frame.groupby(by, **self.options)
+        """pandas' own GroupBy, its values, and what they are paired with.
+
+        Without keys there is one group, even of no rows."""
+        keys = by or pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [0])
+        grouped = frame.groupby(keys, **self.options)
         grouped = grouped if self.selection is None else grouped[self.selection]
         return grouped, *_pandas_groups.paired(grouped._obj_with_exclusions, frame, y, False)
 
@@ -146,8 +150,35 @@ class Grouping:
 
 
 def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
-    frame = grouped.obj
     by = [new_collection(key) if hasattr(key, "_meta") else key for key in grouped.by]
+    options = {
+        "sort": grouped.sort is not False,
+        "observed": grouped.observed,
+        "dropna": grouped.dropna is not False,
+    }
+    return reduce_partitions(Grouping(request, options, grouped._slice), grouped.obj, by, y)
+
+
+def reduce_columns(request: Request, x: Any, y: Any) -> Any:
+    """A Series gives a number, so it is computed at once."""
+    request.refuse("a Dask table", "keepdims", "offsets", "groups", "out", "window")
+    if request.name.startswith("arg"):
+        refuse_operation(request.name, x)
+    axis = AXES.get(request.axis, request.axis) if isinstance(request.axis, str) else request.axis
+    if (x.ndim == 2) if axis is None else (to_axes(axis) not in ([0], [-x.ndim])):
+        raise TypeError("a Dask table is reduced down its rows; pass axis=0 or by=")
+    grouping = Grouping(request._replace(axis=None), {"observed": False}, None)
+    result = reduce_partitions(grouping, x, [], y)
+    if request.name == "cumsum":
+        return result
+    if x.ndim == 2:
+        meta = as_row(meta_nonempty(result._meta))[:0]
+        return result.map_partitions(as_row, meta=meta, enforce_metadata=False)
+    computed = result.compute()
+    return np.nan if computed.hasnans else to_number(computed)
+
+
+def reduce_partitions(grouping: Grouping, frame: Any, by: list[Any], y: Any) -> Any:
     if isinstance(y, str) and y not in getattr(frame, "columns", [y]):
         raise ValueError(f"x has no column {y!r} among those selected; pass that column itself")
     for other in (*by, y):
@@ -155,11 +186,6 @@ def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
             raise ValueError("the keys, the values and y must be columns of one Dask frame")
     if y is not None and not (isinstance(y, str | dd.Series) or is_number(y)):
         raise TypeError("a Dask frame is paired with one of its columns, or the name of one")
-    options = {
-        "sort": grouped.sort is not False,
-        "observed": grouped.observed,
-        "dropna": grouped.dropna is not False,
-    }
 
     def sample(a: Any) -> Any:
         return a._meta if is_table(a) else a
@@ -172,9 +198,10 @@ def reduce_groups(request: Request, grouped: Any, y: Any) -> Any:
         (part, keys, other)
         for part, other, *keys in zip(*map(partitions, (frame, y, *by)), strict=True)
     ]
+    request = grouping.request
     if request.name != "cumsum":
-        return tree(Grouping(request, options, grouped._slice), empty, parts)
-    totals = Grouping(request._replace(name="sum", dtype=None), options, grouped._slice)
+        return tree(grouping, empty, parts)
+    totals = replace(grouping, request=request._replace(name="sum", dtype=None))
     return chain(request, totals, empty, parts, frame.divisions)
 
 
@@ -249,8 +276,10 @@ def reduce(request: Request, x: Any, y: Any) -> Any:
     names = base_names(type(x), "dask")
     if "GroupBy" in names:
         return reduce_groups(request, x, y)
-    if request.name == "cumsum" or getattr(x, "__dict__", {}).get("groupby_kwargs"):
+    if request.name == "cumsum":
         refuse_operation(request.name, x)
+    if getattr(x, "__dict__", {}).get("groupby_kwargs"):
+        raise TypeError("truevec offers no Rolling of Dask's GroupBy")
     if y is not None and not isinstance(y, str):
         raise TypeError(f"a {type(x).__name__} of Dask is paired with the name of a column")
     if "Rolling" in names:

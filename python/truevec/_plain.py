@@ -37,9 +37,8 @@ def objection_to(kind: type) -> str | None:
         )
     if is_a(kind, "dask.dataframe", "Series", "DataFrame", "Index"):
         return (
-            "is a Dask table, which truevec would load whole; "
-            "pass its .groupby(), .resample(), .rolling() or .compute(), "
-            "or a column without nulls as .to_dask_array(lengths=True)"
+            "is a Dask table, which this call would load whole; only reductions and cumsum stay "
+            "lazy, with such a table as x, so pass its .compute()"
         )
     if is_a(kind, "polars", "LazyFrame"):
         return "is a LazyFrame, which has no values yet; pass by= to a reduction, or its .collect()"
@@ -230,7 +229,8 @@ def to_numpy(x: Any, name: str) -> Any:
     if is_sequence(x):
         return sequence_to_numpy(x, name)
     if has_nulls(x):
-        raise TypeError(f"{name} has missing values; fill or remove them first")
+        skip = "" if name == "by" else ", or leave them out of a reduction with skip_nan=True"
+        raise TypeError(f"{name} has missing values; fill or remove them{skip}")
     if columns := columns_of(x, name):
         return join([numbers_of(*column) for column in columns], name)
     # pandas would make objects of some nullable types.

@@ -79,7 +79,9 @@ def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
         )
     if library:
         return route_grouped(request, x, y, dim, library)
-    if is_dask_table(kinds[0]) and request.by is not None:
+    if is_dask_table(kinds[0]):
+        if request.by is None:
+            return module("dask_tables").reduce_columns(request, x, y)
         grouped = x.groupby(request.by, sort=True, observed=True)
         return route_grouped(request._replace(by=None), grouped, y, dim, "dask")
     if any(map(is_polars, kinds)) and module("polars").takes(request, x, y):

@@ -72,6 +72,21 @@ def test_running_sums_go_on_through_the_partitions(kind):
         assert pd.DataFrame(found.compute()).equals(pd.DataFrame(expected))
 
 
+def test_columns_are_reduced_without_keys():
+    frame = frame_of(1)[VALUES]
+    lazy = dd.from_pandas(frame, npartitions=5)
+    for call in (
+        lambda x: truevec.nanvar(x, axis=0, ddof=1),
+        lambda x: truevec.nanmean(x, axis=0, weights="Whole"),
+        lambda x: truevec.cumsum(x, axis=0, skip_nan=True),
+        lambda x: truevec.cumsum(x.hard),
+    ):
+        assert call(lazy).compute().equals(call(frame))
+    assert truevec.dot(lazy.hard, lazy.whole) == truevec.dot(frame.hard, frame.whole)
+    assert truevec.sum(lazy.hard[lazy.hard == 5]) == 0
+    assert np.isnan(truevec.nanmax(lazy.Whole[lazy.hard == 5]))
+
+
 def test_a_second_column_travels_with_its_rows():
     frame = frame_of(0)[["shop", "hard", "Whole"]]
     lazy = dd.from_pandas(frame, npartitions=5)
@@ -97,7 +112,10 @@ def test_mistakes_are_raised_before_anything_is_computed():
         (lambda: truevec.sum(lazy[["real", "day"]].resample("MS")), "column 'day'"),
         (lambda: truevec.cumsum(lazy.groupby("shop").day), "column 'day'"),
         (lambda: truevec.cumsum(lazy.real.rolling(2)), "no cumsum of a Rolling"),
-        (lambda: truevec.sum(lazy.groupby("shop").rolling(2)), "no sum of a Rolling"),
+        (lambda: truevec.sum(lazy.groupby("shop").rolling(2)), "no Rolling of Dask's GroupBy"),
+        (lambda: truevec.sum(lazy[VALUES]), "pass axis=0"),
+        (lambda: truevec.sum(lazy[VALUES], axis=1), "pass axis=0"),
+        (lambda: truevec.sum(lazy[["real", "day"]], axis=0), "column 'day'"),
         (lambda: truevec.mean(lazy.groupby("shop").real, weights=frame.real), "one of its columns"),
     ]:
         with pytest.raises(TypeError, match=message):

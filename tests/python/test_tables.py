@@ -188,9 +188,11 @@ def test_a_lazy_input_is_never_loaded_in_silence():
             with pytest.raises(TypeError, match="Dask array"):
                 call(lazy)
     column = dd.from_pandas(pd.Series([1, None, ODD], dtype="Int64"), npartitions=2)
-    for call in (truevec.nansum, lambda a: truevec.dot(a, a)):
-        with pytest.raises(TypeError, match="Dask table"):
-            call(column)
+    assert truevec.nansum(column) == ODD + 1
+    with pytest.raises(TypeError, match="Dask table"):
+        truevec.add(column, column)
+    with pytest.raises(ValueError, match="one Dask frame"):
+        truevec.dot(column, dd.from_pandas(pd.Series([1, 2, 3], [2, 1, 0]), 2, sort=False))
 
 
 def test_elementwise_results_keep_the_labels():
