@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from truevec import _complex, _core, _nulls, _pieces
-from truevec._arguments import refuse_operation
+from truevec._arguments import refuse_operation, to_axes
 from truevec._labels import check_labels, check_unlabelled
 from truevec._optional import grouping_library, is_a
+from truevec._plain import is_sequence
 from truevec._request import Request
 from truevec._widening import typed
 
@@ -68,6 +69,23 @@ def route_grouped(request: Request, x: Any, y: Any, dim: Any, library: str) -> A
     return module(name).reduce(request, x, y)
 
 
+def check_weights(request: Request, x: Any, weights: Any) -> None:
+    """`numpy.average` lays a vector along the reduced axis. Broadcast along the last of a square
+    array, it would give each term of a mean the same weight."""
+    if request.name != "weighted_mean":
+        return
+    own, shape = (np.shape(a) if is_sequence(a) else getattr(a, "shape", ()) for a in (weights, x))
+    axes = [0] if request.by_rows else [] if request.axis is None else to_axes(request.axis)
+    if len(own) != 1 or own[0] == 1 or len(axes) != 1 or not -len(shape) <= axes[0] < len(shape):
+        return
+    later = len(shape) - 1 - axes[0] % len(shape)
+    if later and own[0] == shape[axes[0]]:
+        raise ValueError(
+            f"weights broadcast along the last axis of x; to lay them along axis {axes[0]}, "
+            f"pass weights[:{', None' * later}]"
+        )
+
+
 def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
     kinds: tuple[type, type] = type(x), type(y)
     library = grouping_library(kinds[0])
@@ -100,6 +118,7 @@ def route(request: Request, x: Any, y: Any = None, dim: Any = None) -> Any:
             f"{y!r} can name a column only where a frame is reduced down its rows; "
             "pass axis=0, by= or window=, or the column itself"
         )
+    check_weights(request, x, y)
     x, y = typed(x, "x", y), typed(y, "y", x)
     if any(is_dask(type(chunks_of(array))) for array in (x, y)):
         check_labels(x, y, False)
@@ -121,6 +140,7 @@ def collect(request: Request, x: Any, y: Any) -> _core.RawPartial:
             )
         if not request.gives_number:
             check_unlabelled(array, name)
+    check_weights(request, x, y)
     if not request.skip_nan:
         return request.collect(x, y)
     if request.gives_number and y is None:

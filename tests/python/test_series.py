@@ -201,3 +201,13 @@ def test_a_correlation_beyond_1_is_refused(products, possible):
     else:
         with pytest.raises(ValueError, match="no terms have"):
             truevec.Partial.from_bytes(data)
+
+
+def test_a_vector_of_weights_never_runs_across_the_terms_of_a_mean():
+    square, weights = np.array([[1.0, 2], [5, 10]]), np.array([3.0, 1])
+    for grouping in {"axis": 0}, {"axis": -2}, {"by": [0, 0]}, {"window": 2}:
+        for call in truevec.mean, truevec.partial:
+            with pytest.raises(ValueError, match=r"pass weights\[:, None\]"):
+                call(square, weights=weights, **grouping)
+    assert truevec.mean(square, 0, weights=weights[:, None]).tolist() == [2, 4]
+    assert truevec.mean(square, 1, weights=weights).tolist() == [1.25, 6.25]
