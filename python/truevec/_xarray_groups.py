@@ -66,7 +66,9 @@ class Groups:
             result = result.unify_chunks()  # With the variables that each group repeats.
         if len(grouped.groupers) > 1:
             result = grouped._maybe_unstack(result)
-        result = grouped._maybe_reindex(result)
+        # The second is its name in xarray 2024.11.
+        reindex = getattr(grouped, "_maybe_reindex", None) or grouped._maybe_restore_empty_groups
+        result = reindex(result)
         return result.rename({self.dim: grouped._dim}) if is_resample(grouped) else result
 
 
