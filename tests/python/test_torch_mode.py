@@ -380,6 +380,13 @@ def test_ties_and_collisions_go_by_position(device, dtype):
         assert torch.linspace(0, 10, 4, device=device, dtype=dtype).long().tolist() == [0, 3, 6, 10]
 
 
+@pytest.mark.parametrize("zeros", [[0.0, -0.0], [-0.0, 0.0]])
+def test_of_two_zeros_the_positive_one_is_greater(device, zeros):
+    x = torch.tensor(zeros, device=device)
+    with tt.exact():
+        assert [x.max().signbit().item(), x.min().signbit().item()] == [False, True]
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.float16])
 def test_the_sign_of_a_nan_has_no_effect(device, dtype):
     x = torch.tensor([-math.nan, 1, math.nan, -0.0, 0.0, -0.0] * 40, dtype=dtype, device=device)

@@ -278,7 +278,7 @@ def kernels_for(name: str) -> list[tuple[DispatchKey, Kernel]]:
     short = name.removeprefix("aten::")
     base = short.partition(".")[0]
     bare = base if base.endswith("__") else base.removesuffix("_")
-    literal = ROWS.get(short) if short != base else None
+    literal = ROWS.get(short if short != base else f"{base}.default")
     literal = literal or (ROWS.get(base) if base != bare else None)
     row = literal or ROWS.get(bare)
     is_implicit = is_composite(name)
