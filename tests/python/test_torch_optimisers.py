@@ -227,7 +227,11 @@ def test_whole_lists_have_the_bits_of_single_tensors(device, name, monkeypatch):
         last = {
             "Scalar": [value],
             "ScalarList": [[value] * len(x)],
-            "Tensor": [torch.tensor(value, device=device)],
+            "Tensor": [
+                torch.tensor([value] * len(x))
+                if base.startswith("addc")
+                else torch.tensor(value, device=device)
+            ],
         }.get(kind, [])
         for options in [{}, {"alpha": value}] if name in ("add.List", "sub.List") else [{}]:
             with tt.exact():

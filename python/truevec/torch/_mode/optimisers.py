@@ -4,7 +4,6 @@ device chooses one. Here all of Adam's are one kernel, and any other's are its f
 import decimal
 import functools
 import importlib
-import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -49,17 +48,16 @@ class Setting(float):
 
 
 def _define(name: str, function: Callable[[float, float], float]) -> None:
-    def result(a: Any, b: Any) -> Any:
-        are_numbers = isinstance(a, int | float) and isinstance(b, int | float)
-        return Setting(function(float(a), float(b))) if are_numbers else NotImplemented
+    def result(a: float, b: Any) -> Any:
+        return Setting(function(a, b)) if isinstance(b, (float, int)) else NotImplemented
 
     setattr(Setting, f"__{name}__", result)
-    setattr(Setting, f"__r{name}__", lambda a, b: result(b, a))
 
 
-_define("pow", power)
-for _name in "add", "sub", "mul", "truediv":
-    _define(_name, getattr(operator, _name))
+_define("pow", lambda a, b: power(float(a), float(b)))
+_define("rpow", lambda a, b: power(float(b), float(a)))
+for _name in "add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv":
+    _define(_name, getattr(float, f"__{_name}__"))
 
 
 def unscale(grads: list[Tensor], scale: Tensor | None) -> None:
@@ -109,7 +107,7 @@ def fused_adam(
     unscale(grads, grad_scale)
     for row, step in zip(rows, steps, strict=True):
         param = row[0]
-        arrays = given = [x.detach() for x in row]
+        arrays = given = [x.detach() if x.requires_grad else x for x in row]
         if not all(map(Tensor.is_contiguous, given)):
             if is_dense(param) and all(x.stride() == param.stride() for x in row):
                 arrays = given = [x.as_strided([x.numel()], [1]) for x in given]
@@ -118,9 +116,10 @@ def fused_adam(
         skip = 0.0 if found_inf is None else setting(found_inf, param)
         settings = setting(step, param), setting(lr, param), skip, beta1, beta2, eps, weight_decay
         _core.adam(*[*arrays, None][:5], *settings, decoupled, maximize)  # type: ignore[call-arg]
-        for i, (array, x) in enumerate(zip(arrays, given, strict=True)):
-            if array is not x and i != 1:
-                x.copy_(array)
+        if arrays is not given:
+            for i, (array, x) in enumerate(zip(arrays, given, strict=True)):
+                if array is not x and i != 1:
+                    x.copy_(array)
 
 
 replaces("_fused_adam_")(functools.partial(fused_adam, False))
