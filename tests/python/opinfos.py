@@ -36,6 +36,8 @@ UNINITIALISED = {"empty", "empty_like", "empty_permuted", "empty_strided"}
 UNINITIALISED |= {"new_empty", "new_empty_strided"}
 # Their meaning depends on the input's strides, or on memory beside it.
 BY_STRIDES = {"as_strided", "as_strided_copy", "as_strided_scatter", "resize_", "resize_as_"}
+# Along one axis, PyTorch never writes to their `out`.
+IGNORES_OUT = {"fft.ihfft2", "fft.ihfftn"}
 # PyTorch leaves open which of equal values they name.
 WITH_TIES = {"sort", "argsort", "topk", "kthvalue", "median", "nanmedian", "mode"}
 # For a NaN or a huge value, PyTorch's result depends on the device, and the mode settles it.
@@ -207,7 +209,7 @@ class Trial:
             # A few of PyTorch's own kernels choose other strides on a GPU.
             if list(map(strides, found)) != list(map(strides, turned)):
                 self.check_strides(found, self.plainly(turn) or turned, "turned")
-        if op.supports_out:
+        if op.supports_out and op.name not in IGNORES_OUT:
             self.check_out(ours, device)
         in_place = self.fits and op.inplace_variant and self.plainly(function=op.inplace_variant)
         if in_place and not self.is_random and bits(in_place[0])[:2] == bits(ours[0])[:2]:

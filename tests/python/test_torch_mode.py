@@ -39,6 +39,35 @@ def attention(x, y, **options):
     return F.scaled_dot_product_attention(*(t.view(1, 2, 3, 50) for t in (x, y, x + y)), **options)
 
 
+def of_doubles(x, y):
+    x, y = x.double(), y.double()
+    angles = x * 1e4 ** y.sigmoid()
+    logs = x.exp().log1p() + y.abs().log() * x.abs().log2() + y.expm1().tanh()
+    return angles.sin() + angles.cos() * logs + x.softmax(0) * y.log_softmax(1)
+
+
+def spectra(x, y):
+    window = torch.hann_window(38, device=x.device)
+    frames = torch.stft(x.float(), 38, 8, window=window, return_complex=True)
+    mixed = torch.fft.irfft2(torch.fft.rfft2(y.float()) * torch.fft.fft(x[0, :26].float()))
+    return torch.istft(frames * frames.abs(), 38, 8, window=window, length=50) / 8 + mixed
+
+
+def solved(x, y):
+    a, b = x[:, :6].float() + 4 * torch.eye(6, device=x.device).roll(2, 0), y.float()
+    solution = torch.linalg.solve(a, b) + a.inverse() @ b * a.slogdet()[1] + (a / 4).det()
+    fitted = torch.linalg.lstsq(b.detach().T, x.detach().float().T, driver="gels").solution
+    return solution + torch.cholesky_solve(b, torch.linalg.cholesky(a @ a.T)) + fitted[:, :1]
+
+
+def ctc(x, y):
+    """Labels repeat. One sample has none, and one has too few frames for its own."""
+    scores = (x * y).float().view(12, 5, 5).log_softmax(2)
+    lengths = [12, 9, 5, 2, 12], [4, 3, 0, 4, 1]
+    labels = ids(x, 5, 4, below=4) + 1
+    return F.ctc_loss(scores, labels, *lengths, reduction="none", zero_infinity=True)
+
+
 ACTIVATIONS = """relu relu6 gelu silu elu selu leaky_relu softplus mish hardtanh hardswish
     hardsigmoid logsigmoid glu tanh sigmoid normalize"""
 # Each takes two tensors of 6 by 50.
@@ -63,6 +92,11 @@ CASES |= {
         + y[:, :25].float()
         + 2j
     ),
+    "float64 functions": of_doubles,
+    "gamma functions": lambda x, y: (x.float() * 3.1).lgamma() + (y.float() * 3.1).digamma(),
+    "Fourier transforms": spectra,
+    "systems of equations": solved,
+    "CTC": ctc,
     "gelu by tanh": lambda x, y: F.gelu(x * y, approximate="tanh"),
     "prelu": lambda x, y: F.prelu(x, y[0]),
     "reductions": lambda x, y: (
@@ -181,6 +215,54 @@ def test_inference_mode_gives_the_same_bits(case, dtype, device):
     assert as_bytes([found.cpu()]) == as_bytes(expected)
 
 
+@pytest.mark.parametrize(
+    "name", ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "tanh"]
+)
+def test_float64_functions_err_by_a_few_units(name, device):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000) * 2.0 ** rng.integers(-40, 40, 2000)
+    x = np.append(x, [0, -0.0, 1, -1, 5e-324, 709.7, -740, math.pi, math.inf, -math.inf, math.nan])
+    with tt.exact():
+        found = getattr(torch, name)(torch.tensor(x, device=device)).cpu().numpy()
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(x)
+    np.testing.assert_allclose(found, expected, rtol=1e-15, atol=5e-324)
+    assert (np.signbit(found) == np.signbit(expected))[expected == 0].all()
+
+
+def test_float64_powers_that_can_be_exact_are(device):
+    counts = torch.arange(23, dtype=torch.float64, device=device)
+    with tt.exact():
+        for base in 2, -3, 10:
+            assert (base**counts).tolist() == [base**n for n in range(23)]
+        assert (10**counts).log10().tolist() == list(range(23))
+
+
+def test_a_float64_angle_that_is_too_great_is_refused():
+    with pytest.raises(tt.NotExactError, match="angles up to"), tt.exact():
+        torch.tensor(1e14, dtype=torch.float64).sin()
+
+
+@pytest.mark.parametrize("length", [1, 2, 37, 74, 400, 2048])
+def test_a_spectrum_is_accurate_and_the_same_alone(length, device):
+    x = torch.tensor(np.random.default_rng(0).normal(size=(3, length)), device=device)
+    with tt.exact():
+        found, alone = torch.fft.rfft(x), torch.fft.rfft(x[1])
+        back = torch.fft.irfft(found, length)
+    assert torch.equal(found[1], alone)
+    torch.testing.assert_close((found, back), (torch.fft.rfft(x), x), rtol=0, atol=1e-13)
+
+
+def test_a_matrix_without_factors_gets_the_error_of_pytorch(device):
+    ones = torch.ones(2, 3, 3, device=device)
+    with tt.exact():
+        assert ones.det().tolist() == [0, 0]
+        with pytest.raises(torch.linalg.LinAlgError, match="diagonal element 2 is zero"):
+            ones.inverse()
+        with pytest.raises(torch.linalg.LinAlgError, match="minor of order 2"):
+            torch.linalg.cholesky(ones)
+
+
 def test_sums_are_exact(device):
     x = torch.tensor([2.0**100, 3, -(2.0**100)], device=device)
     zero, keys = torch.zeros(1, device=device), torch.zeros(3, dtype=torch.int64, device=device)
@@ -234,7 +316,7 @@ def test_optimisers_give_one_result_in_both_forms(name, device):
         (torch.special.airy_ai, "aten.special_airy_ai.default", "does not replace"),
         (lambda x: x.cfloat().exp(), "aten.exp.default", "complex"),
         (lambda x: x.long().i0(), "aten.i0.default", "does not replace"),
-        (lambda x: torch._foreach_lgamma_([x]), "aten.lgamma_.default", "does not replace"),
+        (lambda x: torch._foreach_lgamma_([x.double()]), "aten.lgamma_.default", "not float64"),
     ],
 )
 def test_what_is_not_covered_is_named(call, name, reason):

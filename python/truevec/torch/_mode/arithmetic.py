@@ -11,7 +11,6 @@ from torch import Tensor
 
 import truevec
 from truevec.torch._mode.pointwise import (
-    NOT_COMPLEX,
     beside,
     divide,
     laid_out,
@@ -23,7 +22,6 @@ from truevec.torch._mode.table import (
     HALVES,
     INTEGERS,
     REALS,
-    Uncovered,
     keeps,
     native,
     real,
@@ -169,6 +167,8 @@ rounded_div = promoting(rounded_quotient, operands=2)
 
 @replaces("div", unless=divides_once, casts=True)
 def div_any(a: Any, b: Any, *, rounding_mode: str | None = None) -> Any:
+    if rounding_mode is None and has_complex(a) and not has_complex(b):
+        return by_parts(lambda p, q, r, _: (p / r, q / r), a, b)
     if rounding_mode is None:
         return true_div(a, b)
     return rounded_div(a, b, rounding_mode=rounding_mode)
@@ -269,11 +269,18 @@ def copysign(x: Tensor, sign: Any) -> Tensor:
     return torch.where(beside(sign, x).signbit(), -size, size)
 
 
-@replaces("abs", "sgn", "angle", unless=lambda x: not x.is_complex())
-def of_complex(x: Tensor) -> Any:
-    if x.is_complex():
-        raise Uncovered(NOT_COMPLEX)
-    return NotImplemented
+def of_complex(name: str, function: Callable[[Tensor], Tensor]) -> None:
+    @replaces(name, unless=lambda x: not x.is_complex(), casts=True)
+    def row(x: Tensor) -> Any:
+        if not x.is_complex():
+            return NotImplemented
+        require(x.dtype is not torch.complex32 and x.layout is torch.strided)
+        return function(x.resolve_conj())
+
+
+of_complex("abs", lambda z: torch.hypot(z.real, z.imag))
+of_complex("angle", lambda z: torch.atan2(z.imag, z.real).contiguous())
+of_complex("sgn", lambda z: torch.where(z == 0, 0, z / z.abs()))
 
 
 def needs_no_limits(target: Tensor, source: Any, non_blocking: bool = False) -> bool:

@@ -11,21 +11,22 @@ import torch
 from torch import Tensor
 
 import truevec
+from truevec.torch._mode import doubles
 from truevec.torch._mode.pointwise import beside, divide, pointwise, pointwise_by_pytorch
 from truevec.torch._mode.table import REALS, Function, replaces, require
 
 ONLY_FLOAT32 = "truevec has this function for float32 and narrower types, not float64"
 
 
-def correctly_rounded(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
-    require(x.dtype is not torch.float64, ONLY_FLOAT32)
-    return function(x)
+def elementary(name: str, x: Tensor) -> Any:
+    if x.dtype is not torch.float64:
+        return getattr(truevec, name)(x)
+    require(name in doubles.FUNCTIONS, ONLY_FLOAT32)
+    return doubles.FUNCTIONS[name](x)
 
 
 for name in "exp exp2 expm1 log log2 log10 log1p sin cos tan atan tanh sigmoid erf erfinv".split():  # noqa: SIM905
-    pointwise(name, to_real=True, widens=False)(
-        functools.partial(correctly_rounded, getattr(truevec, name))
-    )
+    pointwise(name, to_real=True, widens=False)(functools.partial(elementary, name))
 
 
 @pointwise("rsqrt", to_real=True, widens=False)
@@ -56,10 +57,8 @@ def power(x: Any, exponent: Any) -> Tensor:
         if not isinstance(exponent, Tensor):
             return truevec.pow(x, float(exponent))
         return truevec.pow(beside(x, exponent), beside(exponent, x))
-    require(
-        isinstance(exponent, int | float) and abs(exponent) <= 16 and exponent % 0.5 == 0,
-        "for float64, truevec replaces it for exponents that are multiples of 1/2, up to 16",
-    )
+    if isinstance(exponent, Tensor) or not (abs(exponent) <= 16 and exponent % 0.5 == 0):
+        return doubles.power(beside(x, exponent), beside(exponent, x))
     factors = [x] * int(abs(exponent))
     if exponent % 1:
         x = x.masked_fill(x == -math.inf, math.inf) + 0
@@ -68,15 +67,19 @@ def power(x: Any, exponent: Any) -> Tensor:
     return divide(1, product) if exponent < 0 else product
 
 
+def widened(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def in_float64(*args: Tensor) -> Tensor:
+        require(args[0].dtype is torch.float32, ONLY_FLOAT32)
+        return function(*(x.double() for x in args))
+
+    return in_float64
+
+
 def composed(name: str, to_real: bool = True) -> Callable[[Function], Function]:
     """The row gets the float32 values as float64."""
 
     def register(function: Function) -> Function:
-        @pointwise(name, to_real=to_real)
-        def in_float64(*args: Tensor) -> Any:
-            require(args[0].dtype is torch.float32, ONLY_FLOAT32)
-            return function(*(x.double() for x in args))
-
+        pointwise(name, to_real=to_real)(widened(function))
         return function
 
     return register
@@ -169,7 +172,7 @@ def log_ndtr(x: Tensor) -> Tensor:
 
 @replaces("polar")
 def polar(size: Tensor, angle: Tensor) -> Tensor:
-    require(size.dtype is angle.dtype is torch.float32)
+    require(size.dtype is angle.dtype and size.element_size() > 2)
     return torch.complex(size * angle.cos(), size * angle.sin())
 
 

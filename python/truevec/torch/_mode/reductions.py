@@ -34,6 +34,9 @@ def reduce(
     """As in PyTorch, `x` is converted to `dtype` first. Widening needs no copy."""
     axes = axes_of(dim, x.dim())
     require(x.dim() <= 64)
+    if x.is_complex() and name in ("sum", "mean") and dtype in (None, x.dtype):
+        z = x.resolve_conj()
+        return torch.complex(*(reduce(name, part, dim, keepdim) for part in (z.real, z.imag)))
     if dtype is torch.float32 and x.dtype in HALVES and name in ("sum", "mean", "norm"):
         return _kernels.reduce(name, real(x), None, axes, keepdim, dtype=dtype)
     return _kernels.reduce(name, real(x, dtype), None, axes, keepdim)

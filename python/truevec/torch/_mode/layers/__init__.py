@@ -4,6 +4,7 @@ from truevec.torch._mode.layers import (  # noqa: F401
     attention,
     channel_norms,
     convolutions,
+    ctc,
     embeddings,
     experts,
     grids,

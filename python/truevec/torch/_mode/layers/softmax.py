@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from truevec import _core
-from truevec.torch._mode.layers.common import FLOATS, aten, decomposed
-from truevec.torch._mode.table import real, replaces, require
+from truevec.torch._mode.layers.common import aten, decomposed
+from truevec.torch._mode.table import real, replaces
 
 
 def with_an_axis(x: Tensor) -> Tensor:
@@ -16,7 +16,9 @@ def with_an_axis(x: Tensor) -> Tensor:
 
 
 def softmax(is_log: bool, x: Tensor, dim: int, half_to_float: bool) -> Tensor:
-    require(real(x).dtype in FLOATS, "truevec has softmax for float32 and narrower types")
+    if real(x).dtype is torch.float64:
+        op = aten._log_softmax if is_log else aten._softmax
+        return decomposed(op, x, dim, half_to_float).contiguous()
     out = x.new_empty(x.shape, dtype=torch.float32 if half_to_float else None)
     _core.softmax(with_an_axis(x), dim, is_log, with_an_axis(out), None)
     return out
