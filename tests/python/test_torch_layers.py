@@ -75,6 +75,17 @@ def test_a_gpu_gives_the_same_bits(name, dtype):
         )
 
 
+@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
+@pytest.mark.parametrize("antialias", [False, True])
+def test_bytes_are_resized_as_floats_and_rounded(mode, antialias, device):
+    x = (torch.arange(3 * 9 * 11, device=device) ** 2 % 256).view(1, 3, 9, 11)
+    with tt.exact():
+        found, floats = (
+            F.interpolate(y, (5, 17), mode=mode, antialias=antialias) for y in (x.byte(), x.float())
+        )
+    assert torch.equal(found, floats.clamp(0, 255).round().byte())
+
+
 FUSED = ["attention", "attention, a learnt mask", "attention, grouped", "rms_norm"]
 
 

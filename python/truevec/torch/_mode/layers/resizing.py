@@ -81,6 +81,9 @@ def interpolation_options(
 def interpolate(rule: Rule, axes: int, x: Tensor, size: list[int], *given: Any) -> Tensor:
     require(len(size) == axes)
     options = interpolation_options(rule, x.shape, size, given)
+    if rule not in NEAREST and x.dtype is torch.uint8 and axes == 2:
+        # torchvision does this itself on a GPU, and on a CPU without AVX2.
+        return formatted(resampled(x.float(), rule, options).clamp(0, 255).round(), x)
     if rule not in NEAREST:
         return formatted(resampled(x, rule, options), x)
     y = x
