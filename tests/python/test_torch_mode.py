@@ -96,6 +96,10 @@ CASES |= {
     "gamma functions": lambda x, y: (x.float() * 3.1).lgamma() + (y.float() * 3.1).digamma(),
     "Fourier transforms": spectra,
     "systems of equations": solved,
+    "rotations": lambda x, y: (
+        (x[:, :6] - x[:, :6].T).float().matrix_exp()
+        @ torch.linalg.householder_product(y[:, :3].float(), y[0, :3].float())
+    ),
     "CTC": ctc,
     "gelu by tanh": lambda x, y: F.gelu(x * y, approximate="tanh"),
     "prelu": lambda x, y: F.prelu(x, y[0]),

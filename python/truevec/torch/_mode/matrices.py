@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from truevec.torch._mode.arithmetic import times_power_of_two
 from truevec.torch._mode.table import composes, keeps, native, real, replaces, require
 
 aten = torch.ops.aten
@@ -32,28 +33,48 @@ def by_columns(x: Tensor) -> Tensor:
     return x.mT.contiguous().mT if x.dim() > 1 else x.contiguous()
 
 
-@replaces("linalg_qr")
-def qr(a: Tensor, mode: str = "reduced") -> tuple[Tensor, Tensor]:
-    """By Householder reflections, with LAPACK's signs."""
-    require(mode in ("reduced", "complete", "r"))
-    r, rows, steps, reflections = matrix(a).clone(), a.shape[-2], min(a.shape[-2:]), []
-    for k in range(steps):
+@replaces("geqrf")
+def reflections(a: Tensor) -> tuple[Tensor, Tensor]:
+    """Householder's, with LAPACK's signs: R with their vectors below it, and their factors."""
+    r, factors = matrix(a).clone(), a.new_empty(diagonal_of(a).shape)
+    for k in range(factors.shape[-1]):
         column = r[..., k:, k : k + 1]
         first, is_done = column[..., :1, :], (column[..., 1:, :] == 0).all(-2, keepdim=True)
         diagonal = -torch.linalg.vector_norm(column, dim=-2, keepdim=True).copysign(first)
         vector = (column / (first - diagonal)).masked_fill_(is_done, 0)
         vector[..., 0, :] = 1
-        reflections.append((vector, ((diagonal - first) / diagonal).masked_fill_(is_done, 0)))
-        reflect(r[..., k:, k + 1 :], *reflections[-1])
+        factor = ((diagonal - first) / diagonal).masked_fill_(is_done, 0)
+        reflect(r[..., k:, k + 1 :], vector, factor)
         first.copy_(first.where(is_done, diagonal))
-    kept = rows if mode == "complete" else steps
-    r = by_columns(r[..., :kept, :].triu())
-    if mode == "r":
-        return a.new_empty(0), r
-    q = torch.eye(rows, kept, dtype=a.dtype, device=a.device).repeat(*a.shape[:-2], 1, 1)
-    for k in reversed(range(steps)):
-        reflect(q[..., k:, k:], *reflections[k])
-    return by_columns(q), r
+        column[..., 1:, :], factors[..., k] = vector[..., 1:, :], factor[..., 0, 0]
+    return by_columns(r), factors
+
+
+def reflected_identity(vectors: Tensor, factors: Tensor, columns: int) -> Tensor:
+    *batch, rows, _ = vectors.shape
+    q = torch.eye(rows, columns, dtype=vectors.dtype, device=vectors.device).repeat(*batch, 1, 1)
+    for k in reversed(range(factors.shape[-1])):
+        vector = vectors[..., k:, k : k + 1].clone()
+        vector[..., 0, :] = 1
+        reflect(q[..., k:, k:], vector, factors[..., k, None, None])
+    return by_columns(q)
+
+
+@replaces("linalg_householder_product")
+def householder_product(vectors: Tensor, factors: Tensor) -> Tensor:
+    require(matrix(vectors).dtype is factors.dtype and vectors.dim() == factors.dim() + 1)
+    *batch, rows, columns = vectors.shape
+    require(batch == list(factors.shape[:-1]) and rows >= columns >= factors.shape[-1])
+    return reflected_identity(vectors, factors, columns)
+
+
+@replaces("linalg_qr")
+def qr(a: Tensor, mode: str = "reduced") -> tuple[Tensor, Tensor]:
+    require(mode in ("reduced", "complete", "r"))
+    packed, factors = reflections(a)
+    kept = a.shape[-2] if mode == "complete" else factors.shape[-1]
+    q = a.new_empty(0) if mode == "r" else reflected_identity(packed, factors, kept)
+    return q, by_columns(packed[..., :kept, :].triu())
 
 
 @replaces("linalg_lstsq")
@@ -173,6 +194,22 @@ def determinant(a: Tensor) -> Any:
 def sign_and_logarithm(a: Tensor) -> Any:
     numbers, *factors = signed_diagonal(a)
     return numbers.sign().prod(-1), numbers.abs().log().sum(-1), *factors
+
+
+@replaces("linalg_matrix_exp")
+def exponential(a: Tensor) -> Tensor:
+    """Taylor's series in float64 of the matrix, halved until its norm is below 1, then squared."""
+    if square(a).numel() == 0:
+        return a.clone()
+    norm = a.double().abs().sum(-1, True).amax(-2, True)
+    halvings = torch.frexp(norm.nan_to_num(0, 0))[1].clamp_min(0)
+    small = times_power_of_two(a.double(), -halvings)
+    result = identity = torch.eye(a.shape[-1], dtype=torch.float64, device=a.device)
+    for n in range(18, 0, -1):
+        result = identity + small @ result / n
+    for n in range(halvings.max()):
+        result = torch.where(n < halvings, result @ result, result)
+    return result.to(a.dtype).contiguous()
 
 
 keeps("lu_unpack linalg_cholesky")
