@@ -230,8 +230,9 @@ def passing_alike(usual: Kernel, name: str) -> Kernel:
 
 
 def is_recorded(args: Arguments) -> bool:
-    return forward_ad._current_level >= 0 or (
-        torch.is_grad_enabled() and torch._C._any_requires_grad(*args)
+    return bool(
+        forward_ad._current_level >= 0
+        or (torch.is_grad_enabled() and torch._C._any_requires_grad(*args))
     )
 
 

@@ -6,7 +6,7 @@ element of a pass, until it is stored.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor
@@ -16,7 +16,7 @@ from truevec.torch import _kernels
 from truevec.torch._mode.layers.common import aten, format_of, new_images, working_dtype
 from truevec.torch._mode.table import composes, keeps, real, replaces, require
 
-Maybe = Tensor | None
+Maybe: TypeAlias = Tensor | None
 
 
 class Statistics(NamedTuple):
@@ -134,12 +134,14 @@ def batch_norm_without_history(
 
 @replaces("_batch_norm_with_update")
 def batch_norm_with_update(*args: Any) -> tuple[Tensor, ...]:
-    return *batch_norm(*args[:5], True, *args[5:]), args[0].new_empty(0, dtype=torch.uint8)
+    given = *args[:5], True, *args[5:]
+    return *batch_norm(*given), args[0].new_empty(0, dtype=torch.uint8)
 
 
 @replaces("_batch_norm_no_update")
 def batch_norm_no_update(*args: Any) -> tuple[Tensor, ...]:
-    return *batch_norm(*args[:5], False, *args[5:]), args[0].new_empty(0, dtype=torch.uint8)
+    given = *args[:5], False, *args[5:]
+    return *batch_norm(*given), args[0].new_empty(0, dtype=torch.uint8)
 
 
 @composes("_batch_norm_impl_index")

@@ -1,4 +1,4 @@
-"""Autograd for a layer that has kernels of truevec's, but no operation of PyTorch's to put them in."""
+"""Autograd for a layer that has kernels of truevec's, but no PyTorch operation to hold them."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

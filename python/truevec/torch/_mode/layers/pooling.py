@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -46,11 +47,12 @@ def greatest_backward(axes: int, grad: Tensor, x: Tensor, *args: Any) -> Tensor:
 
 
 for axes in 2, 3:
-    for name, row in {
+    rows: dict[str, Callable[..., Any]] = {
         f"max_pool{axes}d_with_indices": greatest,
         f"adaptive_max_pool{axes}d": greatest,
         f"fractional_max_pool{axes}d": greatest_at_random,
-    }.items():
+    }
+    for name, row in rows.items():
         replaces(name)(functools.partial(row, getattr(aten, name)))
         replaces(f"{name}_backward")(functools.partial(greatest_backward, axes))
 
