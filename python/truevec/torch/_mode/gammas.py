@@ -61,11 +61,16 @@ def trigamma(x: Tensor) -> Tensor:
 ORDERS = [promoting(widened(function), to_real=True) for function in (digamma, trigamma)]
 
 
-@replaces("polygamma.default")
+@replaces("polygamma", casts=True)
 def polygamma(order: int, x: Tensor) -> Tensor:
     require(order in (0, 1), "truevec has the orders 0 and 1")
     result: Tensor = ORDERS[order](x)
     return result
+
+
+@replaces("polygamma_")
+def polygamma_(x: Tensor, order: int) -> Tensor:
+    return torch.polygamma(order, x, out=x)
 
 
 keeps("mvlgamma")
