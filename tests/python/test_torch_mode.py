@@ -93,7 +93,8 @@ CASES |= {
         + 2j
     ),
     "float64 functions": of_doubles,
-    "gamma functions": lambda x, y: (x.float() * 3.1).lgamma() + (y.float() * 3.1).digamma(),
+    "gamma functions": lambda x, y: (x.float() * 3.1).lgamma()
+    + (y.float().square() - 0.9).digamma(),
     "Fourier transforms": spectra,
     "systems of equations": solved,
     "rotations": lambda x, y: (
