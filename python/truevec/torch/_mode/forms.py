@@ -87,7 +87,10 @@ def storing(op: Any, row: Row, function: Callable[..., Any]) -> Callable[..., An
                 or (row.casts and torch.can_cast(part.dtype, target.dtype)),
                 f"the result is {part.dtype}, not {target.dtype}",
             )
-        if not row.above_autograd and overlap(targets, args[not outs :]):
+        if not row.above_autograd and (
+            overlap(targets, args[not outs :])
+            or (len(outs) > 1 and overlap(targets[:1], targets[1:]))
+        ):
             # PyTorch knows which overlaps are errors. What it writes is overwritten.
             with plain():
                 pairs = [(target, part.clone()) for target, part in pairs]
