@@ -2,6 +2,7 @@
 
 #include "backends/cpu/reduce/term_sums.hpp"
 #include "backends/cpu/reduce/tile_state.hpp"
+#include "backends/cpu/vectors.hpp"
 #include "core/ops/formulas.hpp"
 
 namespace truevec::detail {
@@ -35,6 +36,8 @@ struct InfinityKernel {
     for (int row = 0; row < band.rows; ++row) {
       const T* x = static_cast<const T*>(band.x[row]);
       const T* y = two ? static_cast<const T*>(band.y[row]) : x;
+      // This also keeps g++ from joining two rows in a loop that it cannot vectorise.
+      prefetch(x, band.ahead.x);
 #pragma omp simd
       for (int i = 0; i < columns; ++i) sums[i] += term(x[i], y[i]);
     }
