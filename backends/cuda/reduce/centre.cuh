@@ -1,63 +1,57 @@
 #pragma once
 
 // Two words settle a variance of `double`s only if the terms differ by more than about 2^-18 of
-// themselves. Where the first and a later one are close, all are therefore measured from the first.
+// themselves. Where the first and the last are close, all are therefore measured from the first.
 
 #include "backends/cuda/reduce/quick_batches.cuh"
 
 namespace truevec::detail::cuda {
 
-/// Other reducers have none.
 template <Reducer R>
-struct Centre {
-  using T = typename R::Element;
-
-  __device__ Centre(const Epilogue& /*epilogue*/, std::int64_t /*count*/, const auto& /*term*/) {}
-  __device__ bool add(R& /*state*/, T /*x*/) const { return false; }
-  __device__ bool add(R& /*state*/, const Batch<R>& /*batch*/) const { return false; }
-};
-
-template <>
-class Centre<GroupMoments<double>> {
+class Centre {
  public:
-  using R = GroupMoments<double>;
+  using T = typename R::Element;
+  static constexpr bool exists = std::is_same_v<R, GroupMoments<double>>;
 
   /// All threads of an output must give the same terms.
   __device__ Centre(const Epilogue& epilogue, std::int64_t count, const auto& term) {
-    if (epilogue.form != Form::rounded || count == 0) return;
-    first_ = term(0);
-    last_ = term(count - 1);
+    if constexpr (exists) {
+      if (epilogue.form != Form::rounded || count == 0) return;
+      first_ = term(0);
+      last_ = __double2hiint(term(count - 1));
+    }
   }
 
-  /// These return false, and do nothing, if the terms are to be added as they are.
-  __device__ bool add(R& state, double x) const {
-    if (!is_used()) return false;
-    state.add_shifted(x, first_);
-    return true;
+  /// If not, the terms are to be added as they are.
+  __device__ bool is_used() const {
+    if constexpr (!exists) return false;
+    // Asking as late as this lets a batch's loads start before those of these two have ended.
+    unsigned high = __double2hiint(first_);
+    asm volatile("" : "+r"(high));
+    // A unit of a high word is about 2^-20 of its number.
+    if (high - last_ + 16 > 32) return false;
+    return high << 1 != 0 && high << 1 < 0xffe00000;
   }
 
-  __device__ bool add(R& state, Batch<R> batch) const {
-    if (!is_used()) return false;
+  __device__ void add(R& state, T x) const {
+    if constexpr (exists) state.add_shifted(x, first_);
+  }
+
+  /// It spends the batch.
+  __device__ void add(R& state, Batch<R>& batch) const {
+    constexpr int size = Batch<R>::size;
 #pragma unroll 1
-    for (int left = batch.count; left > 0; --left) {
-      state.add_shifted(batch.x[0].element[0], first_);
+    for (; batch.count > 0; --batch.count) {
+      add(state, batch.x[0].element[0]);
 #pragma unroll
       for (int i = 1; i < batch.terms; ++i)
-        batch.x[(i - 1) / 2].element[(i - 1) % 2] = batch.x[i / 2].element[i % 2];
+        batch.x[(i - 1) / size].element[(i - 1) % size] = batch.x[i / size].element[i % size];
     }
-    return true;
   }
 
  private:
-  __device__ bool is_used() const {
-    // Asking as late as this lets a batch's loads start before those of these two have ended.
-    double first = first_;
-    asm volatile("" : "+d"(first));
-    return fabs(last_ - first) < 0x1p-16 * fabs(first);
-  }
-
   double first_ = 0;
-  double last_ = 0;
+  unsigned last_ = 0;
 };
 
 }  // namespace truevec::detail::cuda

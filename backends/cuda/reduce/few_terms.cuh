@@ -21,7 +21,8 @@ __global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
   const Offsets term = job.inner.axis[0].stride;
   const auto count = static_cast<int>(job.inner.size);
   const int step = gridDim.x * TeamPlan::wide_threads;
-  std::int64_t output = blockIdx.x * TeamPlan::wide_threads + threadIdx.x;
+  const int first_output = blockIdx.x * TeamPlan::wide_threads + threadIdx.x;
+  std::int64_t output = first_output;
   Offsets at = job.outer.axis[0].stride * output;
   const Offsets apart = job.outer.axis[0].stride * step;
 
@@ -35,8 +36,11 @@ __global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
     }
   };
   load(at.x, output < work.outputs);
+  // A bit for each of the first 32 turns whose output is to be tried again from a centre.
+  unsigned again = 0;
+  unsigned turn = Centre<R>::exists ? 1 : 0;
 #pragma unroll 1
-  for (; output < work.outputs; output += step, at = at + apart) {
+  for (; output < work.outputs; output += step, at = at + apart, turn <<= 1) {
     Batch<R> batch;
     batch.count = count;
     __builtin_assume(count <= TeamPlan::few_terms);
@@ -46,10 +50,23 @@ __global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
 
     R state{};
     const auto index_of = [&](unsigned i) { return i * term.out; };
-    const Centre<R> centre(epilogue, ::min(count, 2),
-                           [&](std::int64_t i) { return batch.x[0].element[i == 0 ? 0 : 1]; });
-    if (!centre.add(state, batch)) add_batch(state, batch, epilogue, index_of, term.out);
-    work.finish(state, epilogue, output, {at, 0, count, output});
+    add_batch(state, batch, epilogue, index_of, term.out);
+    if (state.finish(epilogue, count, job.out, at.out)) continue;
+    again |= turn;
+    if (turn == 0) work.doubts.push(output, count);
+  }
+
+  if constexpr (Centre<R>::exists) {
+#pragma unroll 1
+    for (; again != 0; again &= again - 1) {
+      output = first_output + std::int64_t{__ffs(again) - 1} * step;
+      at = job.outer.axis[0].stride * output;
+      const T* x = static_cast<const T*>(job.x) + at.x;
+      R state{};
+#pragma unroll 1
+      for (int i = 0; i < count; ++i) state.add_shifted(x[i * term.x], x[0]);
+      work.finish(state, epilogue, output, {at, 0, count, output});
+    }
   }
 }
 

@@ -54,8 +54,11 @@ __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue,
 #pragma unroll 1
     for (int edge = share.place; edge < edges && share.part == 0; edge += 1 << share.bits) {
       const Count at = edge < head ? edge : count + edge - head;
-      if (centre.add(state, x[at])) continue;
-      state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, epilogue);
+      if (centre.is_used()) {
+        centre.add(state, x[at]);
+      } else {
+        state.template add<1>(x + at, y + at, 1, {start.out + at * stride.out, 1}, epilogue);
+      }
     }
   }
 
@@ -83,7 +86,10 @@ __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue,
         *work.members.fault = 1;
     }
 
-    if (centre.add(state, batch)) continue;
+    if (centre.is_used()) {
+      centre.add(state, batch);
+      continue;
+    }
     const int step = packed ? 1 : 1 << share.bits;
     const auto index_of = [&](unsigned term) {
       return start.out + (first + term / size * apart + term % size * step) * stride.out;
