@@ -11,7 +11,7 @@
 namespace truevec::detail::cuda {
 
 template <Reducer R>
-__global__ void __launch_bounds__(TeamPlan::wide_threads, 8)
+__global__ void __launch_bounds__(TeamPlan::wide_threads, Centre<R>::exists ? 7 : 8)
     reduce_few_terms(const __grid_constant__ TeamJob work) {
   using T = typename R::Element;
   constexpr int size = Batch<R>::size;
