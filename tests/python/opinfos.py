@@ -131,6 +131,8 @@ class Trial:
             inputs = [x.requires_grad_() for x, given in pairs if given.requires_grad]
         torch.default_generator.manual_seed(0)
         result = (function or self.op.op)(*args, **kwargs, **extra)
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()  # Some samples copy without blocking.
         if not gradients:
             return results_in(result)
         outputs = [y for y in tensors_in(result) if y.requires_grad and y.layout is torch.strided]
