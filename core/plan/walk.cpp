@@ -25,9 +25,13 @@ Walk make_walk(std::span<const Axis> given, Pace pace) {
   Walk walk{0, 1, {}};
   for (const Axis& axis : axes) {
     walk.size *= axis.extent;
-    Axis& last = walk.axis[std::max(walk.rank - 1, 0)];
-    if (walk.rank > 0 && last.stride * last.extent == axis.stride) {
-      last.extent *= axis.extent;
+    // Sorting may have put an axis of one input between two that merge in the other.
+    Axis* const end = walk.axis + walk.rank;
+    Axis* const faster =
+        std::find_if(pace == Pace::inputs ? walk.axis : end - std::min(walk.rank, 1), end,
+                     [&](const Axis& other) { return other.stride * other.extent == axis.stride; });
+    if (faster != end) {
+      faster->extent *= axis.extent;
     } else if (walk.rank < max_rank) {
       walk.axis[walk.rank++] = axis;
     } else {

@@ -76,7 +76,7 @@ enum class Pace { inputs, output, given };
 /// The slowest first, as in a shape.
 using AxisList = SmallVector<Axis>;
 
-/// Drops axes of extent 1, sorts the rest, and merges neighbours that every array steps through
+/// Drops axes of extent 1, sorts the rest, and merges those that every array steps through
 /// evenly. Throws if more than `max_rank` remain.
 Walk make_walk(std::span<const Axis> axes, Pace pace);
 

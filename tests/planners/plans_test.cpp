@@ -57,6 +57,14 @@ MapJob map(std::int64_t rows, std::int64_t columns, bool transposed) {
   return {Op::add, Type::f32, memory, memory, memory, {}, {}, make_walk(axes, Pace::output)};
 }
 
+TEST(Plans, JoinTheSidesOfAnImageBesideTransposedFilters) {
+  const ReduceJob job = reduction(
+      Op::dot,
+      {{32, {100'352, 0, 401'408}}, {512, {0, 1, 784}}, {28, {28, 0, 28}}, {28, {1, 0, 1}}},
+      {128, {784, 512, 0}});
+  EXPECT_EQ(as_matmul(job).value().batches, 32);
+}
+
 TEST(Plans, OfVectorMaps) {
   const auto plan = [](std::int64_t size, int offset, std::int64_t stride, bool over_link = false) {
     return describe(
