@@ -22,19 +22,12 @@ class Centre {
     }
   }
 
-  /// If not, the terms are to be added as they are.
-  __device__ bool is_used() const {
-    if constexpr (!exists) return false;
-    // Asking as late as this lets a batch's loads start before those of these two have ended.
-    unsigned high = __double2hiint(first_);
-    asm volatile("" : "+r"(high));
-    // A unit of a high word is about 2^-20 of its number.
-    if (high - last_ + 16 > 32) return false;
-    return high << 1 != 0 && high << 1 < 0xffe00000;
-  }
+  /// If not, the terms may be added as they are. Lanes without a centre measure from 0 beside those
+  /// with one, which is quicker than parting ways.
+  __device__ bool is_used() const { return exists && __any_sync(__activemask(), is_near()); }
 
   __device__ void add(R& state, T x) const {
-    if constexpr (exists) state.add_shifted(x, first_);
+    if constexpr (exists) state.add_shifted(x, is_near() ? first_ : 0);
   }
 
   /// It spends the batch.
@@ -50,6 +43,14 @@ class Centre {
   }
 
  private:
+  __device__ bool is_near() const {
+    // Asking as late as this lets a batch's loads start before those of these two have ended.
+    unsigned high = __double2hiint(first_);
+    asm volatile("" : "+r"(high));
+    // A unit of a high word is about 2^-20 of its number.
+    return high - last_ + 16 <= 32 && high << 1 != 0 && high << 1 < 0xffe00000;
+  }
+
   double first_ = 0;
   unsigned last_ = 0;
 };
