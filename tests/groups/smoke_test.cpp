@@ -20,7 +20,8 @@ TEST_P(Smoke, Axes) { check_easy_and_hard(sample_axes); }
 TEST_P(Smoke, Segments) { check_easy_and_hard(sample_segments); }
 TEST_P(Smoke, Keys) { check_easy_and_hard(sample_keys); }
 TEST_P(Smoke, Prefixes) { check_easy_and_hard(sample_prefixes); }
-TEST_P(Smoke, Series) { check_easy_and_hard(sample_series); }
+TEST_P(Smoke, Series) { check_all(sample_series({Mix::plain})); }
+TEST_P(Smoke, SeriesInDoubt) { check_all(sample_short_series({Mix::all_hard})); }
 TEST_P(Smoke, Elementwise) { check_all(sample_maps({})); }
 
 TEST_P(Smoke, KernelsForLargeJobsAndForNoOutputs) {

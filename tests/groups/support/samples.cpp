@@ -63,6 +63,35 @@ std::vector<Call> sample_rows(By by, const Contents& contents, Place place) {
   return calls;
 }
 
+/// The most windows that a call has are about `many`.
+std::vector<Call> series_of(std::int64_t many, const Contents& contents, Place place) {
+  std::vector<Call> calls;
+  add_reductions(calls, {many}, by_window(3, many), contents, place);
+  add_reductions(calls, {2200 + many / 20}, by_window(2200, 2200 + many / 20), contents, place);
+  add_reductions(calls, {70 + many / 10, 3}, by_window(70, 70 + many / 10), contents, place);
+  const Formula rolling{Op::var, Type::f64, Type::f64};
+  calls.emplace_back(
+      placed(reduction(rolling, {2000 + many}, by_window(2000, 2000 + many), contents), place));
+  Random random(contents.seed);
+  Numbers begins(4 + many / 60);
+  for (std::int64_t& begin : begins) begin = random.between(0, 1000);
+  std::ranges::sort(begins);
+  Numbers ends = begins;
+  for (std::int64_t& end : ends) end *= 3;
+  add_reductions(calls, {3001, 2}, by_windows(begins, ends), contents, place);
+
+  for (const By by : {By::keys, By::segments}) {
+    const Layout layout = placed(c_order({many, 2}), place);
+    Grouping groups = make_groups(random, by, Skew::one_giant, many, many / 8, true);
+    for (std::int64_t& key : groups.numbers) key = std::max<std::int64_t>(key, -1);
+    groups.index_type = by == By::keys ? Type::i32 : Type::i64;
+    groups.arrangement = layout.arrangement;
+    calls.emplace_back(Scan{Type::f64, Type::f64, layout, std::nullopt, 0, contents, groups, true});
+    calls.emplace_back(Scan{Type::i32, Type::i64, layout, layout, 0, contents, groups});
+  }
+  return calls;
+}
+
 }  // namespace
 
 std::vector<Call> sample_axes(const Contents& contents, Place place) {
@@ -103,30 +132,11 @@ std::vector<Call> sample_prefixes(const Contents& contents, Place place) {
 }
 
 std::vector<Call> sample_series(const Contents& contents, Place place) {
-  std::vector<Call> calls;
-  add_reductions(calls, {2301}, by_window(3, 2301), contents, place);
-  add_reductions(calls, {2301}, by_window(2200, 2301), contents, place);
-  add_reductions(calls, {301, 3}, by_window(70, 301), contents, place);
-  const Formula rolling{Op::var, Type::f64, Type::f64};
-  calls.emplace_back(placed(reduction(rolling, {4001}, by_window(2000, 4001), contents), place));
-  Random random(contents.seed);
-  Numbers begins(40);
-  for (std::int64_t& begin : begins) begin = random.between(0, 1000);
-  std::ranges::sort(begins);
-  Numbers ends = begins;
-  for (std::int64_t& end : ends) end *= 3;
-  add_reductions(calls, {3001, 2}, by_windows(begins, ends), contents, place);
+  return series_of(2501, contents, place);
+}
 
-  for (const By by : {By::keys, By::segments}) {
-    const Layout layout = placed(c_order({2501, 2}), place);
-    Grouping groups = make_groups(random, by, Skew::one_giant, 2501, 300, true);
-    for (std::int64_t& key : groups.numbers) key = std::max<std::int64_t>(key, -1);
-    groups.index_type = by == By::keys ? Type::i32 : Type::i64;
-    groups.arrangement = layout.arrangement;
-    calls.emplace_back(Scan{Type::f64, Type::f64, layout, std::nullopt, 0, contents, groups, true});
-    calls.emplace_back(Scan{Type::i32, Type::i64, layout, layout, 0, contents, groups});
-  }
-  return calls;
+std::vector<Call> sample_short_series(const Contents& contents, Place place) {
+  return series_of(41, contents, place);
 }
 
 std::vector<Call> sample_maps(const Contents& contents, Place place) {
