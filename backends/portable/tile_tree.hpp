@@ -95,14 +95,15 @@ TileTree<Sum> take_tree(ItemRunner auto& runner, const WindowJob& work, const Tr
   return {plan, take<std::int64_t>(runner, words)};
 }
 
-/// Queues the kernels that fill it, on an ItemRunner or in its rooms.
+/// Queues the kernels that fill it, on an ItemRunner or in its rooms. The lowest levels may
+/// have been `made` already.
 template <class Sum>
-void queue_tree(auto& runner, const WindowJob& work, const TileTree<Sum>& tree) {
+void queue_tree(auto& runner, const WindowJob& work, const TileTree<Sum>& tree, int made = 0) {
   GrowTree<Sum> grow{work, tree, 0};
   int& level = grow.tree.plan.levels;
   for (level = 0; level < tree.plan.levels; ++level) {
     const std::int64_t nodes = tree.plan.leaves >> TreePlan::fan_bits * level;
-    runner.each("truevec::sum_tiles", nodes * work.lanes(), grow);
+    if (level >= made) runner.each("truevec::sum_tiles", nodes * work.lanes(), grow);
     grow.first_node += nodes;
   }
 }

@@ -3,10 +3,12 @@
 
 #include "backends/cpu/reduce/windows.hpp"
 
+#include <cstring>
 #include <memory>
+#include <numeric>
 #include <vector>
 
-#include "backends/cpu/operands.hpp"
+#include "backends/cpu/reduce/term_sums.hpp"
 #include "backends/portable/windows.hpp"
 #include "core/host/memory.hpp"
 
@@ -115,12 +117,20 @@ struct RowTally {
 class WindowRun {
  public:
   /// Takes the run that starts with this window, unless it has that already.
-  void seek(const ReduceJob& job, std::int64_t first) {
+  void seek(const ReduceJob& job, std::int64_t first, Simd simd) {
     if (std::exchange(first_, first) == first) return;
     count_ = static_cast<int>(std::min<std::int64_t>(tile_size, job.groups - first));
-    for (int i = 0; i < count_; ++i) begins_[i] = job.window_begin(first + i);
-    for (int i = 0; i < count_; ++i) ends_[i] = job.window_end(first + i);
-    for (int i = 0; i < count_; ++i) terms_[i] = static_cast<double>(ends_[i] - begins_[i]);
+    if (const std::int64_t length = job.window_length; job.index_count() == 0) {
+      for_slots(count_, simd, [=, this](int i) {
+        begins_[i] = first + i;
+        ends_[i] = first + i + length;
+      });
+    } else {
+      for (int i = 0; i < count_; ++i) begins_[i] = job.window_begin(first + i);
+      for (int i = 0; i < count_; ++i) ends_[i] = job.window_end(first + i);
+    }
+    for_slots(count_, simd,
+              [this](int i) { terms_[i] = static_cast<double>(ends_[i] - begins_[i]); });
   }
 
   [[nodiscard]] std::int64_t begin(int i) const { return begins_[i]; }
@@ -164,14 +174,20 @@ class WindowRun {
             prefixes_.keep(i, terms_[i], epilogue, out, origin + i * stride) ? 0 : 1;
     } else {
       round_tallies(prefixes_, terms_, count_, epilogue, verdicts_, simd);
-      for (int i = 0, count = count_; i < count; ++i)
-        epilogue.store(out, origin + i * stride, verdicts_.bits[i]);
+      if (epilogue.is_fine() && stride == 1) {
+        std::memcpy(static_cast<double*>(out) + origin, verdicts_.bits, count_ * sizeof(double));
+      } else {
+        for (int i = 0, count = count_; i < count; ++i)
+          epilogue.store(out, origin + i * stride, verdicts_.bits[i]);
+      }
     }
 
     constexpr int bits = WindowJob::mask_bits;
+    const bool any =
+        std::reduce(verdicts_.doubt, verdicts_.doubt + count_, std::uint64_t{}, std::bit_or()) != 0;
     for (int first = 0; first < count_; first += bits) {
       unsigned mask = 0;
-      for (int i = first; i < std::min(first + bits, count_); ++i) {
+      for (int i = first; any && i < std::min(first + bits, count_); ++i) {
         if (verdicts_.doubt[i] == 0) [[likely]]
           continue;
         if (is_constant(epilogue, i)) {
@@ -229,18 +245,46 @@ struct FusedItems : Items {
   Simd simd;
 };
 
+/// Makes the leaves of a tree of plain sums with the vector loops. False unless rows are
+/// neighbours.
+bool sum_leaves(const FusedItems& items, const WindowJob& work,
+                const TileTree<RowTally<Fold::values>>& tree) {
+  const ReduceJob& job = work.job;
+  const std::int64_t leaves = tree.plan.leaves;
+  if (job.type != Type::f64 || tree.plan.levels == 0 || work.order != nullptr ||
+      job.inner.axis[0].stride.x != 1)
+    return false;
+  const Adder<Lines> add = line_adder(Fold::values, Type::f64);
+  items.each_part(leaves * work.lanes(), [&](int /*piece*/, Slice part) {
+    TwoWordsArray sum;
+    for (std::int64_t item = part.first; item < part.first + part.count; ++item) {
+      const std::int64_t lane = item / leaves;
+      const std::int64_t leaf = item % leaves;
+      const double* x = static_cast<const double*>(job.x) +
+                        work.term(job.outer.at(lane), leaf << tree.plan.tile_bits).x;
+      double missing = 0;
+      sum.clear(1);
+      add({x, x, 1 << tree.plan.tile_bits}, {&sum, &missing}, items.simd);
+      *tree.node(work, leaf, lane) = {{sum.get(0)}, missing, 0, 0};
+    }
+  });
+  return true;
+}
+
 template <Fold Which>
 void tally_windows(FusedItems& items, const WindowJob& work) {
   const auto tree = take_tree<RowTally<Which>>(
       items, work, plan_first_tree(work.job.inner.size, work.longest, tile_size));
   const auto runs = std::make_unique_for_overwrite<WindowRun[]>(items.pieces());
-  queue_tree(items, work, tree);
+  int made = 0;
+  if constexpr (Which == Fold::values) made = sum_leaves(items, work, tree) ? 1 : 0;
+  queue_tree(items, work, tree, made);
   items.each_part(divide_up(work.job.groups, tile_size) * work.lanes(), [&](int piece, Slice part) {
     WindowRun& run = runs[piece];
     for (std::int64_t item = part.first; item < part.first + part.count; ++item) {
       const std::int64_t number = item % work.lanes();
       const Lane lane{number, work.job.outer.at(number)};
-      run.seek(work.job, item / work.lanes() * tile_size);
+      run.seek(work.job, item / work.lanes() * tile_size, items.simd);
       with_fma(items.simd, [&](auto /*width*/) { run.split(tree, work, lane); });
       run.finish(work, lane, items.simd);
     }
