@@ -37,6 +37,11 @@ class Figures(unittest.TestCase):
         self.assertEqual(self.renewed(before, "printf"), (0, after))
         self.assertEqual(self.renewed(before, "none"), (2, before))
 
+    def test_the_chart_shows_the_figures_of_the_page(self):
+        root = SCRIPT.parents[1]
+        drawn = subprocess.check_output([sys.executable, "scripts/chart.py"], cwd=root, text=True)
+        self.assertEqual(drawn, (root / "docs/speed.svg").read_text())
+
 
 if __name__ == "__main__":
     unittest.main()
