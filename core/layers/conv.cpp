@@ -9,7 +9,6 @@
 namespace truevec::detail {
 namespace {
 
-constexpr int spatial = ConvJob::spatial;
 using Wanted = ConvCall::Wanted;
 
 /// Along one spatial axis.

@@ -10,7 +10,6 @@
 namespace truevec::detail {
 namespace {
 
-constexpr int spatial = ConvJob::spatial;
 using Side = ConvJob::Side;
 using Member = std::int64_t Offsets::*;
 

@@ -5,6 +5,8 @@
 
 namespace truevec::detail {
 
+inline constexpr int spatial = ConvJob::spatial;
+
 /// In a fused kernel, or else as products with panels of the unfolded input. It has an output.
 void convolve(const Composer& composer, const ConvJob& job);
 

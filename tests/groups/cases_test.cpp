@@ -80,6 +80,13 @@ TEST_P(Cases, Spreads) {
   EXPECT_TRUE(std::isnan(tv::var(ctx(), there(Floats{1, inf}), {.skip_nan = true})));
 }
 
+TEST_P(Cases, AVarianceLosesNoTermToItsCentre) {
+  // The square of `half` is a tie, which the tiny term breaks upwards.
+  constexpr std::int64_t half = 94'906'267;
+  EXPECT_EQ(tv::var(ctx(), there(Doubles{2.0 * half, -0x1p-120})),
+            static_cast<double>(half * half + 1));
+}
+
 TEST_P(Cases, SkippedNans) {
   const tv::View x = there(Floats{0x1p24, nan, 1, 1});
   EXPECT_EQ(tv::sum(ctx(), x, {.skip_nan = true}), 16777218);

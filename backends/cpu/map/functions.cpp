@@ -13,15 +13,6 @@ namespace {
 constexpr std::int64_t block = 256;
 
 template <class T>
-void widen_run(const T* from, std::int64_t stride, std::int64_t count, double* to) {
-  if (stride == 1) {
-    for (std::int64_t i = 0; i < count; ++i) to[i] = widen(from[i]);
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) to[i] = widen(from[i * stride]);
-  }
-}
-
-template <class T>
 void round_run(const double* from, std::int64_t count, T* to, std::int64_t stride) {
   if (stride == 1) {
     for (std::int64_t i = 0; i < count; ++i) to[i] = functions::rounded<T>(from[i]);

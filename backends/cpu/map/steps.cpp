@@ -3,24 +3,13 @@
 
 #include "backends/cpu/map/steps.hpp"
 
+#include "backends/cpu/runs.hpp"
 #include "core/layers/step_job.hpp"
 
 namespace truevec::detail {
 namespace {
 
 constexpr std::int64_t most = 256;
-
-template <class T>
-void widen_run(const T* from, std::int64_t stride, std::int64_t count, double* to) {
-  const auto wide = [](T element) { return static_cast<double>(element); };
-  if (stride == 0) {
-    std::fill_n(to, count, wide(*from));
-  } else if (stride == 1) {
-    std::transform(from, from + count, to, wide);
-  } else {
-    for (std::int64_t i = 0; i < count; ++i) to[i] = wide(from[i * stride]);
-  }
-}
 
 template <class T>
 void store_run(const double* from, std::int64_t count, T* to, std::int64_t stride) {
