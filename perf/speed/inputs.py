@@ -74,6 +74,12 @@ def _values(work: Work, x: Tensor) -> Tensor:
             return 1 + torch.randint_like(x, 2) * torch.finfo(x.dtype).eps
         case "near a tie":  # The third prefix of a float32 vector.
             return torch.cat([x.new_tensor([1, 2**-24, 2**-60]), x[3:]])
+        case "an early doubt" | "a late doubt":  # One float64 prefix is 1 + 2^-53 + 2^-140.
+            at = 2 if "early" in work.data else len(x) - 3
+            x = x.abs().ceil()
+            x[at - 1] = 1 - x[1 : at - 1].sum()
+            x[0], x[at], x[at + 1] = 2**-140, 2**-53, -(2**-53)
+            return x
         case "exp(-700u)":
             return torch.exp(-700 * torch.rand_like(x))
         case "1% NaN" | "10% NaN":

@@ -106,6 +106,9 @@ def data(dtype: str) -> Targets:
                 yield Work(op, shape, axis, kind, skip_nan="NaN" in kind), {"normal": 1.5}
     if dtype == "float32":
         yield Work("cumsum", (SIZE,), 0, "near a tie"), {"normal": 1.5}
+    else:
+        for kind in ("an early doubt", "a late doubt"):
+            yield Work("cumsum", (SIZE,), 0, kind), {"normal": 2.0}
 
 
 def small(dtype: str) -> Targets:

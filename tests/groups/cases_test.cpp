@@ -117,6 +117,32 @@ TEST_P(Cases, Prefixes) {
   EXPECT_EQ(here(large), (Floats{FLT_MAX, inf, FLT_MAX}));
 }
 
+// Two words cannot hold 1 + 2^-53 + 2^-200, so it alone is in doubt, wherever it stands.
+TEST_P(Cases, OnePrefixInDoubtAmongMany) {
+  for (const auto [outer, length, inner] : {std::array<std::int64_t, 3>{1, 300'001, 1},
+                                            {6, 50'000, 1},
+                                            {1, 100'000, 3},
+                                            {3, 700, 130}}) {
+    const std::int64_t lines = outer * inner;
+    for (const std::int64_t fifths : {0, 2, 5}) {
+      const std::int64_t line = (lines - 1) * fifths / 5;
+      const std::int64_t first = line / inner * length * inner + line % inner;
+      const std::int64_t tie = 3 + (length - 5) * fifths / 5;
+      Doubles terms(lines * length);
+      Doubles sums(terms.size());
+      terms[first] = 1;
+      terms[first + tie / 2 * inner] = 0x1p-200;
+      terms[first + tie * inner] = 0x1p-53;
+      terms[first + (tie + 1) * inner] = 0x1p-53;
+      for (std::int64_t i = 0; i < length; ++i) sums[first + i * inner] = i < tie ? 1 : 1 + 0x1p-52;
+      const tv::View x = there(terms);
+      const tv::NdView array(x, {outer, length, inner});
+      tv::cumsum(ctx(), array, tv::Axes{1}, array);
+      EXPECT_TRUE(here(x) == sums) << "row " << tie << " of line " << line << " of " << lines;
+    }
+  }
+}
+
 TEST_P(Cases, Keys) {
   const tv::Keys keys{there(std::vector{0, 1, 0, 1, 0})};
   const tv::View x = there(Doubles{0.7, 1, 0.7, 2, 0.7});

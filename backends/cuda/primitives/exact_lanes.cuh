@@ -65,15 +65,31 @@ class AnyBatch {
     const std::uint64_t bits = pop_bits();
     if (type_ == Type::i64) return as_doubles(static_cast<std::int64_t>(bits));
     if (type_ == Type::i32) return {static_cast<double>(static_cast<std::int32_t>(bits)), 0};
-    return {visit_real(type_,
-                       [=](auto element) -> double {
-                         using T = decltype(element);
-                         return widen(bit_cast<T>(static_cast<Bits<T>>(bits)));
-                       }),
-            0};
+    return {visit_real(type_, [=](auto element) { return value_of<decltype(element)>(bits); }), 0};
+  }
+
+  /// These two see zeros past the last element.
+  template <class Visit>
+  __device__ void for_each_real(const Visit& visit) const {
+    visit_real(type_, [&](auto element) {
+#pragma unroll
+      for (const std::uint64_t bits : bits_) visit(value_of<decltype(element)>(bits));
+    });
+  }
+
+  __device__ bool has(std::uint64_t wanted) const {
+    bool found = false;
+#pragma unroll
+    for (const std::uint64_t bits : bits_) found |= bits == wanted;
+    return found;
   }
 
  private:
+  template <class T>
+  __device__ static double value_of(std::uint64_t bits) {
+    return widen(bit_cast<T>(static_cast<Bits<T>>(bits)));
+  }
+
   Type type_;
   std::uint64_t bits_[Count];
 };

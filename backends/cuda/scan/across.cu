@@ -79,7 +79,9 @@ __global__ void __launch_bounds__(threads, 8)
       sum.tidy();
     }
     if (!Writes) parts.sum(line, part) = sum;
-    if (doubt) Running<Wide>::report(job, counters);
+    if (doubt)
+      Running<Wide>::report(job, counters, line * job.line.extent + part * parts.length,
+                            parts.length);
   });
 }
 
@@ -139,7 +141,10 @@ __global__ void __launch_bounds__(threads, 8)
       if (row < job.line.extent) out[row * job.line.stride.out] = slot;
     });
   }
-  if (doubt) Running<Wide>::report(job, counters);
+  if (doubt) {
+    Running<Wide>::report(
+        job, counters, line * job.line.extent + (first_part + place) * parts.length, parts.length);
+  }
 }
 
 /// A block for each run of each line, and a thread for each part.

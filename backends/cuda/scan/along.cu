@@ -235,7 +235,7 @@ __global__ void __launch_bounds__(threads, 4)
       element = bit_cast<Wide>(sum.template result<false>(job.epilogue, element, doubt));
     });
   }
-  if (doubt) Sum::report(job, counters);
+  if (doubt) Sum::report(job, counters, warp_first + lane * each, each);
   store_part(part, job, tiles, warp_first, count);
 }
 

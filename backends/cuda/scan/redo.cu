@@ -1,7 +1,8 @@
 // Lines are cut into parts, one for each thread. It sums each part exactly, adds those up within
-// runs of parts and then over the runs, and walks each part again, rounding where a result is
-// marked. The stages share one launch, which nearly always has nothing to do. Tasks are taken by
-// ticket, so one that waits for an earlier stage waits only for blocks that have started.
+// runs of parts and then over the runs, and walks each part of a marked stretch again, rounding
+// where a result is marked. The stages share one launch, which nearly always has nothing to do.
+// Tasks are taken by ticket, so one that waits for an earlier stage waits only for blocks that have
+// started.
 
 #include "backends/cuda/primitives/exact_lanes.cuh"
 #include "backends/cuda/scan/scan.cuh"
@@ -55,6 +56,13 @@ __device__ void walk_part(RunningSum<Range>& sum, const ScanJob& job, Offsets at
                           bool rounds) {
   constexpr int batch = 8;
   const std::uint64_t mark = doubt_mark >> (64 - 8 * job.epilogue.size);
+  // Terms wait in two words for as long as those hold them exactly, and no result needs them.
+  Estimate waiting{};
+  const auto catch_up = [&] {
+    add_value(sum, waiting.head);
+    add_value(sum, waiting.tail.lower);
+    waiting = {};
+  };
   for (; left > 0; left -= batch) {
     std::int64_t x_at[batch];
     std::int64_t out_at[batch];
@@ -66,6 +74,14 @@ __device__ void walk_part(RunningSum<Range>& sum, const ScanJob& job, Offsets at
     int count = static_cast<int>(::min(left, std::int64_t{batch}));
     AnyBatch<batch> x(job.type, job.x, x_at, count);
     AnyBatch<batch> results(job.epilogue.type, job.out, out_at, rounds ? count : 0);
+    Estimate tried = waiting;
+    x.for_each_real([&](double term) { tried.add(term); });
+    if (tried.is_exact() && !results.has(mark)) {
+      waiting = tried;
+      at = at + job.line.stride * batch;
+      continue;
+    }
+    catch_up();
 #pragma unroll 1
     for (; count > 0; --count, at = at + job.line.stride) {
       if (const double term = x.pop().rounded; is_finite(term)) add_value(sum, term);
@@ -75,6 +91,21 @@ __device__ void walk_part(RunningSum<Range>& sum, const ScanJob& job, Offsets at
           sum.is_zero() ? 0 : nearest_bits(job.epilogue.type, sum.leading(), sum.is_negative()));
     }
   }
+  catch_up();
+}
+
+/// Every thread must call it.
+__device__ int last_marked(const ScanCounters& counters) {
+  __shared__ int last;
+  if (threadIdx.x == 0) last = 0;
+  __syncthreads();
+  int own = 0;
+#pragma unroll
+  for (int i = 0; i < ScanCounters::stretches; i += threads)
+    own = counters.marked[i + threadIdx.x] ? i + threadIdx.x : own;
+  atomicMax(&last, own);
+  __syncthreads();
+  return last;
 }
 
 enum Stage { summing, within_runs, over_runs, rounding, stages };
@@ -89,6 +120,7 @@ __global__ void __launch_bounds__(threads, 4)
   pdl_wait();
   for_each_item(used_words, [&](std::int64_t i) { counters->room()[i] = 0; });
   if (counters->any_doubt == 0) return;
+  const int last_stretch = last_marked(*counters);
   const std::int64_t lines = job.outer.size;
   const std::int64_t length = divide_up(job.line.extent, parts);
   const States states{words, lines * digits};
@@ -127,15 +159,19 @@ __global__ void __launch_bounds__(threads, 4)
       } else {
         const auto part = static_cast<int>(item / lines);
         const std::int64_t line = item % lines;
+        const std::int64_t count = ::min(length, job.line.extent - part * length);
+        const Stretches own(job, line * job.line.extent + part * length, count);
+        bool needed = stage == summing && own.begin <= last_stretch;
+        for (int i = own.begin; i < own.end; ++i) needed = needed || counters->marked[i];
         const Offsets start = job.outer.at(line);
         constexpr int shift = RunningSum<Range>::first_place - WideSum<double>::first_place;
         RunningSum<Range> sum(room[0] + threadIdx.x, threads, [&](int i) -> std::int64_t {
-          if (stage != rounding) return 0;
+          if (stage != rounding || !needed) return 0;
           return states.before(part, line * digits + i) +
                  (job.carry != nullptr ? job.carry[start.y].exact.word[i + shift] : 0);
         });
-        walk_part(sum, job, start + job.line.stride * (part * length),
-                  ::min(length, job.line.extent - part * length), stage == rounding);
+        walk_part(sum, job, start + job.line.stride * (part * length), needed ? count : 0,
+                  stage == rounding);
         for (int i = 0; i < digits && stage == summing; ++i)
           *states.at(part, line * digits + i) = sum.digit(i);
       }
@@ -146,7 +182,9 @@ __global__ void __launch_bounds__(threads, 4)
       atomicAdd(&counters->finished, 1);
     }
   }
-  if (arrives_last(&counters->readers_done, gridDim.x) && threadIdx.x == 0) *counters = {};
+  if (!arrives_last(&counters->readers_done, gridDim.x)) return;
+  for (unsigned i = threadIdx.x; i < sizeof(ScanCounters) / sizeof(uint4); i += threads)
+    reinterpret_cast<uint4*>(counters)[i] = {};
 }
 
 }  // namespace

@@ -15,15 +15,33 @@ inline constexpr std::uint64_t doubt_mark = ~std::uint64_t{0};
 
 /// Zero between calls.
 struct alignas(256) ScanCounters {
+  /// The results, line after line, are cut into so many stretches.
+  static constexpr int stretches = 4096;
+
   unsigned any_doubt;
   unsigned readers_done;
   unsigned long long tickets;
   unsigned long long finished;
   unsigned tile_tickets;
+  /// The stretches that may have a result in doubt.
+  bool marked[stretches];
 
   /// The workspace's other zeros. Tiles may post notices there if the second pass follows, which
   /// clears them: that spares a launch.
   __host__ __device__ std::uint64_t* room() { return reinterpret_cast<std::uint64_t*>(this + 1); }
+};
+
+/// The stretches that hold `count` results from number `first` on.
+struct Stretches {
+  __device__ Stretches(const ScanJob& job, std::int64_t first, std::int64_t count) {
+    const std::int64_t size = divide_up(job.outer.size * job.line.extent, ScanCounters::stretches);
+    begin = static_cast<int>(quotient(first, size));
+    end = static_cast<int>(
+        ::min(quotient(first + count - 1, size) + 1, std::int64_t{ScanCounters::stretches}));
+  }
+
+  int begin;
+  int end;
 };
 
 template <class Wide>
@@ -43,9 +61,13 @@ struct alignas(16) Running {
     return {carry.estimate, is_finite(carry.estimate.head) ? 0 : carry.estimate.head};
   }
 
-  /// After `result` has set `doubt`.
-  __device__ static void report(const ScanJob& /*job*/, ScanCounters* counters) {
+  /// After `result` has set `doubt` for one of `count` results, from number `first` on.
+  __device__ static void report(const ScanJob& job, ScanCounters* counters, std::int64_t first,
+                                std::int64_t count) {
     counters->any_doubt = 1;
+    const Stretches own(job, first, count);
+#pragma unroll 1
+    for (int i = own.begin; i < own.end; ++i) counters->marked[i] = true;
   }
 
   __device__ void add(Wide term) {
@@ -80,7 +102,7 @@ struct alignas(16) Running {
       }
     };
     if (settles(sum)) return word;
-    // One doubt costs a second pass over everything.
+    // One doubt costs a second pass over all before it.
     const bool narrow = Plain ? std::is_same_v<Wide, float> : !epilogue.is_fine();
     if (narrow && settles(sum.to_odd())) return word;
     doubt = doubt || unbounded == 0;
@@ -107,7 +129,8 @@ struct Running<std::uint64_t> {
   __device__ static Running of(const Carry& carry) {
     return {static_cast<std::uint64_t>(carry.integer)};
   }
-  __device__ static void report(const ScanJob& job, ScanCounters* /*counters*/) {
+  __device__ static void report(const ScanJob& job, ScanCounters* /*counters*/,
+                                std::int64_t /*first*/, std::int64_t /*count*/) {
     job.epilogue.report_overflow();
   }
 
