@@ -135,8 +135,9 @@ TEST_P(Products, Smoke) {
         EXPECT_EQ(wrong_outputs(context(), product), 0U);
       }
       product.probe = {};
-      product.m = 2;
-      product.offsets = {0, 3, 300};
+      product.m = 40;
+      product.offsets = {0, 3};
+      product.offsets.resize(41, 300);
       for (int i = 0; i < 300; ++i) product.columns.push_back(i % 32);
       for (const std::int64_t n : {1, 8}) {
         product.n = n;
@@ -271,6 +272,27 @@ TEST_P(Products, Sparse) {
     Multiplication product = sparse(seed, 1 + seed % 5 * 40, widths[seed / 2 % 4]);
     // Half have the usual layout, in which rows are contiguous.
     if (seed >= 72) product.turned = 2;
+    ASSERT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
+  }
+}
+
+/// Most are short, as in a graph, so that a GPU shares out their entries.
+TEST_P(Products, SparseRowsOfUnevenLength) {
+  for (Bits seed = 0; seed < 4 * Bits{entry_kinds}; ++seed) {
+    Multiplication product = sparse(seed, 0, 1);
+    product.m = seed < 2 && on_device() ? 200'000 : 1500;
+    product.out_type = product.type = real_types[seed % 2];
+    product.a = entries_of(static_cast<int>(seed % entry_kinds), seed, product.type);
+    product.b = entries_of(static_cast<int>(seed % entry_kinds), seed + 1, product.type);
+    Random random(seed);
+    for (std::int64_t row = 0; row < product.m; ++row) {
+      const std::size_t count = row == 70            ? 2500
+                                : random.one_in(150) ? random.below(600)
+                                                     : random.below(product.m > 1500 ? 24 : 7);
+      for (std::size_t i = 0; i < count; ++i)
+        product.columns.push_back(static_cast<std::int64_t>(random.below(37)));
+      product.offsets.push_back(std::ssize(product.columns));
+    }
     ASSERT_EQ(wrong_outputs(context(), product), 0U) << "seed " << seed;
   }
 }

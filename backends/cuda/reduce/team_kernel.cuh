@@ -5,6 +5,7 @@
 #include "backends/cuda/primitives/block_merge.cuh"
 #include "backends/cuda/reduce/few_terms.cuh"
 #include "backends/cuda/reduce/segment_prefixes.cuh"
+#include "backends/cuda/reduce/sparse_entries.cuh"
 #include "backends/cuda/reduce/sparse_rows.cuh"
 #include "backends/cuda/reduce/team_loads.cuh"
 #include "backends/cuda/reduce/wide_rows.cuh"
@@ -195,11 +196,13 @@ __global__ void __launch_bounds__(TeamPlan::most_threads, resident_blocks<R>)
       if (teams.loads == Loads::packs && job.outer.size == 1) fetch_segments<R>(job, terms);
       const bool left = terms.count > teams.longest_kept;
       if (left && member == 0) work.leave_long(output, terms);
-      if constexpr (has_segment_prefixes<R>) {
-        summed = teams.shared_bytes > 0 && SegmentPrefixes<typename R::Element>::sum(
-                                               state, job, static_cast<int>(terms.begin),
-                                               left ? 0 : static_cast<int>(terms.count));
-      }
+      const auto begin = static_cast<int>(terms.begin);
+      const int count = left ? 0 : static_cast<int>(terms.count);
+      using T = typename R::Element;
+      if constexpr (has_segment_prefixes<R>)
+        summed = teams.shared_bytes > 0 && SegmentPrefixes<T>::sum(state, job, begin, count);
+      if constexpr (has_sparse_entries<R>)
+        summed = teams.shared_bytes > 0 && SparseEntries<T>::sum(state, work, begin, count);
       const bool too_long = summed ? left : terms.count > teams.longest;
       waiting = __ballot_sync(all_lanes, too_long && !left && member == 0);
       active = active && !too_long;
@@ -234,7 +237,7 @@ TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
     static_assert(sizeof(R) % 8 == 0);
     kernel = {{reduce_in_blocks<R>},
               {Batch<R>::terms, resident_blocks<R> * TeamPlan::most_threads * multiprocessors,
-               false, false, false, false, 0},
+               false, false, false, false, 0, 0},
               sizeof(R),
               R::can_doubt};
     // The statistics of pairs take long to compile, so one kernel serves all their shapes.
@@ -254,6 +257,7 @@ TeamKernel team_kernel(const ReduceJob& job, int multiprocessors) {
     }
     if constexpr (has_segment_prefixes<R>)
       kernel.facts.prefix_bytes = sizeof(typename SegmentPrefixes<E>::Row);
+    if constexpr (has_sparse_entries<R>) kernel.facts.entry_bytes = SparseEntries<E>::thread_bytes;
     if constexpr (std::is_floating_point_v<E> && std::is_same_v<R, GroupSumOf<Products, E>>) {
       kernel.kernels[static_cast<int>(Seating::sparse_rows)] = multiply_sparse_rows<E>;
       kernel.facts.takes_sparse_rows = has_packed_rows<E>(job);

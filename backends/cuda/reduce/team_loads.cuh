@@ -27,6 +27,22 @@ __device__ Centre<R> centre_of(const TeamJob& work, const Epilogue& epilogue,
           }};
 }
 
+/// Loads the entries of a sparse matrix from number `place` on, which `x` points at, `step` apart.
+template <Reducer R, class T>
+__device__ void look_up(Batch<R>& batch, const TeamJob& work, const T* x, const T* y,
+                        std::int64_t place, int step) {
+  const Lookup& lookup = work.job.lookup;
+  const Indices& columns = lookup.columns;
+  const auto through = [&]<class Index>(const Index* indices) {
+    return batch.template look_up<Index>(
+        {x, work.job.inner.axis[0].stride.x * step}, {y, lookup.stride},
+        {indices + place * columns.stride, columns.stride * step}, lookup);
+  };
+  if (columns.wide ? through(static_cast<const std::int64_t*>(columns.data))
+                   : through(static_cast<const std::int32_t*>(columns.data)))
+    *work.members.fault = 1;
+}
+
 /// Adds a thread's share of the `count` terms that start at `start`, which is place `begin` of any
 /// list of rows or columns. Neighbouring threads take neighbouring packs, or else neighbouring
 /// terms.
@@ -75,15 +91,7 @@ __device__ void add_run(R& state, const TeamJob& work, const Epilogue& epilogue,
     } else if (!takes_lookup || work.teams.loads == Loads::gathered) {
       batch.gather({x, stride.x}, {y, stride.y}, {rows + first, 1 << share.bits});
     } else {
-      const Indices& columns = job.lookup.columns;
-      const auto look_up = [&]<class Index>(const Index* indices) {
-        return batch.template look_up<Index>(
-            {x + first * stride.x, stride.x << share.bits}, {y, job.lookup.stride},
-            {indices + (begin + first) * columns.stride, columns.stride << share.bits}, job.lookup);
-      };
-      if (columns.wide ? look_up(static_cast<const std::int64_t*>(columns.data))
-                       : look_up(static_cast<const std::int32_t*>(columns.data)))
-        *work.members.fault = 1;
+      look_up(batch, work, x + first * stride.x, y, begin + first, 1 << share.bits);
     }
 
     if (centre.is_used()) {

@@ -11,8 +11,8 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int usual_threads = 256;
-/// That one thread takes. The best of 32 to 1,024 on a power-law graph, on an H200.
-constexpr int longest_sparse_row = 256;
+/// That one thread takes, by the outputs of a row. The best of 32 to 1,024 on a power-law graph.
+constexpr int longest_sparse_row(std::int64_t outputs) { return outputs < warp ? 128 : 256; }
 
 int bits_for(std::int64_t count) {
   return std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1) - 1));
@@ -105,6 +105,14 @@ int choose_parts(const TeamPlan& teams, std::int64_t batches, int resident) {
   return static_cast<int>(best);
 }
 
+/// Whether to give each row of a sparse matrix one thread, for SparseEntries. With longer rows too
+/// few lanes have any of a chunk, and with fewer rows the GPU is not full.
+bool shares_entries(const ReduceJob& job, const TeamPlan& teams, TeamFacts facts) {
+  return facts.entry_bytes > 0 && facts.takes_warps && teams.loads == Loads::looked_up &&
+         job.outer.size == 1 && job.inner.size < 1 << 30 && job.inner.size <= 16 * job.groups &&
+         (teams.size_bits == 0 || job.groups >= facts.resident);
+}
+
 Seating choose_seating(const ReduceJob& job, const TeamPlan& teams, TeamFacts facts) {
   if (facts.takes_sparse_rows && job.outer.size >= 8) return Seating::sparse_rows;
   if (facts.takes_wide_rows && job.by != By::axes && !teams.along && teams.size_bits == 0 &&
@@ -141,6 +149,10 @@ TeamPlan plan_teams(const ReduceJob& job, TeamFacts facts) {
   } else {
     size_across(teams, outputs, batches, facts.resident);
   }
+  const bool by_entries = shares_entries(job, teams, facts);
+  if (by_entries) teams.size_bits = 0;
+  // A block keeps its place until its longest segment is done, so small ones waste less.
+  if (teams.along && job.by == By::segments) teams.width = std::max(2 * warp >> teams.size_bits, 1);
   teams.run_bits =
       teams.runs > 1 ? std::min(teams.size_bits, bits_for(batches_in_run)) : teams.size_bits;
   set_threads(teams);
@@ -167,6 +179,8 @@ TeamPlan plan_teams(const ReduceJob& job, TeamFacts facts) {
       job.inner.size >= 4 * job.groups && job.inner.size < 1 << 30) {
     teams.shared_bytes = facts.prefix_bytes * teams.threads;
   }
+  if (by_entries && teams.seating == Seating::in_warps)
+    teams.shared_bytes = facts.entry_bytes * teams.threads;
   if (teams.seating == Seating::few_terms) {
     teams.threads = TeamPlan::wide_threads;
     // Blocks of 16 outputs for each thread make many waves, whatever the GPU holds at once.
@@ -182,7 +196,7 @@ TeamPlan plan_teams(const ReduceJob& job, TeamFacts facts) {
   if (teams.seating == Seating::sparse_rows) {
     teams.threads = TeamPlan::wide_threads;
     teams.blocks = divide_up(outputs * static_cast<int>(size_of(job.type)) / 16, teams.threads);
-    teams.longest_kept = longest_sparse_row;
+    teams.longest_kept = longest_sparse_row(job.outer.size);
   }
   // Threads with less than a batch have too few loads in flight, so they fetch for the next wave.
   if (job.by == By::axes && job.outer.rank == 1 && teams.along && run.extent < facts.batch &&
@@ -199,7 +213,9 @@ TeamPlan plan_long_teams(const ReduceJob& job, const TeamPlan& first, TeamFacts 
   teams.width = teams.along
                     ? 1
                     : static_cast<int>(divide_up(job.outer.size, divide_up(job.outer.size, warp)));
-  teams.size_bits = teams.run_bits = bits_for(4 * warp) - bits_for(teams.width);
+  // Each row that is looked up is a wait of its own, so wide ones need more threads.
+  const int warps = job.lookup.is_used() && teams.width > warp / 2 ? 8 : 4;
+  teams.size_bits = teams.run_bits = bits_for(warps * warp) - bits_for(teams.width);
   teams.runs = 1;
   set_threads(teams);
   teams.blocks = facts.resident / teams.threads;

@@ -48,7 +48,7 @@ struct TeamPlan {
 
   int threads;
   std::int64_t blocks;
-  /// If not 0, warps try SegmentPrefixes.
+  /// If not 0, warps try SegmentPrefixes or SparseEntries.
   std::size_t shared_bytes;
 };
 
@@ -63,8 +63,9 @@ struct TeamFacts {
   bool takes_few_terms;
   bool takes_wide_rows;
   bool takes_sparse_rows;
-  /// For each thread of SegmentPrefixes, or 0 if the reducer has none.
+  /// For each thread of SegmentPrefixes and of SparseEntries, or 0 if the reducer has none.
   std::size_t prefix_bytes;
+  std::size_t entry_bytes;
 };
 
 /// For all outputs. By segments or keys it suits the average group, and has one part.
