@@ -115,6 +115,11 @@ TEST(Plans, OfProducts) {
   EXPECT_EQ(plan(hopper, 512, 512, 512),
             "square tiles on panels of 1 x 512 x 512 in 4 x 1 parts, 256 x 128");
   EXPECT_EQ(plan(hopper, 3, 3, 1 << 20), "reductions on panels of 1 x 3 x 3");
+
+  // As the wide factor, 36 lines would be padded to 64.
+  MatmulJob tall = product(8000, 36, 200);
+  tall.job.type = tall.job.epilogue.type = Type::f64;
+  EXPECT_EQ(plan_matmul(hopper, tall).direct.value().wide, 0);
 }
 
 TEST(Plans, OfScans) {
@@ -157,7 +162,7 @@ TEST(Plans, FitTheGpuForAnyShape) {
       EXPECT_GE(direct->parts * direct->share * direct->warp_terms, job.terms);
       EXPECT_TRUE(direct->parts == 1 || direct->tiles(whole.panel) <= TeamPlan::most_split_tiles);
     }
-    const TeamFacts facts{16, 1024 * gpu.multiprocessors, true, true, true, false, 0};
+    const TeamFacts facts{16, 1024 * gpu.multiprocessors, true, true, true, false, 0, 0};
     for (const ReduceJob& sums : {reduction(Op::sum, {{a, {b, 0, 1}}}, {b, {1, 0, 0}}),
                                   reduction(Op::sum, {{b, {1, 0, 1}}}, {a, {b, 0, 0}})}) {
       const TeamPlan teams = plan_teams(sums, facts);

@@ -27,11 +27,31 @@ bool is_aligned(const Factor& factor) {
 /// Of one term of one output, in careful sums or in quick ones.
 double direct_term_time(const MatmulJob& product, bool quick = false) {
   if (is_distance(product)) return product.needs_two_words() ? 1.8 : 0.5;
-  if (product.needs_two_words()) return quick && product.job.type == Type::f64 ? 0.5 : 1.05;
+  if (product.needs_two_words()) return quick && product.job.type == Type::f64 ? 0.55 : 1.05;
   return quick ? 0.062 : 0.082;
 }
 
-/// The same for an output alone. An operand that is not contiguous costs a 32-byte sector.
+double padded(double extent, double unit) { return std::ceil(extent / unit) * unit; }
+
+/// Of all the direct tiles of one batch, if this factor is their wide one.
+double direct_time(const MatmulJob& product, int wide, bool quick) {
+  const Factor& ours = product.factor[wide];
+  const Factor& other = product.factor[1 - wide];
+  const double loads = quick ? (is_aligned(ours) ? 1 : 1.4) * (is_aligned(other) ? 1 : 1.2) : 1;
+  const double terms = static_cast<double>(product.terms) * direct_term_time(product, quick);
+  return padded(static_cast<double>(ours.lines), 32) * padded(static_cast<double>(other.lines), 4) *
+         (terms * loads + (product.needs_two_words() ? 12 : 4));
+}
+
+/// The tensor cores' tiles have many narrow lines too, so turning them spares no padding.
+int wide_side(const MatmulJob& product) {
+  if (product.factor[1].lines < std::min<std::int64_t>(product.factor[0].lines, 32)) return 0;
+  const bool turns = product.needs_two_words() &&
+                     1.05 * direct_time(product, 0, true) < direct_time(product, 1, true);
+  return turns ? 0 : 1;
+}
+
+/// Of one term of an output alone. An operand that is not contiguous costs a 32-byte sector.
 double retry_term_time(const MatmulJob& product) {
   double bytes = 0;
   for (const Factor& factor : product.factor)
@@ -48,7 +68,6 @@ ProductCosts costs_of(const MatmulJob& product, bool quick) {
   const auto m = static_cast<double>(product.factor[0].lines);
   const auto n = static_cast<double>(product.factor[1].lines);
   const auto k = static_cast<double>(product.terms);
-  const auto padded = [](double extent, double unit) { return std::ceil(extent / unit) * unit; };
   const double terms = padded(k, Brick::side);
   const double bytes =
       terms * (padded(m, Brick::side) + padded(n, Brick::side)) + m * padded(n, Brick::side);
@@ -57,9 +76,7 @@ ProductCosts costs_of(const MatmulJob& product, bool quick) {
   const double least = 6.0 * 256 * 256 / static_cast<double>(product.batches);
   const double tiles =
       std::max(padded(m, 256) * padded(n, 256), least) * (terms + 128) * int8_term_time;
-  const bool aligned = is_aligned(product.factor[m > n ? 0 : 1]);
-  const double direct = padded(std::max(m, n), 32) * padded(std::min(m, n), 4) *
-                        (k * direct_term_time(product, quick) * (quick && !aligned ? 1.6 : 1) + 4);
+  const double direct = direct_time(product, wide_side(product), quick);
   return {(std::max(tiles, bytes * byte_time) + bytes * byte_time) / (m * n), direct / (m * n),
           k * retry_term_time(product) + 20'000};
 }
@@ -95,11 +112,9 @@ bool suits_direct(const MatmulJob& product) {
 }
 
 DirectPlan plan_direct(const Gpu& gpu, const MatmulJob& product, bool after_residues) {
-  const std::int64_t m = product.factor[0].lines;
-  const std::int64_t n = product.factor[1].lines;
   const std::int64_t k = product.terms;
   DirectPlan plan{};
-  plan.wide = after_residues || n >= std::min<std::int64_t>(m, 32) ? 1 : 0;
+  plan.wide = after_residues ? 1 : wide_side(product);
   const std::int64_t narrow = product.factor[1 - plan.wide].lines;
   const auto warp_tiles = [&](Sums sums) {
     plan.lines = DirectPlan::warp_lines(sums);
