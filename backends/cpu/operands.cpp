@@ -1,15 +1,12 @@
 #include "backends/cpu/operands.hpp"
 
-#include <cmath>
-
 namespace truevec::detail {
 namespace {
 
 template <class To, class From>
 To converted(From element) {
   if constexpr (std::is_same_v<From, std::int64_t> && std::is_same_v<To, double>) {
-    const auto value = static_cast<double>(element);
-    return std::fabs(value) < 0x1p53 ? value : INFINITY;
+    return as_operand(element);
   } else {
     return static_cast<To>(element);
   }
@@ -20,13 +17,18 @@ void gather(const Source& source, int count, void* buffer, Simd simd) {
   const auto* from = static_cast<const From*>(source.data);
   auto* to = static_cast<To*>(buffer);
   const std::int64_t stride = source.stride;
+  const auto on_vectors = [&]<int Stride>() {
+    with_vectors(simd, [=](auto /*width*/) {
+#pragma omp simd
+      for (std::int64_t i = 0; i < count; ++i) to[i] = converted<To>(from[i * Stride]);
+    });
+  };
   if (const std::int64_t* listed = source.listed) {
     for (int i = 0; i < count; ++i) to[i] = converted<To>(from[listed[i] * stride]);
   } else if (stride == 1) {
-    with_vectors(simd, [=](auto /*width*/) {
-#pragma omp simd
-      for (int i = 0; i < count; ++i) to[i] = converted<To>(from[i]);
-    });
+    on_vectors.template operator()<1>();
+  } else if (stride == 2) {  // As the parts of complex numbers have.
+    on_vectors.template operator()<2>();
   } else {
     for (int i = 0; i < count; ++i) to[i] = converted<To>(from[i * stride]);
   }

@@ -2,6 +2,8 @@
 
 // The contiguous operands that vector loops take, and how they are made of any other elements.
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "core/host/tallies.hpp"
@@ -42,7 +44,18 @@ struct Band {
   int slot;
   /// From an operand to one that is worth prefetching.
   Offsets ahead;
+
+  /// How many of `left` columns to take next, if `most` fit. The rest are still enough for a band.
+  static int next_columns(int left, int most) {
+    return left <= most ? left : std::min(most, left - least_columns);
+  }
 };
+
+/// An integer that may not be a `double` becomes infinity, which leaves its output in doubt.
+inline double as_operand(std::int64_t element) {
+  const auto value = static_cast<double>(element);
+  return std::fabs(value) < 0x1p53 ? value : INFINITY;
+}
 
 /// Element i stands `i * stride` elements from `data`, or `listed[i] * stride`.
 struct Source {
@@ -53,8 +66,7 @@ struct Source {
 
 using Gatherer = void (*)(const Source& from, int count, void* to, Simd simd);
 
-/// Converts to the same type, to `double`, or to the type of its sums. A 64-bit integer that may
-/// not be a `double` becomes infinity.
+/// Converts to the same type, to `double` by `as_operand`, or to the type of its sums.
 Gatherer gatherer(Type from, Type to);
 
 }  // namespace truevec::detail

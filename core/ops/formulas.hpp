@@ -116,6 +116,7 @@ struct OfY {
 template <class... Terms>
 struct SumsOf {
   static constexpr int sums = sizeof...(Terms);
+  static constexpr bool has_two_inputs = ((Terms::inputs > 1) || ...);
   template <int Number>
   using Sum = std::tuple_element_t<Number, std::tuple<Terms...>>;
 

@@ -86,10 +86,11 @@ class BoundedSums final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd) {
-  const Fold fold = job.epilogue.fold;
-  if (!(has_first_pass(fold) || is_paired(fold)) || job.epilogue.form == Form::wide) return nullptr;
-  return std::make_unique<BoundedSums>(job, simd);
+std::shared_ptr<TileState> bounded_sums(const StateKit& kit) {
+  const Fold fold = kit.job.epilogue.fold;
+  if (!(has_first_pass(fold) || is_paired(fold)) || kit.job.epilogue.form == Form::wide)
+    return nullptr;
+  return kit.make<BoundedSums>();
 }
 
 }  // namespace truevec::detail

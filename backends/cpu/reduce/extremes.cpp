@@ -111,9 +111,9 @@ class Extremes final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> extremes(const ReduceJob& job, Simd simd) {
-  return visit_type(job.type, [&]<class T>(T) -> std::unique_ptr<TileState> {
-    return std::make_unique<Extremes<T>>(job, simd);
+std::shared_ptr<TileState> extremes(const StateKit& kit) {
+  return visit_type(kit.job.type, [&]<class T>(T) -> std::shared_ptr<TileState> {
+    return kit.make<Extremes<T>>();
   });
 }
 

@@ -100,7 +100,7 @@ void Feed::add_bands(const Stretch& stretch, const Columns& columns, const Part&
     band.rows = static_cast<int>(std::min<std::int64_t>(Band::most_rows, part.count - done));
     for (int column = 0; column < columns.count; column += band.columns) {
       const int left = columns.count - column;
-      band.columns = direct || left <= pitch ? left : std::min(pitch, left - Band::least_columns);
+      band.columns = direct ? left : Band::next_columns(left, pitch);
       band.slot = part.slot + columns.slot + column;
       if (!state_->wants(band.slot, band.columns)) continue;
       for (int r = 0; r < band.rows; ++r) {

@@ -44,7 +44,7 @@ struct InfinityKernel {
     for (int i = 0; i < columns; ++i) tallies.sums->high[band.slot + i] += sums[i];
   }
 
-  static constexpr bool two = Which == Fold::products || Which == Fold::squared_differences;
+  static constexpr bool two = Formula<Which>::has_two_inputs;
 };
 
 class InfiniteTerms final : public TileState {
@@ -101,11 +101,11 @@ Adder<Lines> infinity_adder(Fold fold, Type operand) {
   return adder<InfinityKernel, Lines>(fold, operand);
 }
 
-std::unique_ptr<TileState> infinite_terms(const ReduceJob& job, Simd simd) {
-  const Epilogue& epilogue = job.epilogue;
-  if (!is_real(job.type) || !has_first_pass(epilogue.fold) || epilogue.form != Form::rounded)
+std::shared_ptr<TileState> infinite_terms(const StateKit& kit) {
+  const Epilogue& epilogue = kit.job.epilogue;
+  if (!is_real(kit.job.type) || !has_first_pass(epilogue.fold) || epilogue.form != Form::rounded)
     return nullptr;
-  return std::make_unique<InfiniteTerms>(job, simd);
+  return kit.make<InfiniteTerms>();
 }
 
 }  // namespace truevec::detail

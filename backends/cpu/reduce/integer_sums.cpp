@@ -110,11 +110,11 @@ class IntegerSums final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> integer_sums(const ReduceJob& job, Simd simd) {
-  std::unique_ptr<TileState> state;
-  visit_reducer(job.op, job.type, [&]<class R>(R) {
+std::shared_ptr<TileState> integer_sums(const StateKit& kit) {
+  std::shared_ptr<TileState> state;
+  visit_reducer(kit.job.op, kit.job.type, [&]<class R>(R) {
     if constexpr (requires { R::is_short; })
-      state = std::make_unique<IntegerSums<typename R::Terms, typename R::Element>>(job, simd);
+      state = kit.make<IntegerSums<typename R::Terms, typename R::Element>>();
   });
   return state;
 }

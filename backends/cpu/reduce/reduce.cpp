@@ -19,31 +19,31 @@ namespace {
 
 /// All that one thread needs, so that nothing can fail once outputs are being written.
 struct Worker {
-  Worker(const OutputTiles& tiling, Simd simd) : feed(tiling, simd) {
-    const ReduceJob& job = tiling.job();
+  Worker(const ReduceJob& job, Simd simd, const OutputTiles& tiling, const StateKit& kit)
+      : feed(tiling, simd) {
     const Operation& operation = facts(job.op);
     if (operation.is_extreme()) {
-      first = extremes(job, simd);
+      first = extremes(kit);
     } else if (operation.is_sum() && !is_real(job.type)) {
-      first = integer_sums(job, simd);
+      first = integer_sums(kit);
     } else {
-      first = bounded_sums(job, simd);
-      shifted = shifted_moments(job, simd);
-      infinite = infinite_terms(job, simd);
-      last = wide_sums(job, tiling.most_slots(), simd);
+      first = bounded_sums(kit);
+      shifted = shifted_moments(kit);
+      infinite = infinite_terms(kit);
+      last = wide_sums(kit, tiling.most_slots());
     }
   }
 
   Feed feed;
-  std::unique_ptr<TileState> first;
-  std::unique_ptr<TileState> shifted;
-  std::unique_ptr<TileState> infinite;
-  std::unique_ptr<TileState> last;
+  std::shared_ptr<TileState> first;
+  std::shared_ptr<TileState> shifted;
+  std::shared_ptr<TileState> infinite;
+  std::shared_ptr<TileState> last;
   Slots doubts;
   std::int64_t at[tile_size];
 };
 
-using Workers = std::span<const std::unique_ptr<Worker>>;
+using Workers = std::span<const std::shared_ptr<Worker>>;
 
 /// A second look takes all slots, each in about a thirtieth of the time of a wide sum.
 bool pays(const TileState* look, const Slots& doubts, int slots) {
@@ -60,7 +60,7 @@ void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
   // Some hundredths of a second's work, at the slowest.
   const std::int64_t rows_at_once =
       Band::most_rows * ((1 << 22) / Band::most_rows / tile.columns.count);
-  const auto pass = [&](std::unique_ptr<TileState> Worker::*state) {
+  const auto pass = [&](std::shared_ptr<TileState> Worker::*state) {
     threads.run(pieces, [&](int piece) {
       Worker& worker = *team[piece];
       const Slice share = slice_of(tile.places.count, piece, pieces, Band::most_rows);
@@ -87,8 +87,13 @@ void reduce_tile(const OutputTiles& tiling, const Tile& tile, Workers team,
 
 void reduce_tiles(const OutputTiles& tiling, const Threads& threads, Simd simd) {
   const int pieces = tiling.pieces();
-  std::vector<std::unique_ptr<Worker>> workers(pieces);
-  for (auto& worker : workers) worker = std::make_unique<Worker>(tiling, simd);
+  // One large block, of which little is touched. After many middling ones, glibc gives the heap's
+  // top back to the system on every call, which takes ten times as long as a small job.
+  std::pmr::monotonic_buffer_resource memory(std::size_t{1 << 20} * std::min(4 + pieces, 30),
+                                             std::pmr::new_delete_resource());
+  const StateKit kit{tiling.job(), simd, &memory};
+  std::vector<std::shared_ptr<Worker>> workers(pieces);
+  for (auto& worker : workers) worker = kit.make<Worker>(tiling, kit);
   const Workers team(workers);
 
   std::vector<Tile> large(pieces > 1 ? 4 * pieces + 1 : 0);

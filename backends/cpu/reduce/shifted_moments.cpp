@@ -18,8 +18,8 @@ double shifted(double x, double centre) {
 
 class ShiftedMoments final : public TileState {
  public:
-  ShiftedMoments(const ReduceJob& job, Simd simd)
-      : TileState(Type::f64), simd_(simd), sums_(bounded_sums(job, simd)) {}
+  ShiftedMoments(const ReduceJob& /*job*/, Simd simd, std::shared_ptr<TileState> sums)
+      : TileState(Type::f64), simd_(simd), sums_(std::move(sums)) {}
 
   [[nodiscard]] bool helps(double rough_mean) const override { return is_finite(rough_mean); }
 
@@ -59,8 +59,7 @@ class ShiftedMoments final : public TileState {
     Band part = band;
     part.ahead = {};
     for (int column = 0; column < band.columns; column += part.columns) {
-      const int left = band.columns - column;
-      part.columns = left <= pitch ? left : std::min(pitch, left - Band::least_columns);
+      part.columns = Band::next_columns(band.columns - column, pitch);
       part.slot = band.slot + column;
       with_vectors(simd_, [&](auto /*width*/) {
         for (int row = 0; row < band.rows; ++row) {
@@ -89,18 +88,18 @@ class ShiftedMoments final : public TileState {
   }
 
   Simd simd_;
-  std::unique_ptr<TileState> sums_;
+  std::shared_ptr<TileState> sums_;
   alignas(64) double centres_[tile_size];
   alignas(64) double buffer_[buffer_size];
 };
 
 }  // namespace
 
-std::unique_ptr<TileState> shifted_moments(const ReduceJob& job, Simd simd) {
-  const Epilogue& epilogue = job.epilogue;
-  if (job.type != Type::f64 || epilogue.fold != Fold::moments || epilogue.form != Form::rounded)
+std::shared_ptr<TileState> shifted_moments(const StateKit& kit) {
+  const Epilogue& epilogue = kit.job.epilogue;
+  if (kit.job.type != Type::f64 || epilogue.fold != Fold::moments || epilogue.form != Form::rounded)
     return nullptr;
-  return std::make_unique<ShiftedMoments>(job, simd);
+  return kit.make<ShiftedMoments>(bounded_sums(kit));
 }
 
 }  // namespace truevec::detail

@@ -9,6 +9,7 @@
 #include "backends/cpu/reduce/block_bounds.hpp"
 #include "backends/cpu/vectors.hpp"
 #include "core/host/tallies.hpp"
+#include "core/ops/formulas.hpp"
 
 namespace truevec::detail {
 
@@ -19,7 +20,7 @@ struct Strips {
   using Words = typename VectorOf<Word, Width>::Type;
   using Doubles = typename VectorOf<double, Width>::Type;
 
-  static constexpr bool two = Which == Fold::products || Which == Fold::squared_differences;
+  static constexpr bool two = Formula<Which>::has_two_inputs;
   static constexpr bool narrow = std::is_same_v<T, float>;
   static constexpr int half = lanes_of<Doubles>;
   static constexpr int size = 2 * half;

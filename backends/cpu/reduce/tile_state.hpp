@@ -3,6 +3,7 @@
 // What a thread keeps for a tile of outputs while their terms go by.
 
 #include <memory>
+#include <memory_resource>
 #include <span>
 
 #include "backends/cpu/operands.hpp"
@@ -50,15 +51,27 @@ class TileState {
   virtual void finish(const std::int64_t* at, Slots& doubts) = 0;
 };
 
+/// What the states of a job are made with.
+struct StateKit {
+  const ReduceJob& job;
+  Simd simd;
+  std::pmr::memory_resource* memory;
+
+  template <class T>
+  [[nodiscard]] std::shared_ptr<T> make(const auto&... more) const {
+    return std::allocate_shared<T>(std::pmr::polymorphic_allocator<>(memory), job, simd, more...);
+  }
+};
+
 /// The first pass of real sums and of statistics, which may leave doubt. Null if there is none.
-std::unique_ptr<TileState> bounded_sums(const ReduceJob& job, Simd simd);
+std::shared_ptr<TileState> bounded_sums(const StateKit& kit);
 /// Second looks at a whole tile, which are much quicker than wide sums and settle the usual causes
 /// of many doubts. Null where the job has none.
-std::unique_ptr<TileState> shifted_moments(const ReduceJob& job, Simd simd);
-std::unique_ptr<TileState> infinite_terms(const ReduceJob& job, Simd simd);
+std::shared_ptr<TileState> shifted_moments(const StateKit& kit);
+std::shared_ptr<TileState> infinite_terms(const StateKit& kit);
 /// Their last pass, with room for so many slots.
-std::unique_ptr<TileState> wide_sums(const ReduceJob& job, int slots, Simd simd);
-std::unique_ptr<TileState> integer_sums(const ReduceJob& job, Simd simd);
-std::unique_ptr<TileState> extremes(const ReduceJob& job, Simd simd);
+std::shared_ptr<TileState> wide_sums(const StateKit& kit, int slots);
+std::shared_ptr<TileState> integer_sums(const StateKit& kit);
+std::shared_ptr<TileState> extremes(const StateKit& kit);
 
 }  // namespace truevec::detail

@@ -10,7 +10,7 @@ namespace {
 template <class Range>
 class WideSums final : public TileState {
  public:
-  WideSums(const ReduceJob& job, int slots, Simd simd)
+  WideSums(const ReduceJob& job, Simd simd, int slots)
       : TileState(job.type),
         job_(job),
         epilogue_(job.epilogue),
@@ -172,10 +172,11 @@ class WideSums final : public TileState {
 
 }  // namespace
 
-std::unique_ptr<TileState> wide_sums(const ReduceJob& job, int slots, Simd simd) {
-  return visit_range(job.type, job.epilogue, [&]<class Range>(Range) -> std::unique_ptr<TileState> {
-    return std::make_unique<WideSums<Range>>(job, slots, simd);
-  });
+std::shared_ptr<TileState> wide_sums(const StateKit& kit, int slots) {
+  return visit_range(kit.job.type, kit.job.epilogue,
+                     [&]<class Range>(Range) -> std::shared_ptr<TileState> {
+                       return kit.make<WideSums<Range>>(slots);
+                     });
 }
 
 }  // namespace truevec::detail

@@ -54,8 +54,7 @@ class Items {
 /// The tallies of some rows, in the form of group_sums.hpp.
 template <Fold Which>
 struct RowTally {
-  static constexpr bool two =
-      Which == Fold::products || Which == Fold::squared_differences || is_paired(Which);
+  static constexpr bool two = Formula<Which>::has_two_inputs;
 
   TwoWords sums[Formula<Which>::sums];
   double missing;
@@ -104,12 +103,11 @@ struct RowTally {
     }
   };
 
-  /// An integer that may not be a `double` becomes infinity, which leaves its windows in doubt.
   static double operand(Type type, const void* data, std::int64_t at) {
     if (type == Type::f64) [[likely]]
       return static_cast<const double*>(data)[at];
-    const auto [high, low] = load_any(type, data, at);
-    return type != Type::i64 ? high : std::fabs(high + low) < 0x1p53 ? high + low : INFINITY;
+    return type == Type::i64 ? as_operand(static_cast<const std::int64_t*>(data)[at])
+                             : load_any(type, data, at).rounded;
   }
 };
 
