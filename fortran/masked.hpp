@@ -18,6 +18,26 @@ inline std::int64_t axis_of(int dim, std::int64_t rank) {
   c::refuse("dim is " + std::to_string(dim) + ", which is not from 1 to " + std::to_string(rank));
 }
 
+/// The elements as one vector, in `room` unless they are that already.
+template <class T>
+View<const T> packed(const NdView<const T>& array, std::vector<T>& room) {
+  const detail::PerAxis extents(array.extents());
+  if (std::ranges::equal(array.strides(), extents.c_order().numbers()))
+    return {array.data(), array.size()};
+  room.resize(array.size());
+  copy(context_of(nullptr), array, NdView<T>(room.data(), extents));
+  return room;
+}
+
+inline NdView<const int> flags_of(const CFI_cdesc_t& mask, std::span<const std::int64_t> extents) {
+  if (mask.elem_len != sizeof(int) || mask.type == CFI_type_int || mask.type == CFI_type_float)
+    c::refuse("mask is not of the default logical type");
+  NdView<const int> flags = view_of<int>(mask);
+  if (mask.rank != 0 && !std::ranges::equal(flags.extents(), extents))
+    c::refuse("x and mask differ in shape");
+  return flags;
+}
+
 /// The elements as one vector, each with the number of its result for a key, or -1 if the mask
 /// leaves it out. A NaN that is let in then still counts, as it would not under `skip_nan`.
 template <class T>
@@ -39,7 +59,10 @@ class Masked {
       if (results_ > std::numeric_limits<int>::max())
         c::refuse("the result is too large for a mask");
     }
-    if (mask != nullptr) read_mask(*mask, extents);
+    if (mask != nullptr) {
+      copy(context_of(nullptr), flags_of(*mask, extents),
+           NdView<int>(keys_.data(), detail::PerAxis(extents)));
+    }
     auto key = keys_.begin();
     for (std::int64_t first = 0; key != keys_.end(); first += step_) {
       for (std::int64_t place = 0; place < length_; ++place) {
@@ -79,24 +102,6 @@ class Masked {
 
  private:
   static bool is_nan(T value) { return std::isnan(value); }
-
-  static View<const T> packed(const NdView<const T>& array, std::vector<T>& room) {
-    const detail::PerAxis extents(array.extents());
-    if (std::ranges::equal(array.strides(), extents.c_order().numbers()))
-      return {array.data(), array.size()};
-    room.resize(array.size());
-    copy(context_of(nullptr), array, NdView<T>(room.data(), extents));
-    return room;
-  }
-
-  void read_mask(const CFI_cdesc_t& mask, std::span<const std::int64_t> extents) {
-    if (mask.elem_len != sizeof(int) || mask.type == CFI_type_int || mask.type == CFI_type_float)
-      c::refuse("mask is not of the default logical type");
-    const NdView<const int> flags = view_of<int>(mask);
-    if (mask.rank != 0 && !std::ranges::equal(flags.extents(), extents))
-      c::refuse("x and mask differ in shape");
-    copy(context_of(nullptr), flags, NdView<int>(keys_.data(), detail::PerAxis(extents)));
-  }
 
   std::vector<int> keys_;
   std::vector<T> x_copy_;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/plan/walk.hpp"
 #include "fortran/entries.hpp"
 
 namespace truevec::fortran {
@@ -17,17 +18,18 @@ Result reduce_here(Op op, const auto* x, const auto* y, const int* correction,
   });
 }
 
-/// Visits the runs along Fortran's first dimension, from `axis` on.
+/// Visits runs of the elements, as long as their layout allows.
 template <class T>
-void for_each_line(const Inputs<T>& in, std::size_t axis, const T* x, const T* y,
-                   const auto& visit) {
-  const std::int64_t extent = in.x.extents()[axis];
-  const std::int64_t x_stride = in.x.strides()[axis];
-  const std::int64_t y_stride = in.y.strides()[axis];
-  if (axis + 1 == in.x.extents().size())
-    return visit(View<const T>(x, extent, x_stride), View<const T>(y, extent, y_stride));
-  for (std::int64_t i = 0; i < extent; ++i)
-    for_each_line(in, axis + 1, x + i * x_stride, y + i * y_stride, visit);
+void for_each_line(const Inputs<T>& in, const auto& visit) {
+  detail::AxisList axes;
+  for (std::size_t i = 0; i < in.x.rank(); ++i)
+    axes.push_back({in.x.extents()[i], {in.x.strides()[i], in.y.strides()[i], 0}});
+  const detail::Walk walk = detail::make_walk(axes, detail::Pace::inputs);
+  const auto [length, stride] = walk.axis[0];
+  for (std::int64_t done = 0; done < walk.size; done += length) {
+    const detail::Offsets at = walk.at(done);
+    visit(View(in.x.data() + at.x, length, stride.x), View(in.y.data() + at.y, length, stride.y));
+  }
 }
 
 /// Adds the elements of `x`, or with a `y` their products.
@@ -39,7 +41,7 @@ void add(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
            const Inputs<T> in(x, y == nullptr ? x : y);
            Context& context = context_of(ctx);
            Accumulator<T> piece;
-           for_each_line(in, 0, in.x.data(), in.y.data(), [&](View<const T> xs, View<const T> ys) {
+           for_each_line(in, [&](View<const T> xs, View<const T> ys) {
              y == nullptr ? piece.add(context, xs) : piece.add_products(context, xs, ys);
            });
            c::merge(state, piece);

@@ -34,6 +34,12 @@ program masked_test
 
   table(1, 1) = ieee_value(1d0, ieee_quiet_nan)
   call expect(ieee_is_nan(truevec_max(table, table /= 5)), "a NaN that the mask lets in")
+  call expect(ieee_is_nan(truevec_sum(table, table /= 5)), "a sum of that NaN")
+  call expect(ieee_is_nan(truevec_dot(0 * wide(:3, :2), table, table /= 5)), "that NaN in y")
+  call expect(all(ieee_is_nan(truevec_mean(table, 1, table /= 6)) .eqv. [.true., .false.]), &
+              "that NaN in one column")
+  call expect(truevec_dot(1 + 0 * wide(:3, :2), table, table == 5) == 15, "a NaN in y, left out")
+  call expect(ieee_is_nan(truevec_mean(table, table > 9)), "a mask that leaves nothing")
   call expect(truevec_sum(table, .not. ieee_is_nan(table)) == 23, "a NaN that it leaves out")
   call expect(ieee_is_nan(truevec_mean(table, .false.)), "the mean of nothing")
 
