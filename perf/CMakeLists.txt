@@ -81,3 +81,7 @@ if("cuda" IN_LIST TRUEVEC_ENABLED_BACKENDS)
   target_sources(truevec_perf_terms PRIVATE terms/device.cu)
   target_compile_definitions(truevec_perf_terms PRIVATE TRUEVEC_PERF_DEVICE_TERMS)
 endif()
+
+if(TARGET truevec::fortran)
+  add_subdirectory(fortran)
+endif()

@@ -6,3 +6,6 @@ target_compile_options(perf_test PRIVATE -O0)
 add_dependencies(perf_test truevec_perf)
 
 add_test(NAME perf_terms COMMAND truevec_perf_terms 40000)
+if(TARGET truevec_perf_fortran)
+  add_test(NAME perf_fortran COMMAND truevec_perf_fortran 1)
+endif()
