@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from truevec._accumulator import Accumulator
+from truevec._optional import is_a
 from truevec._plain import check_plain, items_of, to_numpy
 from truevec._request import Request
 
@@ -21,6 +22,12 @@ def is_complex(x: Any) -> bool:
     return isinstance(x, complex) or dtype_name(getattr(x, "dtype", None)) in PARTS
 
 
+def is_packed(array: Any) -> bool:
+    if is_a(type(array), "torch", "Tensor"):
+        return array.ndim > 0 and array.stride(-1) == 1
+    return hasattr(array, "flags") and array.ndim > 0 and array.strides[-1] == array.itemsize
+
+
 class Parts:
     def __init__(self, x: Any, name: str) -> None:
         check_plain(x, name)
@@ -32,6 +39,8 @@ class Parts:
         self.conjugated = hasattr(array, "is_conj") and array.is_conj()
         stored = array.conj() if self.conjugated else array
         self.real, self.imag = stored.real, stored.imag
+        # Both parts in turn, which are quicker to read than either alone.
+        self.both = stored.view(self.real.dtype) if is_packed(stored) else None
 
 
 def result_dtype(dtype: Any) -> Any:
@@ -49,9 +58,13 @@ def products(request: Request, a: Parts, b: Parts) -> complex:
         total.add_products(x, y, backend=request.backend)
         return zero - total if negated else total
 
-    real = dot(a.real, b.real, False) + dot(a.imag, b.imag, a.conjugated == b.conjugated)
+    alike = a.conjugated == b.conjugated
     imag = dot(a.real, b.imag, b.conjugated) + dot(a.imag, b.real, a.conjugated)
-    return complex(real.value(request.dtype), imag.value(request.dtype))
+    if alike or a.both is None or b.both is None:
+        real = (dot(a.real, b.real, False) + dot(a.imag, b.imag, alike)).value(request.dtype)
+    else:
+        real = request.run(a.both, b.both)
+    return complex(real, imag.value(request.dtype))
 
 
 def reduce(request: Request, x: Any, y: Any, conjugate: bool = False) -> Any:
@@ -68,6 +81,8 @@ def reduce(request: Request, x: Any, y: Any, conjugate: bool = False) -> Any:
     a.conjugated ^= conjugate
     if request.name == "dot":
         return products(request, a, Parts(y, "y"))
+    if request.name == "norm" and a.both is not None:
+        return request.run(a.both)
     if request.name == "norm":
         squares = Accumulator(PARTS[a.dtype])
         for part in a.real, a.imag:

@@ -21,6 +21,7 @@ from truevec._accumulator import Accumulator
 from truevec._arguments import to_correction
 from truevec._partial import Partial
 from truevec._request import Axis, Request
+from truevec._routes import check_weights
 
 __all__ = [
     "all_reduce",
@@ -120,7 +121,9 @@ def _reduce(name: str, x: Any, y: Any, comm: Any, axis: Axis, options: dict[str,
             options["correction"] = options.pop("ddof", 1)
         if name in ("var", "stddev"):
             options["correction"] = to_correction(options.pop("ddof", 0), options.get("correction"))
-        return Request(name, axis, **options).run(x, y, ranks)
+        request = Request(name, axis, **options)
+        check_weights(request, x, y)
+        return request.run(x, y, ranks)
 
 
 def _described(function: Callable[..., Any], name: str) -> Callable[..., Any]:

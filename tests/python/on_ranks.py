@@ -51,6 +51,8 @@ with pytest.raises(TypeError, match=f"rank {comm.size - 1}: "):
     truevec.mpi.sum([1.0], comm, **({"misspelt": 1} if last else {}))
 with pytest.raises(IndexError, match=f"rank {comm.size - 1}: "):
     truevec.mpi.mean([1.0], comm, by=[5 * last], groups=2)
+with pytest.raises(ValueError, match="weights broadcast along the last axis"):
+    truevec.mpi.mean(np.ones((2, 2)), comm, 0, weights=np.ones(2))
 if comm.size > 1:
     with pytest.raises(ValueError, match="rank"):
         truevec.mpi.all_reduce(np.ones(2 + last), comm)

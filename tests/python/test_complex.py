@@ -13,10 +13,12 @@ def put(library, z):
     return library.put(z)
 
 
+@pytest.mark.parametrize("turned", [False, True])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_each_part_is_rounded_once(library, dtype):
+def test_each_part_is_rounded_once(library, dtype, turned):
     a, b, c, d = (sample(dtype, 60, seed) for seed in range(4))
-    x, y = (put(library, (re + 1j * im).reshape(6, 10)).T for re, im in [(a, b), (c, d)])
+    x, y = (put(library, (re + 1j * im).reshape(6, 10)) for re, im in [(a, b), (c, d)])
+    x, y = (x.T, y.T) if turned else (x, y)
 
     def dot(*halves):
         return exact("dot", np.concatenate(halves[:2]), np.concatenate(halves[2:]))
