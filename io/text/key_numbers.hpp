@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory_resource>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -43,7 +44,9 @@ class KeyNumbers {
   std::vector<std::size_t> places_;
   std::vector<std::string> cells_;
   std::string joined_;
-  std::unordered_map<std::string, std::int64_t> numbers_;
+  /// It keeps the entries close together, which matters when they outgrow the cache.
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<std::string, std::int64_t> numbers_{&memory_};
   Keys keys_;
 };
 

@@ -12,6 +12,7 @@ import torch
 import truevec
 from speed import (
     calls,
+    commands,
     contenders,
     dask_mean,
     functions,
@@ -28,6 +29,7 @@ from speed.gpu_clock import GpuClock
 from speed.targets import Group
 from speed.work import (
     Case,
+    Command,
     DaskMean,
     Elementary,
     Layer,
@@ -43,6 +45,7 @@ from speed.work import (
 )
 
 ENTRANTS: dict[type, Callable[[Any], contenders.Entrants]] = {
+    Command: commands.entrants,
     DaskMean: dask_mean.entrants,
     Elementary: functions.entrants,
     Layer: layers.entrants,

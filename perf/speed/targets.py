@@ -6,7 +6,9 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from speed.commands import COMMANDS
 from speed.work import (
+    Command,
     DaskMean,
     Elementary,
     Layer,
@@ -379,6 +381,11 @@ def cpu_mode(dtype: str) -> Targets:
         yield SmallCalls(op), {"torch": limit}
 
 
+def cpu_commands(dtype: str) -> Targets:
+    for rows, words in itertools.product((1000, 10**6), COMMANDS):
+        yield Command(words, rows), {"script": 1.0}
+
+
 def cpu_xsum(dtype: str) -> Targets:
     for power in range(3, 8):
         yield WholeCall("sum", 10**power), {"xsum": 0.5}
@@ -508,5 +515,6 @@ GROUPS = [
     ),
     Group(cpu_dask, "", all_threads=True),
     Group(cpu_mode, "", ("float32",)),
+    Group(cpu_commands, "", ("float32",), all_threads=True),
     Group(cpu_xsum, "", ("float64",)),
 ]

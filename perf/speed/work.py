@@ -148,10 +148,25 @@ class SmallCalls(Case):
     """Many calls on a small tensor, in one visit to PyTorch's exact mode."""
 
     op: str
-    count: int = 5000
+    # Enough to hide the half millisecond that entering the mode takes.
+    count: int = 20_000
 
     def __str__(self) -> str:
         return f"{self.count} of {self.op}"
+
+
+@dataclass(frozen=True)
+class Command(Case):
+    """The words after `truevec`, on the files of commands.py."""
+
+    words: str
+    rows: int
+
+    def __str__(self) -> str:
+        return f"{self.words}, {self.rows} rows"
+
+    def halved(self) -> "Command":
+        return replace(self, rows=max(self.rows // 2, 100))
 
 
 @dataclass(frozen=True)
