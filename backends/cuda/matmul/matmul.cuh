@@ -6,7 +6,7 @@
 namespace truevec::detail::cuda {
 
 /// With more, one block would take longer than wide sums, which share a long output among all.
-inline constexpr std::int64_t most_retried_terms = 1 << 14;
+inline constexpr std::int64_t most_retried_terms = 1 << 15;
 
 /// The outputs that residues leave to the direct tiles.
 struct Doubts {
