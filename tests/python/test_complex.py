@@ -13,12 +13,17 @@ def put(library, z):
     return library.put(z)
 
 
-@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("layout", ["dense", "turned", "sliced"])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_each_part_is_rounded_once(library, dtype, turned):
+def test_each_part_is_rounded_once(library, dtype, layout):
     a, b, c, d = (sample(dtype, 60, seed) for seed in range(4))
-    x, y = (put(library, (re + 1j * im).reshape(6, 10)) for re, im in [(a, b), (c, d)])
-    x, y = (x.T, y.T) if turned else (x, y)
+
+    def array(z):
+        if layout == "sliced":
+            return put(library, np.pad(z, (0, 1), constant_values=7))[:-1, :-1]
+        return put(library, z).T if layout == "turned" else put(library, z)
+
+    x, y = (array((re + 1j * im).reshape(6, 10)) for re, im in [(a, b), (c, d)])
 
     def dot(*halves):
         return exact("dot", np.concatenate(halves[:2]), np.concatenate(halves[2:]))
