@@ -24,7 +24,7 @@ def is_complex(x: Any) -> bool:
 
 def is_packed(array: Any) -> bool:
     if is_a(type(array), "torch", "Tensor"):
-        return array.ndim > 0 and array.stride(-1) == 1
+        return bool(array.ndim > 0 and array.stride(-1) == 1)
     return hasattr(array, "flags") and array.ndim > 0 and array.strides[-1] == array.itemsize
 
 
