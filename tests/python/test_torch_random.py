@@ -75,6 +75,11 @@ def test_the_numbers_depend_on_the_seed_alone(device, name):
     assert not torch.equal(drawn(name, dtype, seed=1), expected)
 
 
+def test_dropout_keeps_the_order_of_the_strides(device):
+    x = torch.ones(3, 4, 5, 2, device=device)[..., 0].permute(1, 2, 0)
+    assert F.dropout(x, 0.5).stride() == (5, 1, 20)
+
+
 def digest(_):
     dtypes = torch.float32, torch.bfloat16, torch.float64
     # PyTorch makes this one of other operations, which differ between its releases.

@@ -191,7 +191,13 @@ def native_dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Ten
         return x.clone(), kept.fill_(True)
     require(0 <= p <= 1)
     torch.ge(Draws(real(x), None).uniform(torch.float32), p, out=kept)
-    return torch.ops.aten.native_dropout_backward(x, kept, 0 if p == 1 else 1 / (1 - p)), kept
+    scaled, scale = torch.ops.aten.native_dropout_backward, 0 if p == 1 else 1 / (1 - p)
+    if kept.is_contiguous():
+        return scaled(x, kept, scale), kept
+    # On a GPU, that operation would not keep the order of the strides.
+    order = sorted(range(x.dim()), key=kept.stride, reverse=True)
+    result = scaled(x.permute(order), kept.permute(order), scale)
+    return result.permute([order.index(axis) for axis in range(x.dim())]), kept
 
 
 @composes("dropout")
