@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/plan/walk.hpp"
+#include "core/plan/arguments.hpp"
 #include "fortran/entries.hpp"
 
 namespace truevec::fortran {
@@ -18,18 +18,25 @@ Result reduce_here(Op op, const auto* x, const auto* y, const int* correction,
   });
 }
 
-/// Visits runs of the elements, as long as their layout allows.
+/// Whether the array's elements, from `axis` on, are evenly spaced.
 template <class T>
-void for_each_line(const Inputs<T>& in, const auto& visit) {
-  detail::AxisList axes;
-  for (std::size_t i = 0; i < in.x.rank(); ++i)
-    axes.push_back({in.x.extents()[i], {in.x.strides()[i], in.y.strides()[i], 0}});
-  const detail::Walk walk = detail::make_walk(axes, detail::Pace::inputs);
-  const auto [length, stride] = walk.axis[0];
-  for (std::int64_t done = 0; done < walk.size; done += length) {
-    const detail::Offsets at = walk.at(done);
-    visit(View(in.x.data() + at.x, length, stride.x), View(in.y.data() + at.y, length, stride.y));
+bool is_one_run(const NdView<const T>& array, std::size_t axis) {
+  for (std::size_t i = axis + 1; i < array.rank(); ++i) {
+    if (array.strides()[i - 1] != array.strides()[i] * array.extents()[i]) return false;
   }
+  return true;
+}
+
+/// Visits the longest runs from `axis` on. A Walk would not take all of Fortran's 15 dimensions.
+template <class T>
+void for_each_line(const Inputs<T>& in, std::size_t axis, const T* x, const T* y,
+                   const auto& visit) {
+  if (is_one_run(in.x, axis) && is_one_run(in.y, axis)) {
+    const std::int64_t length = detail::count_of(in.x.extents().subspan(axis));
+    return visit(View(x, length, in.x.strides().back()), View(y, length, in.y.strides().back()));
+  }
+  for (std::int64_t i = 0; i < in.x.extents()[axis]; ++i)
+    for_each_line(in, axis + 1, x + i * in.x.strides()[axis], y + i * in.y.strides()[axis], visit);
 }
 
 /// Adds the elements of `x`, or with a `y` their products.
@@ -41,7 +48,7 @@ void add(truevec_accumulator* sum, const CFI_cdesc_t* x, const CFI_cdesc_t* y,
            const Inputs<T> in(x, y == nullptr ? x : y);
            Context& context = context_of(ctx);
            Accumulator<T> piece;
-           for_each_line(in, [&](View<const T> xs, View<const T> ys) {
+           for_each_line(in, 0, in.x.data(), in.y.data(), [&](View<const T> xs, View<const T> ys) {
              y == nullptr ? piece.add(context, xs) : piece.add_products(context, xs, ys);
            });
            c::merge(state, piece);

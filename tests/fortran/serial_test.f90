@@ -54,6 +54,14 @@ program serial_test
   end do
   call expect(truevec_accumulator_value(total) == 0, "empty sections accumulate")
   call expect(truevec_sum(reshape(tie, [3, (1, i=2, 15)])) == 16777218.0, "the greatest rank")
+  block
+    real(real32) :: deep(3, 3, 3, 3, 3, 3, 3, 3, 3) = 1
+    call truevec_accumulator_add(total, deep(:2, :2, :2, :2, :2, :2, :2, :2, :2))
+    call expect(truevec_accumulator_value(total) == 2**9, "a section with gaps in nine dimensions")
+    call truevec_accumulator_add_product(total, deep(:, :, :2, :, :, :, :, :, 1), &
+                                         2 * deep(:, :, :2, :, :, :, :, :, 1))
+    call expect(truevec_accumulator_value(total) == 2**9 + 4 * 3**7, "gaps in one factor alone")
+  end block
 
   total = truevec_accumulator()
   !$omp parallel do reduction(+ : total) num_threads(3)
