@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "backends/cpu/operands.hpp"
 #include "backends/cpu/reduce/block_sum.hpp"
 #include "backends/cpu/reduce/bounded_reduce.hpp"
-#include "core/host/tallies.hpp"
 #include "core/ops/reducers.hpp"
 #include "core/ops/strided.hpp"
 
@@ -20,15 +20,7 @@ class BlockReader {
 
   const T* read(std::int64_t first, int count) {
     if (array_.stride == 1 && count % lane_count == 0) return &array_[first];
-    if (array_.stride == 1) {
-      std::copy_n(&array_[first], count, copy_);
-    } else if (std::is_floating_point_v<T> && array_.stride == 2) {
-      // A part of complex numbers.
-      for_slots(count, simd_,
-                [from = &array_[first], to = copy_](std::int64_t i) { to[i] = from[2 * i]; });
-    } else {
-      for (int i = 0; i < count; ++i) copy_[i] = array_[first + i];
-    }
+    gatherer(type_of<T>, type_of<T>)({&array_[first], array_.stride}, count, copy_, simd_);
     std::fill(copy_ + count, copy_ + padded(count), T{});
     return copy_;
   }
