@@ -9,7 +9,8 @@ add_library(truevec_cpu OBJECT
   cpu/reduce/extremes.cpp cpu/reduce/feed.cpp cpu/reduce/infinite_terms.cpp
   cpu/reduce/integer_sums.cpp cpu/reduce/line_sums.cpp cpu/reduce/shifted_moments.cpp
   cpu/reduce/output_tiles.cpp cpu/reduce/own_terms.cpp cpu/reduce/pair_adder.cpp
-  cpu/reduce/reduce.cpp cpu/reduce/vector.cpp cpu/reduce/wide_sums.cpp cpu/reduce/windows.cpp
+  cpu/reduce/reduce.cpp cpu/reduce/scattered_sums.cpp cpu/reduce/vector.cpp
+  cpu/reduce/wide_sums.cpp cpu/reduce/windows.cpp
   cpu/scan/groups.cpp cpu/scan/prefix.cpp cpu/scan/scan.cpp)
 truevec_target_defaults(truevec_cpu)
 target_link_libraries(truevec_cpu PRIVATE truevec_core OpenMP::OpenMP_CXX)
@@ -22,3 +23,6 @@ set_source_files_properties(cpu/reduce/band_sums.cpp cpu/reduce/line_sums.cpp PR
 # The bounds of its plain sums hold whether or not a product is fused with its addition.
 set_source_files_properties(cpu/matmul/panels.cpp PROPERTIES
   COMPILE_OPTIONS "-Wno-psabi;-ffp-contract=fast")
+# Stored together, the words of a cell would wait for each other where a key repeats.
+set_source_files_properties(cpu/reduce/scattered_sums.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-tree-slp-vectorize)

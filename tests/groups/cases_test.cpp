@@ -159,6 +159,47 @@ TEST_P(Cases, Keys) {
             (Numbers{large + 1, 0, 5}));
 }
 
+/// More than a CPU sorts in one step, and few enough for one thread.
+constexpr std::size_t many_groups = 1100;
+constexpr std::int64_t hard_group = 1050;
+
+/// Keys that deal rows to the groups in turn, and values of which the hard group gets its own.
+template <class T>
+std::pair<Numbers, std::vector<T>> among_many_groups(const std::vector<T>& own, T others) {
+  Numbers keys(many_groups * own.size());
+  std::vector<T> values(keys.size());
+  for (std::size_t row = 0; row < keys.size(); ++row) {
+    keys[row] = static_cast<std::int64_t>(row % many_groups);
+    values[row] = keys[row] == hard_group ? own[row / many_groups] : others;
+  }
+  return {keys, values};
+}
+
+TEST_P(Cases, OneHardGroupAmongMany) {
+  const auto check = [&]<class T>(const std::vector<T>& terms, T sum) {
+    const auto [keys, x] = among_many_groups(terms, T{1});
+    std::vector<T> sums(many_groups, static_cast<T>(terms.size()));
+    sums[hard_group] = sum;
+    const tv::Keys by{there(keys)};
+    const tv::View ones = there(std::vector<T>(x.size(), 1));
+    const tv::View values = there(x);
+    EXPECT_EQ(written<T>(many_groups, [&](auto out) { tv::sum(ctx(), values, by, out); }), sums);
+    EXPECT_EQ(written<T>(many_groups, [&](auto out) { tv::dot(ctx(), values, ones, by, out); }),
+              sums);
+  };
+  // Each small term is lost to the second word of a sum, but together they pass a tie.
+  Floats lost{0x1p100, 1, 0x1p-24, -0x1.8p-50};
+  lost.insert(lost.end(), 13, 0x1.fp-54);
+  lost.push_back(-0x1p100);
+  check(lost, 1 + FLT_EPSILON);
+  check(Floats{1, inf, 3}, inf);
+  check(Doubles{0x1p200, 1, 0x1p-53, 0x1p-150, -0x1p200}, 1 + DBL_EPSILON);
+  check(Doubles{DBL_MAX, DBL_MAX, -DBL_MAX}, DBL_MAX);
+  constexpr std::int64_t large = std::int64_t{1} << 52;
+  check(Numbers{large, large, 1}, 2 * large + 1);
+  check(Numbers{4 * large + 1, -4 * large}, std::int64_t{1});
+}
+
 TEST_P(Cases, IndexAdd) {
   const tv::View totals = there(Floats{0x1p24, 7, -0.0});
   tv::index_add(ctx(), there(std::vector{0, 1, 0}), there(Floats{1, 2, 1}), totals);

@@ -150,6 +150,25 @@ TEST_P(Shapes, KeysOfValues) { sweep_values(By::keys); }
 TEST_P(Shapes, SegmentsOfRows) { sweep_rows(By::segments); }
 TEST_P(Shapes, KeysOfRows) { sweep_rows(By::keys); }
 
+// On a CPU these are added into a table, by one thread or by several.
+TEST_P(Shapes, SumsByManyKeys) {
+  for (const Formula& formula : std::to_array<Formula>({{Op::sum},
+                                                        {Op::sum, Type::f16, Type::f64},
+                                                        {Op::sum, Type::i32, Type::i64},
+                                                        {Op::mean, Type::i64, Type::f64},
+                                                        {Op::mean, Type::f64, Type::f64, true},
+                                                        {Op::dot, Type::f32, Type::f32, true},
+                                                        {Op::dot, Type::f64, Type::f64}})) {
+    for (const Mix mix : all_mixes) {
+      const Numbers shape = random_.coin() ? Numbers{35'001} : Numbers{3001, 3};
+      const Grouping keys = make_groups(random_, By::keys, Skew::uniform, shape[0], 1100, true);
+      Reduction r = reduction(formula, shape, keys, {mix, ++seed_});
+      r.x = next_layout(shape, Role::input);
+      check(r);
+    }
+  }
+}
+
 // The sums of so many groups outgrow a GPU's L2 cache, so it reads the rows several times.
 TEST_P(Shapes, MillionsOfKeys) {
   if (!has_time()) GTEST_SKIP() << "it is meant for a GPU; TRUEVEC_SOAK=1 runs it";

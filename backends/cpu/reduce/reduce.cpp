@@ -10,6 +10,7 @@
 #include "backends/cpu/matmul/gemm.hpp"
 #include "backends/cpu/matmul/sparse.hpp"
 #include "backends/cpu/reduce/feed.hpp"
+#include "backends/cpu/reduce/scattered_sums.hpp"
 #include "backends/cpu/reduce/vector.hpp"
 #include "backends/cpu/reduce/windows.hpp"
 #include "truevec/error.hpp"
@@ -135,8 +136,8 @@ void reduce_on_host(const ReduceJob& job, const Threads& threads, Simd simd) {
     return reduce_vector(*vector, threads, simd);
   if (job.outputs() == 0) return;
   run_whole([&] {
-    job.by == By::windows ? reduce_windows_on_host(job, threads, simd)
-                          : reduce_tiles(OutputTiles(job, threads), threads, simd);
+    if (job.by == By::windows) return reduce_windows_on_host(job, threads, simd);
+    if (!scatter_sums(job, threads, simd)) reduce_tiles(OutputTiles(job, threads), threads, simd);
   });
 }
 
