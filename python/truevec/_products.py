@@ -3,8 +3,8 @@
 from typing import Any
 
 from truevec import _core
-from truevec._request import to_number
-from truevec._sparse import is_sparse, to_csr
+from truevec._request import Request, to_number
+from truevec._sparse import is_sparse, terms_by_row, to_csr
 
 
 def matmul(
@@ -28,6 +28,9 @@ def matmul(
         raise TypeError("b is sparse, and only a may be; multiply the transposes")
     structure = None
     if is_sparse(a):
+        if bias is None and backend is None and (terms := terms_by_row(a, b)):
+            x, y, rows = terms
+            return Request("dot", by=rows, groups=a.shape[0], dtype=dtype, out=out).run(x, y)
         a, offsets, columns, column_count = to_csr(a)
         structure = offsets, columns, column_count
     result = _core.product("matmul", a, structure, b, bias, dtype, out, check, backend)

@@ -43,6 +43,32 @@ def _from_triples(library: Any, values: Any, rows: Any, columns: Any, shape: Any
     return Csr(values[order], offsets, columns[order], shape[1])
 
 
+def _check_columns(matrix: Any) -> None:
+    """Of SciPy's CSC format, whose own conversions trust the indices."""
+    _check_rows(matrix.indices[: matrix.nnz], matrix.shape)
+    if (np.diff(matrix.indptr) < 0).any():
+        raise IndexError("a has column offsets that fall")
+
+
+def terms_by_row(matrix: Any, vector: Any) -> tuple[Any, Any, Any] | None:
+    """The two factors and the row of each term, for SciPy's CSC or COO format by a vector of its
+    real dtype. A `dot` by key of those is quicker than sorting the entries. None for all else."""
+    if _library(matrix) is not np or type(vector) is not np.ndarray or matrix.nnz == 0:
+        return None
+    if matrix.shape[1:] != vector.shape or vector.ndim != 1:
+        return None
+    if not matrix.dtype == vector.dtype in (np.float32, np.float64):
+        return None
+    if matrix.format == "csc" and matrix.indptr[0] == 0:
+        _check_columns(matrix)
+        used = slice(matrix.nnz)
+        return matrix.data[used], vector.repeat(np.diff(matrix.indptr)), matrix.indices[used]
+    if matrix.format == "coo" and 0 <= matrix.col.min() <= matrix.col.max() < len(vector):
+        _check_rows(matrix.row, matrix.shape)
+        return matrix.data, vector.take(matrix.col), matrix.row
+    return None
+
+
 def to_csr(matrix: Any) -> Csr:
     library, shape = _library(matrix), tuple(matrix.shape)
     is_tensor = library.__name__ == "torch"
@@ -50,11 +76,8 @@ def to_csr(matrix: Any) -> Csr:
         raise ValueError(f"a has shape {shape}, but a sparse matrix must have two sparse axes")
     if not is_tensor:
         if matrix.format == "csc" and library is np:
-            # This one only moves the entries, but trusts their indices.
-            _check_rows(matrix.indices[: matrix.nnz], shape)
-            if (np.diff(matrix.indptr) < 0).any():
-                raise IndexError("a has column offsets that fall")
-            matrix = matrix.tocsr()
+            _check_columns(matrix)
+            matrix = matrix.tocsr()  # This one only moves the entries.
         if matrix.format == "csr":
             used = slice(matrix.nnz)  # SciPy may keep spare room after the entries.
             return Csr(matrix.data[used], matrix.indptr, matrix.indices[used], shape[1])

@@ -78,6 +78,33 @@ def test_scipy_keeps_repeated_entries():
         truevec.matmul(np.ones(3), matrix)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("form", ["csc", "coo"])
+def test_a_vector_meets_every_format_alike(form, dtype):
+    random = np.random.default_rng(0)
+    rows = need("scipy.sparse").random_array((3000, 2000), density=0.002, dtype=dtype, rng=random)
+    rows, x = rows.tocsr(), random.normal(size=2000).astype(dtype)
+    matrix = rows.asformat(form)
+    for x[7] in (1, np.inf):
+        for options in ({}, {"dtype": np.float64}, {"bias": np.ones(3000, dtype)}):
+            found, expected = (truevec.matmul(a, x, **options) for a in (matrix, rows))
+            assert found.tobytes() == expected.tobytes()
+    out = np.empty(3000, dtype)
+    assert truevec.matmul(matrix, x, out=out) is out
+    assert out.tobytes() == truevec.matmul(rows, x).tobytes()
+    with pytest.raises(ValueError, match="shape"):
+        truevec.matmul(matrix, x[1:])
+
+
+@pytest.mark.parametrize("index", [-1, 3])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_malformed_triples(axis, index):
+    matrix = need("scipy.sparse").coo_array(np.eye(3))
+    matrix.coords[axis][1] = index
+    with pytest.raises(IndexError, match="out of range"):
+        truevec.matmul(matrix, np.ones(3))
+
+
 def test_malformed_scipy_matrix():
     matrix = need("scipy.sparse").csr_array(np.eye(3))
     matrix.indices[1] = 3
