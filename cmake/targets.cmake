@@ -4,6 +4,9 @@ option(TRUEVEC_WARNINGS_AS_ERRORS "Stop the build at a warning" OFF)
 
 # Results must not depend on the flags of an enclosing project, so these come after them.
 set(TRUEVEC_STRICT_MATH -fno-fast-math -ffp-contract=off -fno-math-errno)
+# For loops that run inside DefaultFloatMode. It changes no value, but lets g++ compute both sides
+# of a choice, without which it leaves many loops scalar.
+set(TRUEVEC_UNTRAPPED_MATH -fno-trapping-math)
 
 function(truevec_target_defaults target)
   list(JOIN TRUEVEC_STRICT_MATH "," host_math)

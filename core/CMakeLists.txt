@@ -23,3 +23,4 @@ target_compile_options(truevec_core PRIVATE -fopenmp-simd)
 
 find_package(Threads REQUIRED)
 target_link_libraries(truevec_core PRIVATE Threads::Threads)
+set_source_files_properties(host/tallies.cpp PROPERTIES COMPILE_OPTIONS ${TRUEVEC_UNTRAPPED_MATH})

@@ -13,6 +13,7 @@ add_library(truevec_cpu OBJECT
   cpu/reduce/wide_sums.cpp cpu/reduce/windows.cpp
   cpu/scan/groups.cpp cpu/scan/prefix.cpp cpu/scan/scan.cpp)
 truevec_target_defaults(truevec_cpu)
+target_compile_options(truevec_cpu PRIVATE ${TRUEVEC_UNTRAPPED_MATH})
 target_link_libraries(truevec_cpu PRIVATE truevec_core OpenMP::OpenMP_CXX)
 target_sources(truevec PRIVATE $<TARGET_OBJECTS:truevec_cpu>)
 target_link_libraries(truevec PRIVATE OpenMP::OpenMP_CXX)

@@ -30,6 +30,28 @@ void finish_pairs(Tallies* tallies, const double* terms, int count, double corre
   });
 }
 
+/// The steps of `pair_statistic`, a loop for each. As one loop g++ leaves them scalar, which takes
+/// many times as long.
+void finish_correlations(Tallies* tallies, const double* terms, int count, Simd simd) {
+  const TwoWordsArray* sums = tallies->sums;
+  const double* missing = tallies->missing;
+  TwoWordsArray* results = &tallies->sums[most_sums - 1];
+  for_slots(count, simd, [=](int i) {
+    results->set(i, scaled_deviations(sums[0].get(i), sums[2].get(i), results->get(i),
+                                      terms[i] - missing[i]));
+  });
+  TwoWordsArray room;
+  for (const TwoWordsArray* input : {sums, sums + 2}) {
+    for_slots(count, simd, [=, spread = &room](int i) {
+      spread->set(i,
+                  root(scaled_deviations(input[0].get(i), input[1].get(i), terms[i] - missing[i])));
+    });
+    for_slots(count, simd, [=, spread = &room](int i) {
+      results->set(i, ratio_of(results->get(i), spread->get(i)));
+    });
+  }
+}
+
 }  // namespace
 
 void Tallies::clear(int count, Fold fold) {
@@ -76,11 +98,12 @@ void round_tallies(Tallies& tallies, const double* terms, int count, const Epilo
   const double* missing = tallies.missing;
   const TwoWordsArray* sums = tallies.sums;
   TwoWordsArray* results = &tallies.sums[sums_of(epilogue.fold) - 1];
-  if (is_paired(epilogue.fold)) {
-    (finish == Finish::ratio ? finish_pairs<Finish::ratio>
-     : finish == Finish::covariance
-         ? finish_pairs<Finish::covariance>
-         : finish_pairs<Finish::correlation>)(&tallies, terms, count, correction, simd);
+  if (finish == Finish::correlation) {
+    finish_correlations(&tallies, terms, count, simd);
+  } else if (is_paired(epilogue.fold)) {
+    (finish == Finish::ratio
+         ? finish_pairs<Finish::ratio>
+         : finish_pairs<Finish::covariance>)(&tallies, terms, count, correction, simd);
   } else if (epilogue.fold == Fold::moments) {
     for_slots(count, simd, [=](int i) {
       const double n = terms[i] - missing[i];

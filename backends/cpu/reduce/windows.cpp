@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "backends/cpu/reduce/term_sums.hpp"
+#include "backends/cpu/operands.hpp"
 #include "backends/portable/windows.hpp"
 #include "core/host/memory.hpp"
 
@@ -71,11 +71,16 @@ struct RowTally {
     const double y = two ? operand(job.type, job.y, at.y) : 0;
     if (std::isunordered(x, y)) {
       ++missing;
-      return;
+    } else {
+      add(x, y, ~std::uint64_t{0});
     }
+  }
+
+  /// `present` has every bit set, or none for a row that has been made zeros.
+  void add(double x, double y, std::uint64_t present) {
     if constexpr (Which == Fold::moments) {
       ones |= bit_cast<std::uint64_t>(x);
-      zeros |= ~bit_cast<std::uint64_t>(x);
+      zeros |= present & ~bit_cast<std::uint64_t>(x);
     }
     if constexpr (Which == Fold::squared_differences) {
       sums[0].add(TwoWords::squared_difference(x, y));
@@ -243,27 +248,89 @@ struct FusedItems : Items {
   Simd simd;
 };
 
-/// Makes the leaves of a tree of plain sums with the vector loops. False unless rows are
-/// neighbours.
+/// A RowTally in each lane of a vector.
+template <Fold Which>
+class LaneTallies {
+ public:
+  static constexpr int lanes = 8;
+
+  /// Adds a row to each.
+  void add(const double* x, const double* y) {
+#pragma omp simd
+    for (int i = 0; i < lanes; ++i) add(i, x[i], y[i]);
+  }
+
+  [[nodiscard]] RowTally<Which> total() const {
+    RowTally<Which> sum = get(0);
+    for (int i = 1; i < lanes; ++i) {
+      const RowTally<Which> lane = get(i);
+      sum.merge(&lane, Which);
+    }
+    return sum;
+  }
+
+ private:
+  static constexpr int sums = Formula<Which>::sums;
+
+  [[nodiscard]] RowTally<Which> get(int i) const {
+    RowTally<Which> tally{{}, missing_[i], ones_[i], zeros_[i]};
+    Formula<Which>::for_each([&](auto /*terms*/, int n) {
+      tally.sums[n] = {high_[n][i], low_[n][i], slack_[n][i]};
+    });
+    return tally;
+  }
+
+  void add(int i, double x, double y) {
+    const std::uint64_t present = std::isunordered(x, y) ? 0 : ~std::uint64_t{0};
+    const auto masked = [=](double value) {
+      return bit_cast<double>(bit_cast<std::uint64_t>(value) & present);
+    };
+    RowTally<Which> tally = get(i);
+    tally.add(masked(x), masked(y), present);
+    Formula<Which>::for_each([&](auto /*terms*/, int n) {
+      high_[n][i] = tally.sums[n].high;
+      low_[n][i] = tally.sums[n].low;
+      slack_[n][i] = tally.sums[n].slack;
+    });
+    missing_[i] += 1 - masked(1);
+    ones_[i] = tally.ones;
+    zeros_[i] = tally.zeros;
+  }
+
+  double high_[sums][lanes]{};
+  double low_[sums][lanes]{};
+  double slack_[sums][lanes]{};
+  double missing_[lanes]{};
+  std::uint64_t ones_[lanes]{};
+  std::uint64_t zeros_[lanes]{};
+};
+
+/// Makes the leaves of a tree on vectors. False unless it has some, and rows are in their order.
+template <Fold Which>
 bool sum_leaves(const FusedItems& items, const WindowJob& work,
-                const TileTree<RowTally<Fold::values>>& tree) {
+                const TileTree<RowTally<Which>>& tree) {
+  constexpr int most_rows = 128;
   const ReduceJob& job = work.job;
   const std::int64_t leaves = tree.plan.leaves;
-  if (job.type != Type::f64 || tree.plan.levels == 0 || work.order != nullptr ||
-      job.inner.axis[0].stride.x != 1)
-    return false;
-  const Adder<Lines> add = line_adder(Fold::values, Type::f64);
+  const int rows = 1 << tree.plan.tile_bits;
+  if (tree.plan.levels == 0 || work.order != nullptr || rows > most_rows) return false;
+  const Gatherer gather = gatherer(job.type, Type::f64);
+  const Offsets down = job.inner.axis[0].stride;
   items.each_part(leaves * work.lanes(), [&](int /*piece*/, Slice part) {
-    TwoWordsArray sum;
+    alignas(64) double x[most_rows];
+    alignas(64) double y[most_rows]{};
     for (std::int64_t item = part.first; item < part.first + part.count; ++item) {
-      const std::int64_t lane = item / leaves;
-      const std::int64_t leaf = item % leaves;
-      const double* x = static_cast<const double*>(job.x) +
-                        work.term(job.outer.at(lane), leaf << tree.plan.tile_bits).x;
-      double missing = 0;
-      sum.clear(1);
-      add({x, x, 1 << tree.plan.tile_bits}, {&sum, &missing}, items.simd);
-      *tree.node(work, leaf, lane) = {{sum.get(0)}, missing, 0, 0};
+      const std::int64_t leaf = item / work.lanes();
+      const std::int64_t lane = item % work.lanes();
+      const Offsets at = work.term(job.outer.at(lane), leaf * rows);
+      gather({advanced(job.x, at.x, job.type), down.x}, rows, x, items.simd);
+      if (RowTally<Which>::two)
+        gather({advanced(job.y, at.y, job.type), down.y}, rows, y, items.simd);
+      with_vectors(items.simd, [&](auto /*width*/) {
+        LaneTallies<Which> tallies;
+        for (int row = 0; row < rows; row += tallies.lanes) tallies.add(x + row, y + row);
+        *tree.node(work, leaf, lane) = tallies.total();
+      });
     }
   });
   return true;
@@ -274,9 +341,7 @@ void tally_windows(FusedItems& items, const WindowJob& work) {
   const auto tree = take_tree<RowTally<Which>>(
       items, work, plan_first_tree(work.job.inner.size, work.longest, tile_size));
   const auto runs = std::make_unique_for_overwrite<WindowRun[]>(items.pieces());
-  int made = 0;
-  if constexpr (Which == Fold::values) made = sum_leaves(items, work, tree) ? 1 : 0;
-  queue_tree(items, work, tree, made);
+  queue_tree(items, work, tree, sum_leaves(items, work, tree) ? 1 : 0);
   items.each_part(divide_up(work.job.groups, tile_size) * work.lanes(), [&](int piece, Slice part) {
     WindowRun& run = runs[piece];
     for (std::int64_t item = part.first; item < part.first + part.count; ++item) {
