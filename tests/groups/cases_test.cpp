@@ -184,6 +184,13 @@ TEST_P(Cases, OneHardGroupAmongMany) {
     const tv::View ones = there(std::vector<T>(x.size(), 1));
     const tv::View values = there(x);
     EXPECT_EQ(written<T>(many_groups, [&](auto out) { tv::sum(ctx(), values, by, out); }), sums);
+    std::vector<T> starts(many_groups, 5);
+    starts[hard_group] = 0;
+    const tv::View onto = there(starts);
+    tv::index_add(ctx(), there(keys), values, onto);
+    std::vector<T> totals(many_groups, static_cast<T>(terms.size() + 5));
+    totals[hard_group] = sum;
+    EXPECT_EQ(here(onto), totals);
     EXPECT_EQ(written<T>(many_groups, [&](auto out) { tv::dot(ctx(), values, ones, by, out); }),
               sums);
   };

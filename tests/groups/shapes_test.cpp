@@ -167,6 +167,12 @@ TEST_P(Shapes, SumsByManyKeys) {
       check(r);
     }
   }
+  for (const Mix mix : all_mixes) {
+    for (const Type type : {Type::f32, Type::f64}) {
+      check(index_add(type, type, {35'001},
+                      make_groups(random_, By::keys, Skew::zipf, 35'001, 9000), {mix, ++seed_}));
+    }
+  }
 }
 
 // The sums of so many groups outgrow a GPU's L2 cache, so it reads the rows several times.

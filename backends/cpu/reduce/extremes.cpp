@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backends/cpu/reduce/best_keys.hpp"
 #include "backends/cpu/reduce/tile_state.hpp"
 #include "core/ops/reducers.hpp"
 
@@ -84,21 +85,20 @@ class Extremes final : public TileState {
   /// Finds the first block that holds the best key, and then its place there.
   void add_line(const Lines& lines, const T* x, int slot) {
     constexpr std::int64_t block = 512;
+    const auto length = [&](std::int64_t first) {
+      return static_cast<int>(std::min(block, lines.length - first));
+    };
     const Ranker rank = ranker_;
     Key best = 0;
     std::int64_t place = 0;
     for (std::int64_t first = 0; first < lines.length; first += block) {
-      const int count = static_cast<int>(std::min(block, lines.length - first));
-      Key top = 0;
-      for (int i = 0; i < count; ++i) top = std::max(top, rank(x[first + i]));
+      const Key top = best_key(x + first, length(first), rank);
       if (top > best) place = first;
       best = std::max(best, top);
     }
     if (!job_.epilogue.wants_index()) return offer(slot, best, earliness(0));
-    const Key count = std::min(block, lines.length - place);
-    Key found = count;
-    for (Key i = 0; i < count; ++i) found = std::min(found, rank(x[place + i]) == best ? i : count);
-    offer(slot, best, earliness(lines.index(place + found)));
+    place += first_place(x + place, length(place), rank, best);
+    offer(slot, best, earliness(lines.index(place)));
   }
 
   const ReduceJob& job_;

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <memory>
+#include <tuple>
 
 #include "backends/cpu/reduce/term_sums.hpp"
 #include "core/host/memory.hpp"
@@ -56,23 +57,39 @@ class ScatteredSums {
     });
   }
 
-  /// Writes a thread's share of the column's results. False if one is in doubt.
-  [[nodiscard]] bool finish(int piece, Offsets origin) const {
+  /// Merges a thread's share of the groups into the first table.
+  void merge(int piece) const {
+    const Slice groups = share(piece);
+    for (int other = 1; other < pieces_; ++other) {
+      Cell* cells = table(0) + groups.first;
+      const Cell* more = table(other) + groups.first;
+      for (std::int64_t i = 0; i < groups.count; ++i) {
+        cells[i].sum.add(more[i].sum);
+        cells[i].count += more[i].count;
+      }
+    }
+  }
+
+  /// Rounds that share of the column's results, and may write them. False if one is in doubt.
+  [[nodiscard]] bool finish(int piece, Offsets origin, bool writes) const {
     const Epilogue epilogue = job_.epilogue;
-    const Slice groups = slice_of(job_.groups, piece, pieces_, 16);
+    const Slice groups = share(piece);
+    void* out = job_.out;
+    const std::int64_t stride = job_.group_stride;
     Room& room = rooms_[piece];
     for (std::int64_t done = 0; done < groups.count; done += tile_size) {
       const auto count = static_cast<int>(std::min<std::int64_t>(tile_size, groups.count - done));
-      merge(groups.first + done, count, room);
+      const std::int64_t first = origin.out + (groups.first + done) * stride;
+      unpack(table(0) + groups.first + done, count, room);
+      for (int i = 0; epilogue.onto && i < count; ++i)
+        room.tallies.sums[0].add(i, epilogue.load_real(out, first + i * stride));
       is_real(epilogue.type)
           ? round_tallies(room.tallies, room.counts, count, epilogue, room.verdicts, simd_)
           : take_integers(count, room);
-      void* out = job_.out;
-      const std::int64_t stride = job_.group_stride;
-      const std::int64_t first = origin.out + (groups.first + done) * stride;
       for (int i = 0; i < count; ++i) {
+        if (epilogue.spares_empty() && room.counts[i] == 0) continue;
         if (room.verdicts.doubt[i] != 0) return false;
-        if (!epilogue.checks_only) epilogue.store(out, first + i * stride, room.verdicts.bits[i]);
+        if (writes) epilogue.store(out, first + i * stride, room.verdicts.bits[i]);
       }
     }
     return true;
@@ -84,6 +101,8 @@ class ScatteredSums {
   [[nodiscard]] Cell* table(int piece) const {
     return static_cast<Cell*>(cells_.get()) + piece * pitch() + 2;
   }
+
+  [[nodiscard]] Slice share(int piece) const { return slice_of(job_.groups, piece, pieces_, 16); }
 
   /// With those of the rows to fetch for. Every negative one becomes -1.
   void read_keys(std::int64_t first, int count, Room& room) const {
@@ -145,14 +164,7 @@ class ScatteredSums {
     }
   }
 
-  void merge(std::int64_t first, int count, Room& room) const {
-    Cell* cells = table(0) + first;
-    for (int piece = 1; piece < pieces_; ++piece) {
-      for_slots(count, simd_, [=, more = table(piece) + first](int i) {
-        cells[i].sum.add(more[i].sum);
-        cells[i].count += more[i].count;
-      });
-    }
+  void unpack(const Cell* cells, int count, Room& room) const {
     for_slots(count, simd_, [=, to = &room](int i) {
       const double terms = cells[i].count;
       to->tallies.sums[0].set(i, cells[i].sum);
@@ -193,8 +205,9 @@ bool suits(const ReduceJob& job, int pieces) {
   const Epilogue& epilogue = job.epilogue;
   const bool has_formula =
       epilogue.fold == Fold::values || (epilogue.fold == Fold::products && is_real(job.type));
-  if (job.by != By::keys || !has_formula || epilogue.form != Form::rounded || epilogue.onto)
-    return false;
+  if (job.by != By::keys || !has_formula || epilogue.form != Form::rounded) return false;
+  // An output that is also a term must not be written while another may yet be in doubt.
+  if (epilogue.onto && (job.outer.size > 1 || !is_real(epilogue.type))) return false;
   // The groups of one tile are sorted in a single step, and wide rows are added on vectors.
   if (job.outputs() <= tile_size || job.outer.size >= Band::least_columns) return false;
   // Clearing and merging the tables must not outweigh the rows. Beyond 32 MiB, they take no more
@@ -216,8 +229,11 @@ bool scatter_sums(const ReduceJob& job, const Threads& threads, Simd simd) {
     threads.run(pieces, [&](int piece) { sums.fill(piece, origin); });
     Interruption::check();
     threads.run(pieces, [&](int piece) {
-      if (!sums.finish(piece, origin)) settled = false;
+      sums.merge(piece);
+      if (!sums.finish(piece, origin, !job.epilogue.onto)) settled = false;
     });
+    if (job.epilogue.onto && settled)
+      threads.run(pieces, [&](int piece) { std::ignore = sums.finish(piece, origin, true); });
   }
   return settled;
 }

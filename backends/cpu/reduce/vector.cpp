@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "backends/cpu/operands.hpp"
+#include "backends/cpu/reduce/best_keys.hpp"
 #include "backends/cpu/reduce/block_sum.hpp"
 #include "backends/cpu/reduce/bounded_reduce.hpp"
 #include "core/ops/reducers.hpp"
@@ -43,11 +44,8 @@ class BlockTaker {
 
   void take(const T* x, const T* y, std::int64_t first, int count) {
     run_vectorised(simd_, [&](auto /*width*/) {
-      constexpr int run = 128;
       R state = partial;
-      int i = 0;
-      for (; i + run <= count; i += run) add_all<run>(state, x + i, y + i, first + i, 1);
-      for (; i < count; ++i) add_all<1>(state, x + i, y + i, first + i, 1);
+      add(state, x, y, first, count);
       partial = state;
     });
   }
@@ -59,6 +57,25 @@ class BlockTaker {
   R partial{};
 
  private:
+  static void add(auto& state, const T* x, const T* y, std::int64_t first, int count) {
+    constexpr int run = 128;
+    int i = 0;
+    for (; i + run <= count; i += run) add_all<run>(state, x + i, y + i, first + i, 1);
+    for (; i < count; ++i) add_all<1>(state, x + i, y + i, first + i, 1);
+  }
+
+  template <bool Greatest, bool Indexed>
+  static void add(Extreme<T, Greatest, Indexed>& state, const T* x, const T* /*y*/,
+                  std::int64_t first, int count) {
+    const auto rank = [](T element) { return R::Rank::key(element); };
+    const auto key = best_key(x, count, rank);
+    if constexpr (!Indexed) {
+      state.merge({key});
+    } else if (state.best.loses_to({~static_cast<std::uint64_t>(first), key})) {
+      state.best = {~static_cast<std::uint64_t>(first + first_place(x, count, rank, key)), key};
+    }
+  }
+
   Simd simd_;
 };
 
