@@ -467,6 +467,21 @@ def test_ties_and_collisions_go_by_position(device, dtype):
         assert torch.linspace(0, 10, 4, device=device, dtype=dtype).long().tolist() == [0, 3, 6, 10]
 
 
+@pytest.mark.parametrize("largest", [True, False])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_top_of_long_lines_is_that_of_a_stable_sort(dtype, largest):
+    normal = torch.randn(2000, 3, generator=torch.Generator().manual_seed(0))
+    spoilt = normal.index_fill(0, torch.tensor([700, 5]), torch.nan)
+    for x in normal, (8 * normal).round(), normal.clamp(-1, 1), spoilt, 0 * normal:
+        x = x.to(dtype)
+        values, order = x.sort(dim=0, descending=largest, stable=True)
+        for k in 1, 20:
+            with tt.exact():
+                found = x.topk(k, 0, largest)
+            assert torch.equal(found.indices, order[:k])
+            torch.testing.assert_close(found.values, values[:k], rtol=0, atol=0, equal_nan=True)
+
+
 @pytest.mark.parametrize("zeros", [[0.0, -0.0], [-0.0, 0.0]])
 def test_of_two_zeros_the_positive_one_is_greater(device, zeros):
     x = torch.tensor(zeros, device=device)

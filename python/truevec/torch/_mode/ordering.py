@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from truevec.torch._kernels import axes_of
-from truevec.torch._mode.table import keeps, native, replaces, require
+from truevec.torch._mode.table import REALS, keeps, native, replaces, require
 
 aten = torch.ops.aten
 Pair = tuple[Tensor, Tensor]
@@ -42,10 +42,26 @@ def pick(x: Tensor, dim: int, keepdim: bool, lines: Pair, places: Any) -> Any:
     return tuple((y if keepdim and x.dim() else y.squeeze(dim)).contiguous() for y in parts)
 
 
+def finalists(x: Tensor, k: int, dim: int, largest: bool) -> Tensor | None:
+    """The rising indices of a few more than the first k, if those surely hold all that tie with the
+    k-th. Selecting is much quicker than sorting, but a GPU would have to wait for this check."""
+    count = 2 * k + 16
+    if not x.is_cpu or x.dtype not in REALS or k == 0 or 4 * count > torch.atleast_1d(x).size(dim):
+        return None
+    values, places = native(torch.topk, x, count, dim, largest)
+    kth, last = values.select(dim, k - 1), values.select(dim, -1)
+    is_clear = (kth > last if largest else kth < last).all()
+    return native(torch.sort, places, dim).values if is_clear else None
+
+
 @replaces("topk")
 def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     require(x.dtype is not torch.bool and 0 <= k <= torch.atleast_1d(x).size(dim))
-    parts = sort(x, dim, largest)
+    if (places := finalists(x, k, dim, largest)) is None:
+        parts = sort(x, dim, largest)
+    else:
+        values, order = sort(x.gather(dim, places), dim, largest)
+        parts = values, places.gather(dim, order)
     form = torch.contiguous_format
     return tuple(y.narrow(dim, 0, k).clone(memory_format=form) if x.dim() else y for y in parts)
 
