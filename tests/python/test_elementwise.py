@@ -59,7 +59,17 @@ def test_axpby_is_one_fused_operation(library, dtype):
 
 @pytest.mark.parametrize(
     "shapes",
-    [((4, 5), (5,)), ((4, 1), (4, 5)), ((3, 1, 5), (4, 1)), ((), (2, 3)), ((0, 1), (5,))],
+    [
+        ((4, 5), (5,)),
+        ((4, 1), (4, 5)),
+        ((3, 1, 5), (4, 1)),
+        ((), (2, 3)),
+        ((0, 1), (5,)),
+        # Large enough for threads, whose shares start within a row.
+        ((20011, 3), (3,)),
+        ((131, 1, 77), (13, 1)),
+        ((5, 1, 61, 1), (7, 1, 37)),
+    ],
     ids=str,
 )
 def test_inputs_broadcast(library, shapes):

@@ -14,14 +14,21 @@ namespace {
 /// An output this large would leave the caches before it is read again.
 constexpr std::size_t streaming_bytes = std::size_t{64} << 20;
 
-/// `out` may be the very same array as an input, which `omp simd` allows and `restrict` would not.
+/// An input that is broadcast along a run.
+template <class T>
+struct Repeated {
+  T value;
+
+  T operator[](std::int64_t /*index*/) const { return value; }
+};
+
+/// Each input is a pointer or `Repeated`. `out` may be the very same array as one, which `omp simd`
+/// allows and `restrict` would not.
 template <class Functor, class T>
-void map_contiguous(Functor functor, const Inputs<Functor>& in, std::size_t first,
-                    std::size_t count, T* out) {
-  const T* x = in.xs.data;
-  const T* y = in.ys.data;
+void map_contiguous(Functor functor, auto x, auto y, std::int64_t first, std::int64_t count,
+                    T* out) {
 #pragma omp simd
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::int64_t i = 0; i < count; ++i) {
     out[i] =
         functor(Functor::inputs > 0 ? x[first + i] : T{}, Functor::inputs > 1 ? y[first + i] : T{});
   }
@@ -30,20 +37,20 @@ void map_contiguous(Functor functor, const Inputs<Functor>& in, std::size_t firs
 /// Writes whole cache lines past the caches, which saves reading them first. Returns how many
 /// elements it did.
 template <class Functor>
-std::size_t map_streaming([[maybe_unused]] const MapAt<Functor> at,
-                          [[maybe_unused]] std::size_t count) {
-  std::size_t done = 0;
+std::int64_t map_streaming([[maybe_unused]] const MapAt<Functor> at,
+                           [[maybe_unused]] std::int64_t count) {
+  std::int64_t done = 0;
 #ifdef __x86_64__
   using T = typename Functor::Element;
-  constexpr std::size_t run = 256 / sizeof(T);
+  constexpr std::int64_t run = 256 / sizeof(T);
   T* out = at.out.data;
   for (; done < count && reinterpret_cast<std::uintptr_t>(out + done) % 64 != 0; ++done) {
     at(done);
   }
   for (; done + run <= count; done += run) {
     alignas(64) T results[run];
-    map_contiguous(at.functor, at.in, done, run, results);
-    for (std::size_t i = 0; i < run; i += 16 / sizeof(T)) {
+    map_contiguous(at.functor, at.in.xs.data, at.in.ys.data, done, run, results);
+    for (std::int64_t i = 0; i < run; i += 16 / sizeof(T)) {
       _mm_stream_ps(reinterpret_cast<float*>(out + done + i),
                     _mm_load_ps(reinterpret_cast<const float*>(results + i)));
     }
@@ -53,19 +60,22 @@ std::size_t map_streaming([[maybe_unused]] const MapAt<Functor> at,
   return done;
 }
 
-void map_run(const VectorMap& call, bool streaming, Simd simd) {
-  visit_map(call, [&](auto functor) {
-    run_vectorised(simd, [&](auto /*width*/) {
-      const MapAt at(functor, call);
-      const auto count = static_cast<std::size_t>(call.out.size);
-      if (at.contiguous()) {
-        const std::size_t next = streaming ? map_streaming(at, count) : 0;
-        map_contiguous(functor, at.in, next, count - next, at.out.data + next);
-      } else {
-        for (std::size_t i = 0; i < count; ++i) at(i);
-      }
-    });
-  });
+template <class Functor>
+void map_run(const MapAt<Functor> at, std::int64_t count, bool streaming) {
+  using T = typename Functor::Element;
+  const Strided<const T> x = at.in.xs;
+  const Strided<const T> y = at.in.ys;
+  const bool may_repeat = Functor::inputs > 1 && at.out.stride == 1;
+  if (at.contiguous()) {
+    const std::int64_t next = streaming ? map_streaming(at, count) : 0;
+    map_contiguous(at.functor, x.data, y.data, next, count - next, at.out.data + next);
+  } else if (may_repeat && x.stride == 1 && y.stride == 0) {
+    map_contiguous(at.functor, x.data, Repeated<T>{y[0]}, 0, count, at.out.data);
+  } else if (may_repeat && x.stride == 0 && y.stride == 1) {
+    map_contiguous(at.functor, Repeated<T>{x[0]}, y.data, 0, count, at.out.data);
+  } else {
+    for (std::int64_t i = 0; i < count; ++i) at(i);
+  }
 }
 
 void arithmetic_on_host(const MapJob& job, Slice slice, Simd simd) {
@@ -73,15 +83,27 @@ void arithmetic_on_host(const MapJob& job, Slice slice, Simd simd) {
   const int inputs = facts(job.op).inputs;
   const bool streaming =
       job.out != job.x && job.out != job.y && fast.extent * size_of(job.type) >= streaming_bytes;
-  for_each_run(job.walk, slice, [&](Offsets at, std::int64_t /*done*/, std::int64_t run) {
-    const auto view = [&](const void* data, std::int64_t Offsets::*array) {
-      return RawView{const_cast<void*>(advanced(data, at.*array, job.type)), run,
-                     fast.stride.*array};
-    };
-    map_run({job.op, job.type, inputs > 0 ? view(job.x, &Offsets::x) : RawView{},
-             inputs > 1 ? view(job.y, &Offsets::y) : RawView{}, view(job.out, &Offsets::out),
-             job.alpha, job.beta},
-            streaming, simd);
+  const auto view = [&](const void* data, std::int64_t stride, bool is_used) {
+    return is_used ? RawView{const_cast<void*>(data), fast.extent, stride} : RawView{};
+  };
+  const VectorMap first_run{job.op,
+                            job.type,
+                            view(job.x, fast.stride.x, inputs > 0),
+                            view(job.y, fast.stride.y, inputs > 1),
+                            view(job.out, fast.stride.out, true),
+                            job.alpha,
+                            job.beta};
+  visit_map(first_run, [&]<class Functor>(Functor functor) {
+    run_vectorised(simd, [&](auto /*width*/) {
+      const MapAt origin(functor, first_run);
+      for_each_run(job.walk, slice, [&](Offsets by, std::int64_t /*done*/, std::int64_t count) {
+        MapAt at = origin;
+        if (Functor::inputs > 0) at.in.xs.data += by.x;
+        if (Functor::inputs > 1) at.in.ys.data += by.y;
+        at.out.data += by.out;
+        map_run(at, count, streaming);
+      });
+    });
   });
 }
 
