@@ -38,10 +38,16 @@ class Extremes final : public TileState {
       const bool indexed = job_.epilogue.wants_index();
       for (int row = 0; row < band.rows; ++row) {
         const T* x = static_cast<const T*>(band.x[row]);
-        const std::uint64_t early = earliness(indexed ? band.index[row] : 0);
+        if (indexed) {
+          const std::uint64_t early = earliness(band.index[row]);
 #pragma omp simd
-        for (int i = 0; i < columns; ++i) offer(slot + i, rank(x[i]), early);
+          for (int i = 0; i < columns; ++i) offer(slot + i, rank(x[i]), early);
+        } else {
+#pragma omp simd
+          for (int i = 0; i < columns; ++i) keys_[slot + i] = std::max(rank(x[i]), keys_[slot + i]);
+        }
       }
+      if (!indexed) std::fill_n(earliness_ + slot, columns, earliness(0));
     });
   }
 
@@ -51,9 +57,12 @@ class Extremes final : public TileState {
   }
 
   void finish(const std::int64_t* at, Slots& /*doubts*/) override {
-    for (int i = 0; i < count_; ++i) {
+    // Copies, which no store to the output can change.
+    const Epilogue epilogue = job_.epilogue;
+    void* out = job_.out;
+    for (int i = 0, count = count_; i < count; ++i) {
       const bool skipped = Real<T> && keys_[i] == 0;
-      State{skipped ? 0 : earliness_[i], keys_[i]}.finish(job_.epilogue, 0, job_.out, at[i]);
+      State{skipped ? 0 : earliness_[i], keys_[i]}.finish(epilogue, 0, out, at[i]);
     }
   }
 

@@ -58,11 +58,9 @@ class IntegerSums final : public TileState {
     }
   }
 
-  void finish(const std::int64_t* at, Slots& /*doubts*/) override {
+  [[gnu::flatten]] void finish(const std::int64_t* at, Slots& /*doubts*/) override {
     const Epilogue epilogue = job_.epilogue;
-    with_vectors(Simd::baseline, [&](auto /*width*/) {  // For its inlining.
-      for (int i = 0; i < count_; ++i) write_sum(total(i), epilogue, terms_[i], job_.out, at[i]);
-    });
+    for (int i = 0; i < count_; ++i) write_sum(total(i), epilogue, terms_[i], job_.out, at[i]);
   }
 
  private:
