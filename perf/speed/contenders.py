@@ -138,7 +138,8 @@ def _numpy(checker: Checker) -> Contender:
     run = partial(function, *map(_native, _operands(checker)))
     if _is_host_number(checker):
         return _returning(checker, run)
-    return _writing(checker, partial(run, axis=work.axis, out=out.numpy()), out)
+    options = {} if work.op == "add" else {"axis": work.axis}
+    return _writing(checker, partial(run, **options, out=out.numpy()), out)
 
 
 def _pandas(checker: Checker) -> Contender:

@@ -193,6 +193,18 @@ def between(dtype: str) -> Targets:
                 yield Work("index_add", (2**19, 48), keys=kind, groups=count), {"index_add_": CLIFF}
 
 
+def cpu_elementwise(dtype: str) -> Targets:
+    for width in (3, 64, 2048):
+        for other in ("a row", "a column"):
+            yield Work("add", (2**22 // width, width), other=other), {"numpy": 1.1}
+
+
+def cpu_few_rows(dtype: str) -> Targets:
+    for rows in (4, 32):
+        for op in ("sum", "min"):
+            yield Work(op, (rows, 2**22 // rows), 0), {"numpy": 3}
+
+
 def cpu_axes(dtype: str) -> Targets:
     for shape, axis in either_axis(WIDTHS[:-1], 2**22):
         for op, limit in (("sum", 1.5), ("mean", 1.5), ("var", 0.7), ("cumsum", 1.5)):
@@ -506,7 +518,8 @@ GROUPS = [
     Group(products_between, "cliffs"),
     Group(training, "", ("float32", "bfloat16"), by_wall_clock=True),
     Group(steps, "", ("bfloat16", "float32"), by_wall_clock=True),
-    *(Group(each, "cpu") for each in (cpu_axes, cpu_data, cpu_whole, cpu_keys, cpu_products)),
+    *(Group(each, "cpu") for each in (cpu_elementwise, cpu_axes, cpu_few_rows, cpu_data)),
+    *(Group(each, "cpu") for each in (cpu_whole, cpu_keys, cpu_products)),
     *(Group(targets, "cpu", ("float64",)) for targets in (cpu_series, cpu_growth)),
     Group(cpu_calls, "cpu", ("float64",), all_threads=True),
     *(
