@@ -247,7 +247,7 @@ class Leaks(Case):
     def test_flags(self):
         before, after = self.compiled(self.alone), self.compiled(self.embedding)
         folders = [self.source / "core", self.source / "c"]
-        if "cuda" in BACKENDS:
+        if "cuda" in consumer.backends_of(self.embedding / "truevec"):
             folders += [self.source / "backends/cuda", self.embedding / "truevec/backends"]
         ours = {f"-I{folder}/include" for folder in folders}
         allowed = {"linked.cpp": {"-std=gnu++20", *ours}, "linked.cu": {"-std=c++20", *ours}}
