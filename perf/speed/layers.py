@@ -24,7 +24,7 @@ def theirs(case: Layer, inputs: Sequence[Tensor], gradient: Tensor | None) -> li
     if case.op == "conv":
         out = torch.conv2d(x, others[0], None, *conv_options(case))
     elif case.op == "attention":
-        out = functional.scaled_dot_product_attention(*inputs, is_causal=True)
+        out = functional.scaled_dot_product_attention(x, others[0], others[1], is_causal=True)
     elif case.op.endswith("norm"):
         out = getattr(functional, case.op)(x, x.shape[-1:], *others, eps=EPS)
     else:
