@@ -5,14 +5,13 @@ namespace {
 
 RawView along(const Walk& walk, const void* data, std::int64_t Offsets::*array,
               bool is_used = true) {
-  return is_used ? RawView{const_cast<void*>(data), walk.size, walk.axis[0].stride.*array}
-                 : RawView{};
+  const Axis& fast = walk.axis[0];
+  return is_used ? RawView{const_cast<void*>(data), fast.extent, fast.stride.*array} : RawView{};
 }
 
 }  // namespace
 
-std::optional<VectorMap> as_vector(const MapJob& job) {
-  if (job.walk.rank > 1) return std::nullopt;
+VectorMap first_run(const MapJob& job) {
   const int inputs = facts(job.op).inputs;
   return VectorMap{job.op,
                    job.type,
@@ -21,6 +20,11 @@ std::optional<VectorMap> as_vector(const MapJob& job) {
                    along(job.walk, job.out, &Offsets::out),
                    job.alpha,
                    job.beta};
+}
+
+std::optional<VectorMap> as_vector(const MapJob& job) {
+  if (job.walk.rank > 1) return std::nullopt;
+  return first_run(job);
 }
 
 std::optional<VectorReduce> as_vector(const ReduceJob& job) {

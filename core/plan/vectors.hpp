@@ -44,6 +44,9 @@ struct OwnKernel {
   int (*launch)(const void* function, const VectorReduce& call, const Place& place);
 };
 
+/// The elements along the fastest axis, where every other index is 0.
+VectorMap first_run(const MapJob& job);
+
 std::optional<VectorMap> as_vector(const MapJob& job);
 std::optional<VectorReduce> as_vector(const ReduceJob& job);
 

@@ -79,23 +79,12 @@ void map_run(const MapAt<Functor> at, std::int64_t count, bool streaming) {
 }
 
 void arithmetic_on_host(const MapJob& job, Slice slice, Simd simd) {
-  const Axis fast = job.walk.axis[0];
-  const int inputs = facts(job.op).inputs;
-  const bool streaming =
-      job.out != job.x && job.out != job.y && fast.extent * size_of(job.type) >= streaming_bytes;
-  const auto view = [&](const void* data, std::int64_t stride, bool is_used) {
-    return is_used ? RawView{const_cast<void*>(data), fast.extent, stride} : RawView{};
-  };
-  const VectorMap first_run{job.op,
-                            job.type,
-                            view(job.x, fast.stride.x, inputs > 0),
-                            view(job.y, fast.stride.y, inputs > 1),
-                            view(job.out, fast.stride.out, true),
-                            job.alpha,
-                            job.beta};
-  visit_map(first_run, [&]<class Functor>(Functor functor) {
+  const bool streaming = job.out != job.x && job.out != job.y &&
+                         job.walk.axis[0].extent * size_of(job.type) >= streaming_bytes;
+  const VectorMap first = first_run(job);
+  visit_map(first, [&]<class Functor>(Functor functor) {
     run_vectorised(simd, [&](auto /*width*/) {
-      const MapAt origin(functor, first_run);
+      const MapAt origin(functor, first);
       for_each_run(job.walk, slice, [&](Offsets by, std::int64_t /*done*/, std::int64_t count) {
         MapAt at = origin;
         if (Functor::inputs > 0) at.in.xs.data += by.x;
