@@ -35,6 +35,11 @@ TRUEVEC_PORTABLE bool keep_if_exact(const Epilogue& epilogue, std::int64_t count
 
 /// Terms with a NaN operand are always left out, and missed in the count: then data with NaNs is
 /// no slower than any other, whether they are skipped or not.
+template <int Inputs, class T>
+TRUEVEC_PORTABLE bool term_counts(const T* x, const T* y, unsigned mask, int i) {
+  return is_present(mask, i) && is_number(x[i]) && (Inputs < 2 || is_number(y[i]));
+}
+
 template <class Terms, Real T>
 struct GroupSum {
   using Element = T;
@@ -52,7 +57,7 @@ struct GroupSum {
     int present = 0;
     TRUEVEC_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const bool counts = is_present(mask, i) && is_number(x[i]) && (inputs < 2 || is_number(y[i]));
+      const bool counts = term_counts<inputs>(x, y, mask, i);
       xs[i] = counts ? x[i] : T{};
       ys[i] = counts && inputs > 1 ? y[i] : T{};
       present += counts ? 1 : 0;
@@ -121,7 +126,7 @@ struct GroupMoments {
     int present = 0;
     TRUEVEC_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const bool counts = is_present(mask, i) && is_number(x[i]);
+      const bool counts = term_counts<inputs>(x, x, mask, i);
       xs[i] = counts ? x[i] : T{};
       ones |= bit_cast<Bits<T>>(xs[i]);
       zeros |= counts ? static_cast<Bits<T>>(~bit_cast<Bits<T>>(x[i])) : 0;

@@ -28,7 +28,6 @@ TRUEVEC_PORTABLE TwoWords pair_statistic(const Sums& sum, double n, double corre
   }
 }
 
-/// As in a GroupSum, a pair with a NaN is always left out, and missed in the count.
 template <Fold Which, Real T>
 struct PairSums {
   using Element = T;
@@ -46,7 +45,7 @@ struct PairSums {
     int present = 0;
     TRUEVEC_UNROLL
     for (int i = 0; i < Count; ++i) {
-      const bool counts = is_present(mask, i) && is_number(x[i]) && is_number(y[i]);
+      const bool counts = term_counts<inputs>(x, y, mask, i);
       xs[i] = widen(counts ? x[i] : T{});
       ys[i] = widen(counts ? y[i] : T{});
       present += counts ? 1 : 0;

@@ -191,14 +191,7 @@ __global__ void __launch_bounds__(threads, DirectPlan::resident(Sums::kind))
     if (listed && doubts.counts[number] <= doubts.most_retries) continue;
     const int part = task % plan.parts;
     const DirectTile tile(product, plan, number);
-    unsigned marks = 0;
-    if (threadIdx.x < plan.lines && tile.has(product, 32 * threadIdx.x)) {
-      const std::int64_t left = product.factor[plan.wide].lines - tile.first_wide;
-      marks = listed      ? doubts.word(product, tile.batch, tile.first_narrow + threadIdx.x,
-                                        tile.first_wide)
-              : left < 32 ? (1U << left) - 1
-                          : ~0U;
-    }
+    const unsigned marks = tile.marks(product, job, listed);
     __syncthreads();
     open.marks[threadIdx.x] = marks;
     if (threadIdx.x == 0) open.count = 0;

@@ -20,10 +20,7 @@ __global__ void __launch_bounds__(threads, resident)
   for (unsigned task = blockIdx.x; task < *doubts.listed; task += gridDim.x) {
     const unsigned number = doubts.tiles[task];
     const DirectTile tile(product, job.plan, number);
-    const bool exists = threadIdx.x < job.plan.lines && tile.has(product, 32 * threadIdx.x);
-    unsigned marks =
-        exists ? doubts.word(product, tile.batch, tile.first_narrow + threadIdx.x, tile.first_wide)
-               : 0;
+    unsigned marks = tile.marks(product, job, true);
     if (doubts.counts[number] > doubts.most_retries) continue;
     __syncthreads();
     if (threadIdx.x == 0) count = 0;

@@ -28,6 +28,14 @@ struct DirectTile {
     return line(0, output) < product.factor[0].lines && line(1, output) < product.factor[1].lines;
   }
 
+  /// A bit for each output of the thread's narrow line: those in doubt if `listed`, or all.
+  __device__ unsigned marks(const MatmulJob& product, const DirectJob& job, bool listed) const {
+    if (threadIdx.x >= job.plan.lines || !has(product, 32 * threadIdx.x)) return 0;
+    if (listed) return job.doubts.word(product, batch, first_narrow + threadIdx.x, first_wide);
+    const std::int64_t left = product.factor[wide].lines - first_wide;
+    return left < 32 ? (1U << left) - 1 : ~0U;
+  }
+
   /// Its number among the job's outputs.
   __device__ std::int64_t number(const MatmulJob& product, int output) const {
     return (batch * product.factor[0].lines + line(0, output)) * product.factor[1].lines +

@@ -2,6 +2,7 @@
 
 // Which terms an output takes: the one thing in which axes, segments and keys differ.
 
+#include "backends/cuda/primitives/block_merge.cuh"
 #include "core/plan/jobs.hpp"
 
 namespace truevec::detail::cuda {
@@ -14,6 +15,14 @@ struct TermRange {
   /// Its number in the job's `outer` walk.
   std::int64_t column;
 };
+
+/// Where the terms that a warp has yet to add begin and end. Every lane must call it, with its own
+/// range. `waiting` marks the lanes whose range is not empty.
+inline __device__ int2 waiting_terms(unsigned waiting, int begin, int end) {
+  const int first = __shfl_sync(all_lanes, begin, __ffs(waiting) - 1);
+  // Only bad offsets end before the next begins.
+  return {first, ::max(__shfl_sync(all_lanes, end, 31 - __clz(waiting)), first + 1)};
+}
 
 struct Members {
   /// By keys, group g has `counts[g]` places from `starts[g]`, and place p holds row `rows[p]`.

@@ -41,9 +41,7 @@ class SegmentPrefixes {
     const int end = begin + count;
     Estimate total{};
     while (const unsigned waiting = __ballot_sync(all_lanes, begin < end)) {
-      const int next = __shfl_sync(all_lanes, begin, __ffs(waiting) - 1);
-      // Only bad offsets end before the next begins.
-      const int last = ::max(__shfl_sync(all_lanes, end, 31 - __clz(waiting)), next + 1);
+      const auto [next, last] = waiting_terms(waiting, begin, end);
       const int first = next - static_cast<int>(misalignment(x + next) / sizeof(T));
       const int length = ::min(last - first, chunk);
       if (first < 0 || first + length + Batch<R>::size > job.inner.size) return false;

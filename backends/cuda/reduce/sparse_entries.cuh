@@ -33,9 +33,7 @@ class SparseEntries {
     const int end = begin + count;
     ProductSum<T> total{};
     while (const unsigned waiting = __ballot_sync(all_lanes, begin < end)) {
-      const int first = __shfl_sync(all_lanes, begin, __ffs(waiting) - 1);
-      // Only bad offsets end before the next begins.
-      const int last = ::max(__shfl_sync(all_lanes, end, 31 - __clz(waiting)), first + 1);
+      const auto [first, last] = waiting_terms(waiting, begin, end);
       const int stop = ::min(last, first + each * warp_size);
       fetch(work, first, stop - first);
       const int own = begin >= first ? ::max(::min(end, stop) - begin, 0) : 0;
