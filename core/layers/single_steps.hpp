@@ -24,6 +24,11 @@ void for_each_single_step(const Visit& visit) {
   visit(GatedSlope<SiluGate>{}, "silu_slope");
   visit(GatedSlope<GeluGate>{}, "gelu_slope");
   visit(GatedSlope<TanhGeluGate>{}, "tanh_gelu_slope");
+  visit(Leaky{}, "leaky");
+  visit(Clamped{}, "clamped");
+  visit(ClampedSlope{}, "clamped_slope");
+  visit(HardSwish{}, "hard_swish");
+  visit(HardSwishSlope{}, "hard_swish_slope");
 }
 
 struct StepCall {

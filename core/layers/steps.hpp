@@ -181,6 +181,40 @@ struct GatedSlope {
   }
 };
 
+// Activations in straight pieces. A NaN takes the branch that it takes in PyTorch.
+
+/// Leaky ReLU if `value` is x, and otherwise its gradient.
+struct Leaky {
+  TRUEVEC_PORTABLE static float apply(float value, float x, float slope) {
+    return functions::select<float>(x > 0, value, value * slope);
+  }
+};
+
+/// Of two zeros it is the limit.
+struct Clamped {
+  TRUEVEC_PORTABLE static float apply(float x, float least, float greatest) {
+    const auto raised = functions::select<float>((x > least) | !is_number(x), x, least);
+    return functions::select<float>((raised < greatest) | !is_number(raised), raised, greatest);
+  }
+};
+
+struct ClampedSlope {
+  TRUEVEC_PORTABLE static float apply(float gradient, float x, float least, float greatest) {
+    return functions::select<float>((x <= least) | (x >= greatest), 0, gradient);
+  }
+};
+
+struct HardSwish {
+  TRUEVEC_PORTABLE static float apply(float x) { return x * Clamped::apply(x + 3, 0, 6) / 6; }
+};
+
+struct HardSwishSlope {
+  TRUEVEC_PORTABLE static float apply(float gradient, float x) {
+    const auto above = functions::select<float>(x < 3, gradient * (x / 3 + 0.5F), gradient);
+    return functions::select<float>(x <= -3, 0, above);
+  }
+};
+
 // Attention. A pair of a query and a key is hidden if its bias is -infinity. Its weights are then
 // -0, as no others are.
 
@@ -278,7 +312,8 @@ using All =
                InverseDeviation, Standardised, Normalised, NormSlope, Unit, AddedMask, FlagMask,
                Score, ScorePower, Probability, ScoreSlope, IfVisible, ChannelSlope, WeightedSum,
                Gated<SiluGate>, Gated<GeluGate>, Gated<TanhGeluGate>, GatedSlope<SiluGate>,
-               GatedSlope<GeluGate>, GatedSlope<TanhGeluGate>>;
+               GatedSlope<GeluGate>, GatedSlope<TanhGeluGate>, Leaky, Clamped, ClampedSlope,
+               HardSwish, HardSwishSlope>;
 
 /// Every NaN becomes our one NaN.
 template <Real T, class Value>
@@ -287,7 +322,7 @@ TRUEVEC_PORTABLE T stored(Value value) {
   if constexpr (std::is_same_v<Value, float> && sizeof(T) <= sizeof(float)) {
     rounded = narrow<T>(value);
   } else {
-    rounded = from_double<T>(value);
+    rounded = functions::rounded<T>(value);
   }
   return bit_cast<T>(is_number(value) ? bit_cast<Bits<T>>(rounded) : Bits<T>{Format<T>::quiet_nan});
 }

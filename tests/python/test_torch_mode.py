@@ -522,6 +522,35 @@ def test_a_16_bit_activation_is_that_of_float32_rounded(device, dtype, function)
     torch.testing.assert_close(*results, rtol=0, atol=0, equal_nan=True)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [
+        ("leaky_relu", [0.2]),
+        ("leaky_relu", [-3]),
+        ("leaky_relu_backward", [0.2, False]),
+        ("hardtanh", [-0.3, 2.7]),
+        ("hardtanh", [0, 6]),
+        ("hardtanh_backward", [-0.3, 6]),
+        ("hardswish", []),
+        ("hardswish_backward", []),
+    ],
+)
+def test_an_activation_in_pieces_has_the_bits_of_its_formula(device, dtype, name, numbers):
+    op = getattr(torch.ops.aten, name).default
+    generator = torch.Generator().manual_seed(1)
+    every = torch.arange(2**16).to(torch.int16).view(torch.bfloat16)
+    x = torch.cat([every, 3 * torch.randn(2**16, generator=generator), torch.tensor([-0.3, 2.7])])
+    inputs = [x.roll(70001), x] if name.endswith("backward") else [x]
+    inputs = [each.to(device, dtype) for each in inputs]
+    with tt.exact():
+        ours = op(*inputs, *numbers)
+        formula = torch.clamp if name == "hardtanh" else torch._decomp.decomposition_table[op]
+        right = formula(*(each.float() for each in inputs), *numbers).to(dtype)
+        assert torch.equal(ours.signbit(), right.signbit())
+    torch.testing.assert_close(ours, right, rtol=0, atol=0, equal_nan=True)
+
+
 FUNCTIONS = {name: getattr(torch, name) for name in ["sinh", "cosh", "asin", "acos", "asinh"]}
 FUNCTIONS |= {name: getattr(torch, name) for name in ["acosh", "atanh", "erfc"]}
 FUNCTIONS |= {"erfcx": torch.special.erfcx, "log_ndtr": torch.special.log_ndtr}

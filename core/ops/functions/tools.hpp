@@ -20,13 +20,14 @@ constexpr double shifter = 0x1.8p52;
 
 TRUEVEC_PORTABLE std::uint64_t bits(double x) { return bit_cast<std::uint64_t>(x); }
 
-TRUEVEC_PORTABLE double select(bool first, double a, double b) {
+template <class T = double>
+TRUEVEC_PORTABLE T select(bool first, std::type_identity_t<T> a, std::type_identity_t<T> b) {
 #ifdef __CUDA_ARCH__
   return first ? a : b;
 #else
   // A mask, because compilers do not vectorise a branch round floating-point arithmetic.
-  const std::uint64_t mask = -std::uint64_t{first};
-  return bit_cast<double>((bits(a) & mask) | (bits(b) & ~mask));
+  const Bits<T> mask = -Bits<T>{first};
+  return bit_cast<T>((bit_cast<Bits<T> >(a) & mask) | (bit_cast<Bits<T> >(b) & ~mask));
 #endif
 }
 

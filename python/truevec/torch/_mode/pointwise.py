@@ -98,12 +98,17 @@ def pointwise(
     return register
 
 
+def decomposition_of(name: str) -> Callable[..., Tensor]:
+    packet = getattr(torch.ops.aten, name)
+    op = packet.default if "default" in packet.overloads() else packet.Tensor
+    decomposition: Callable[..., Tensor] = decomposition_table[op]
+    return decomposition
+
+
 def pointwise_by_pytorch(names: str, **options: Any) -> None:
     """Uses PyTorch's decompositions of these elementwise operations."""
     for name in names.split():
-        packet = getattr(torch.ops.aten, name)
-        op = packet.default if "default" in packet.overloads() else packet.Tensor
-        pointwise(name, **options)(decomposition_table[op])
+        pointwise(name, **options)(decomposition_of(name))
 
 
 def beside(x: Any, other: Any) -> Tensor:
