@@ -91,12 +91,14 @@ template <class State>
 __device__ bool gather(const BlockResults& results, Epoch epoch, long long started, State& state) {
   constexpr long long least_patience = 50'000;  // cycles, some 25 microseconds
   const long long deadline = 2 * clock64() - started + least_patience;
+  // Read once, so that a race checker has no shared memory to record while the loop waits.
+  const bool may_give_up = !is_finisher();
   state = State{};
   bool gave_up = false;
   for (int block = threadIdx.x; threadIdx.x < leaders && block < gridDim.x; block += leaders) {
     State posted;
     while (!results.read(block, epoch, posted) && !gave_up) {
-      gave_up = !is_finisher() && clock64() > deadline;
+      gave_up = may_give_up && clock64() > deadline;
     }
     if (block < leaders) {
       state = posted;
