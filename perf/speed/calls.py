@@ -46,7 +46,7 @@ def on_host(call: WholeCall) -> Entrants:
         if name == "fsum":
             # It is quickest on a list, whose making is not timed.
             return Contender(partial(math.fsum, x.tolist()))
-        return Contender(partial(np.sum if name == "numpy" else by_xsum, x))
+        return Contender(partial(np.sum, x) if name == "numpy" else partial(by_xsum, x))
 
     return enter
 

@@ -229,7 +229,7 @@ def cumsum(request: Request, graph: Graph, known_keys: Any, dtype: Any) -> Any:
         if chunk + 1 < len(graph.chunks):
             total = own._replace(name="sum", dtype=None)
             before = graph.add(
-                functools.partial(carry_on, total, first, open_from[chunk + 1]), reads
+                functools.partial(carry_on, total, first, int(open_from[chunk + 1])), reads
             )
     return graph.result(graph.x.chunks[0], dtype)
 
