@@ -83,7 +83,13 @@ def test_it_holds_for_every_thread_until_the_last_has_left():
     assert torch.backends.cuda.flash_sdp_enabled()
 
 
-def test_the_kernels_stay_for_a_loop_and_then_go():
+@pytest.fixture
+def alone(monkeypatch):
+    """As if without the threads that other tests and pytest's plugins have left waiting."""
+    monkeypatch.setattr(dispatch, "others_may_compute", lambda: False)
+
+
+def test_the_kernels_stay_for_a_loop_and_then_go(alone):
     def table():
         return [
             torch._C._dispatch_dump(f"aten::{name}") for name in ("add.Tensor", "linear", "exp")
@@ -102,7 +108,7 @@ def test_the_kernels_stay_for_a_loop_and_then_go():
     assert table() == before
 
 
-def test_the_kernels_do_not_go_while_a_call_is_on_its_way_to_them(monkeypatch):
+def test_the_kernels_do_not_go_while_a_call_is_on_its_way_to_them(monkeypatch, alone):
     monkeypatch.setattr(dispatch, "GRACE", 0)
     x = torch.ones(8, requires_grad=True)
     y, z = x * 1, x * 2
@@ -113,6 +119,41 @@ def test_the_kernels_do_not_go_while_a_call_is_on_its_way_to_them(monkeypatch):
         pass
     with torch.autograd.graph.saved_tensors_hooks(lambda x: x.detach() * 2, lambda x: x / 2):
         assert (x * z).tolist() == [2] * 8
+
+
+def test_the_kernels_stay_while_another_thread_is_in_a_call_but_not_for_an_idle_pool():
+    code = """if True:
+        import concurrent.futures, threading, torch, truevec.torch as tt
+        from truevec.torch._mode import dispatch
+
+        has_begun, may_go_on = threading.Event(), threading.Event()
+
+        def pause(x):
+            has_begun.set()
+            may_go_on.wait()
+            return x
+
+        def square(x):
+            with torch.autograd.graph.saved_tensors_hooks(pause, lambda x: x):
+                return (x * x).item()
+
+        def outstay():
+            for _ in range(5 * dispatch.GRACE):
+                torch.ones(1) + 1
+
+        with tt.exact():
+            pass
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            call = pool.submit(square, torch.tensor(3.0, requires_grad=True))
+            has_begun.wait()
+            outstay()
+            may_go_on.set()
+            print(call.result())
+            while dispatch.registry.covered:
+                outstay()
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=200)
+    assert (done.returncode, done.stdout) == (0, "9.0\n"), done.stderr
 
 
 def test_other_threads_may_compute_as_it_turns_on_and_off():

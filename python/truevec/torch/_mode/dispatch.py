@@ -25,7 +25,14 @@ from torch.autograd import forward_ad
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from truevec.torch._mode import forms
-from truevec.torch._mode.state import NotExactError, entered, plain, refuse, thread
+from truevec.torch._mode.state import (
+    NotExactError,
+    entered,
+    others_may_compute,
+    plain,
+    refuse,
+    thread,
+)
 from truevec.torch._mode.table import REALS, ROWS, UNCHANGED, Row, Uncovered
 
 Kernel = Callable[..., Any]
@@ -357,17 +364,18 @@ class Registry:
 
     def count_idle_call(self) -> None:
         """A call that began before its kernel was removed fails when it comes to our key. So no
-        other thread may have been computing lately, and this call must not be made by another on
-        its way there, as those of a hook for saved tensors are. Copies are not counted for the
-        same reason: autograd and lazy conjugation make them."""
+        other thread may have been computing lately or be able to now, and this call must not be
+        made by another on its way there, as those of a hook for saved tensors are. Copies are not
+        counted for the same reason: autograd and lazy conjugation make them."""
         me = threading.get_ident()
         self.idle_calls = self.idle_calls + 1 if me == self.idle_thread else 1
         self.idle_thread = me
         if self.idle_calls > GRACE and not torch._C._autograd._top_saved_tensors_default_hooks(
             True
         ):
+            self.idle_calls = 0
             with self.lock:
-                if not entered:
+                if not (entered or others_may_compute()):
                     self.remove()
 
 

@@ -1,6 +1,8 @@
 """Whether the mode is on, and what happens to an operation that it does not cover."""
 
+import sys
 import threading
+import traceback
 import warnings
 from typing import Any
 
@@ -27,6 +29,24 @@ class plain:
 
     def __exit__(self, *failure: Any) -> None:
         thread.is_plain = self.was
+
+
+CALL_ANYTHING = ("threading", "concurrent.futures.thread")
+WITHOUT_TENSORS = sys.stdlib_module_names | {"IPython", "ipykernel", "tornado", "tqdm", "zmq"}
+
+
+def others_may_compute() -> bool:
+    """Whether another thread of Python's may be inside a call of PyTorch's, however long it has
+    been quiet. It is not if all its frames are the standard library's, a notebook's or a progress
+    bar's, unless the last is a thread's or a pool's `run`, which calls whatever it was given."""
+    for ident, last in sys._current_frames().items():
+        modules = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(last))
+        if ident != threading.get_ident() and (
+            (last.f_code.co_name == "run" and last.f_globals.get("__name__") in CALL_ANYTHING)
+            or any(name.partition(".")[0] not in WITHOUT_TENSORS for name in modules)
+        ):
+            return True
+    return False
 
 
 def refuse(name: str, reason: str) -> None:
